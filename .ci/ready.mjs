@@ -1,0 +1,30 @@
+// Runs a command once the checkout is ready for it: dependencies installed, package built, a browser at hand.
+import { spawnSync } from 'node:child_process';
+import { statSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const changedAt = (file) => statSync(join(root, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+function run(command, ...args) {
+  const { status, error } = spawnSync(command, args, { cwd: root, stdio: 'inherit' });
+  if (error) throw error;
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+if (changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json')) {
+  run('npm', 'ci', '--ignore-scripts', '--include=dev', '--no-audit', '--no-fund');
+}
+run(process.execPath, '.ci/build.mjs');
+
+const { obtainBrowser } = await import('../dist/src/cli/obtain-browser.js');
+try {
+  const browser = obtainBrowser();
+  if (browser) process.env.CHROME_PATH = browser;
+} catch (error) {
+  console.error(error.message);
+  process.exit(1);
+}
+process.env.PATH = join(root, 'node_modules/.bin') + delimiter + process.env.PATH;
+run(...process.argv.slice(2));
