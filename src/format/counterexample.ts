@@ -1,0 +1,54 @@
+import { readText } from './files.js';
+import { checkFormat, parseJson } from './json.js';
+import { validated } from './schema.js';
+
+export interface Failure {
+  /** A built-in check, `invariant:<name>` or `eventually:<name>`. */
+  check: string;
+  message: string;
+}
+
+/** A run, as data. Each fixture adds fields of its own. */
+export interface Plan {
+  /** A step is one action, or one fault with its healing. */
+  steps: unknown[];
+}
+
+export type FixtureKind = 'replicas' | 'tap' | 'sim';
+
+/** The call of `fuzz` or `search` that a counterexample came from. */
+export interface TestIdentity {
+  project: string;
+  /** Relative to the config, with forward slashes. */
+  file: string;
+  titlePath: string[];
+  /** Which campaign of the test, from 0. */
+  call: number;
+}
+
+/** The content of counterexample.json. */
+export interface Counterexample {
+  format: 'playwright-faults/counterexample';
+  version: 1;
+  kind: FixtureKind;
+  test: TestIdentity;
+  seed: number;
+  failure: Failure;
+  /** The smallest plan found that fails the same check. */
+  plan: Plan;
+  originalSteps: number;
+  /** The plan as the search found it. */
+  originalPlan?: Plan;
+  reproduced: { failed: number; of: number };
+}
+
+const MAX_BYTES = 64 * 1024 * 1024;
+
+export function readCounterexample(file: string): Counterexample {
+  const text = readText(file, MAX_BYTES);
+  // A tape or a trace is not JSON as a whole, but its first line is, and names its format.
+  const [, headerLine] = /^\s*(\{.*\})\s*\n\s*\{/.exec(text) ?? [];
+  const value = parseJson(headerLine ?? text, file);
+  checkFormat(value, 'counterexample', 1, file);
+  return validated<Counterexample>('counterexample', value, file);
+}

@@ -1,0 +1,13 @@
+/** The user's options, callbacks or files are wrong. Never a counterexample; the message says what to do next. */
+export class SetupError extends Error {
+  override name = 'SetupError';
+}
+
+/** Something that the run stands on broke: the browser, the app's server, the disk. Never a counterexample. */
+export class HarnessError extends Error {
+  override name = 'HarnessError';
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,29 @@
+import { mkdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { HarnessError, SetupError, messageOf } from './errors.js';
+
+/** Reads a UTF-8 file, without its byte order mark if it has one. */
+export function readText(file: string, maxBytes: number): string {
+  try {
+    const { size } = statSync(file);
+    if (size > maxBytes) throw new Error(`it has ${size} bytes, and the limit is ${maxBytes}`);
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
+  } catch (error) {
+    throw new SetupError(`Cannot read ${file}: ${messageOf(error)}`);
+  }
+}
+
+/** Replaces a file whole or not at all, and makes its folder. Synchronous, so that a busy loop cannot delay it. */
+export function writeWhole(file: string, content: string | Buffer): void {
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileAtomic.sync(file, content, { fsync: false });
+  } catch (error) {
+    throw new HarnessError(`Cannot write ${file}: ${messageOf(error)}`);
+  }
+}
+
+export function prettyJson(value: unknown): string {
+  return `${JSON.stringify(value, null, 2)}\n`;
+}

@@ -1,0 +1,21 @@
+import type { Counterexample } from './counterexample.js';
+
+/** A counterexample with all that explains it. It needs no driver, so a reporter can present it too. */
+export interface Finding {
+  counterexample: Counterexample;
+  /** The plan in plain words. */
+  story: string[];
+  script?: string;
+  signature?: string;
+  detail?: string;
+  hint?: string;
+  trace?: string;
+  /** What else the reader must know, such as why shrinking stopped. */
+  note?: string;
+  /** The absolute path of the counterexample.json to replay. */
+  file: string;
+  /** That file is a regression, or the one that FAULTS_REPLAY names. */
+  isStored?: boolean;
+}
+
+export const CUT_SHORT = 'Shrinking was cut short, so this is the smallest plan so far.';

@@ -1,0 +1,26 @@
+/** `count(1, 'run')` is "1 run", and `count(1200, 'run')` is "1,200 runs". */
+export function count(amount: number, noun: string, plural = `${noun}s`): string {
+  return `${amount.toLocaleString('en-US')} ${amount === 1 ? noun : plural}`;
+}
+
+/** "a", "a and b", "a, b and c". */
+export function listed(items: Iterable<string>): string {
+  return new Intl.ListFormat('en-GB').format(items);
+}
+
+export function seconds(ms: number): string {
+  return `${Number((ms / 1000).toFixed(1))} s`;
+}
+
+export function clipped(text: string, maxLength: number): string {
+  return text.length <= maxLength ? text : `${text.slice(0, maxLength - 1)}…`;
+}
+
+export function indented(text: string, by = '  '): string {
+  return text.replace(/^(?=.)/gm, by);
+}
+
+/** One word of a POSIX shell command, whatever it holds. */
+export function shellWord(text: string): string {
+  return /^[\w./:@=+-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}

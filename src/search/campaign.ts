@@ -1,0 +1,77 @@
+import { setImmediate as yieldToEvents } from 'node:timers/promises';
+import type { Counterexample, Plan } from '../format/counterexample.js';
+import { count } from '../format/words.js';
+import { Dice, seedFor } from './dice.js';
+import type { Coverage, Driver, Failed, Outcome } from './driver.js';
+import type { Part, Settings } from './settings.js';
+
+export interface Totals {
+  /** Plans searched, not counting shrinking. */
+  runs: number;
+  /** Steps carried out in those runs, skipped ones aside; for `sim`, events processed. */
+  steps: number;
+  /** Those of them that were actions and changed the state (`replicas`). */
+  actions: number;
+}
+
+export interface SearchResult extends Totals {
+  counterexample: Counterexample | null;
+}
+
+export interface Searched<P extends Plan> {
+  totals: Totals;
+  coverage: Coverage;
+  found?: Failed<P>;
+}
+
+/** Runs the plan without faults, then new plans until one fails or a limit is reached. */
+export async function searchPlans<P extends Plan>(
+  driver: Driver<P>,
+  settings: Settings,
+  part: Part,
+  onProgress: (totals: Totals) => void,
+): Promise<Searched<P>> {
+  const totals: Totals = { runs: 0, steps: 0, actions: 0 };
+  const ignored: string[] = [];
+  const inconclusive: string[] = [];
+
+  async function counts(outcome: Outcome<P> | undefined): Promise<Failed<P> | undefined> {
+    if (outcome?.verdict === 'inconclusive') inconclusive.push(outcome.reason);
+    if (outcome?.verdict !== 'fail') return undefined;
+    if (!(await settings.ignore(outcome.failure))) return outcome;
+    ignored.push(outcome.failure.check);
+    return undefined;
+  }
+
+  let found = await counts(await driver.rehearse());
+  const deadline = performance.now() + settings.budgetMs;
+  // Parts take turns through one sequence of plans, so none is run twice.
+  for (let index = part.index; !found && index < settings.runs; index += part.of) {
+    onProgress(totals);
+    const plan = await driver.generate(await Dice.from(seedFor(settings.seed, index)), index);
+    const outcome = await driver.run(plan, { purpose: 'search', deadline });
+    totals.runs++;
+    totals.steps += outcome.steps;
+    totals.actions += outcome.actions;
+    found = await counts(outcome);
+    if (performance.now() >= deadline) break;
+    // A synchronous driver would otherwise keep out timeouts and Ctrl-C.
+    await yieldToEvents();
+  }
+
+  const coverage = driver.coverage();
+  const warnings = [...coverage.warnings, ...tally(ignored, 'ignored'), ...tally(inconclusive, 'inconclusive')];
+  const undecided = totals.runs > 0 && inconclusive.length >= totals.runs;
+  const vacuous = undecided ? `every run was inconclusive: ${inconclusive[0]}` : coverage.vacuous;
+  return {
+    totals,
+    found,
+    coverage: { lines: coverage.lines, warnings, vacuous: totals.runs > 0 ? vacuous : undefined },
+  };
+}
+
+function tally(reasons: string[], what: string): string[] {
+  return [...new Set(reasons)].map(
+    (reason) => `${count(reasons.filter((each) => each === reason).length, 'run')} ${what}: ${reason}`,
+  );
+}

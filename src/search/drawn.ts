@@ -1,0 +1,54 @@
+import { isDeepStrictEqual } from 'node:util';
+import type fc from 'fast-check';
+import { type Json, decode, encode } from '../format/codec.js';
+import { randomFor } from './dice.js';
+
+/**
+ * A value from a user's arbitrary. Runs use `value` alone. A stored value has lost what its arbitrary needs to
+ * shrink it, so `seed` and `path` say how to get that back: generate, then take the shrink at each index in turn.
+ */
+export interface Drawn {
+  value: Json;
+  seed?: number;
+  path?: number[];
+}
+
+// One value in four leans to its arbitrary's edges.
+const BIAS = 4;
+const MAX_SHRINKS_PER_VALUE = 12;
+
+export async function draw(arbitrary: fc.Arbitrary<unknown>, seed: number, name: string): Promise<Drawn> {
+  return { value: encode(arbitrary.generate(await randomFor(seed), BIAS).value, name), seed };
+}
+
+/** The values that the arbitrary offers in place of this one, the simplest first. */
+export async function simplerValues(arbitrary: fc.Arbitrary<unknown>, drawn: Drawn): Promise<Drawn[]> {
+  const { value, context } = (await regenerate(arbitrary, drawn)) ?? { value: decode(drawn.value), context: undefined };
+  if (context === undefined && !arbitrary.canShrinkWithoutContext(value)) return [];
+  return firstOf(arbitrary.shrink(value, context), MAX_SHRINKS_PER_VALUE).map((shrunk, index) => ({
+    ...drawn,
+    value: encode(shrunk.value),
+    path: [...(drawn.path ?? []), index],
+  }));
+}
+
+/** For `Driver.weigh`: the further a value has shrunk, the less it weighs. */
+export function weightOfValue(drawn: Drawn | undefined): number {
+  return -(drawn?.path?.length ?? 0);
+}
+
+async function regenerate(arbitrary: fc.Arbitrary<unknown>, drawn: Drawn): Promise<fc.Value<unknown> | undefined> {
+  if (drawn.seed === undefined) return undefined;
+  let current: fc.Value<unknown> | undefined = arbitrary.generate(await randomFor(drawn.seed), BIAS);
+  for (const index of drawn.path ?? []) {
+    current &&= firstOf<fc.Value<unknown>>(arbitrary.shrink(current.value, current.context), index + 1)[index];
+  }
+  // The user may have changed the arbitrary since the value was stored.
+  return current && isDeepStrictEqual(encode(current.value), drawn.value) ? current : undefined;
+}
+
+function firstOf<T>(items: Iterable<T>, amount: number): T[] {
+  const first: T[] = [];
+  for (const item of items) if (first.push(item) === amount) break;
+  return first;
+}

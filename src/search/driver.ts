@@ -1,0 +1,105 @@
+import type { BrowserContext } from '@playwright/test';
+import type { Failure, FixtureKind, Plan } from '../format/counterexample.js';
+import type { Dice } from './dice.js';
+
+/**
+ * All that the search needs from a fixture: how to make, run, simplify and describe its own plans.
+ * A plan is plain JSON. Users' values in it are `encode`d, and decoded in every run, so a replay cannot differ.
+ */
+export interface Driver<P extends Plan> {
+  readonly kind: FixtureKind;
+  /** A plan always has the same outcome, so nothing needs repeating. */
+  readonly deterministic: boolean;
+  /** The run without faults, once before a search. Throws a SetupError for a mistake in the options. */
+  rehearse(): Promise<Failed<P> | undefined>;
+  /** The campaign's plan number `index`, from 0. The same dice give the same plan. */
+  generate(dice: Dice, index: number): P | Promise<P>;
+  /** Runs any subset of a plan's steps. It must work with no `rehearse` before it, as in a retry or a replay. */
+  run(plan: P, options: RunOptions): Outcome<P> | Promise<Outcome<P>>;
+  /** Checks a plan that was read from `file`, against its schema and against today's options. */
+  revive(plan: Plan, file: string): P;
+  /** A fault's name, or `action`. The shrinker tries to drop all steps of one kind at once. */
+  kindOf(step: P['steps'][number]): string;
+  /** Ways to simplify a plan besides removing steps. */
+  readonly passes: readonly Pass<P>[];
+  /** Orders plans with equally many steps: the lower list, compared item by item, is simpler. */
+  weigh(plan: P): number[];
+  /** The plan in plain words, a line for each thing that happens. */
+  describe(plan: P): string[];
+  /** The plan as a scripted test. */
+  script?(plan: P): string;
+  /** What the runs with the purpose `search` have covered so far. */
+  coverage(): Coverage;
+  close?(): Promise<void>;
+}
+
+export interface RunOptions {
+  /**
+   * - `search`: a new plan. It counts for the coverage.
+   * - `shrink`: a candidate. It may use shorter waits, and needs no trace.
+   * - `confirm`: a replay with the full waits. A failure has its trace.
+   */
+  purpose: 'search' | 'shrink' | 'confirm';
+  /** The only check that matters to this run. Those that rank after it may be left out. */
+  hunting?: string;
+  /** Given for the one replay that the user sees in Playwright's report. */
+  stage?: Stage;
+  /** When the budget ends, on the clock of `performance.now()`. A long run may wrap up early after it. */
+  deadline?: number;
+}
+
+export interface Stage {
+  /** Shows `body` as a step of the test. */
+  step<T>(title: string, body: () => Promise<T>): Promise<T>;
+  /** Puts a context into Playwright's trace. Call the returned function before the context closes. */
+  trace(context: BrowserContext): Promise<() => Promise<void>>;
+}
+
+export type Outcome<P extends Plan> = Passed | Inconclusive | Failed<P>;
+
+interface Work {
+  /** Steps carried out, skipped ones aside; for `sim`, events processed. */
+  steps: number;
+  /** Those of them that were actions and changed the state. */
+  actions: number;
+}
+
+export interface Passed extends Work {
+  verdict: 'pass';
+}
+
+export interface Inconclusive extends Work {
+  verdict: 'inconclusive';
+  reason: string;
+}
+
+export interface Failed<P extends Plan> extends Work {
+  verdict: 'fail';
+  failure: Failure;
+  /** The plan that fails so: the one that ran, or less of it, or with the faults that fired as explicit steps. */
+  plan: P;
+  /** Tells apart failures of one check, such as two uncaught errors. A candidate must have the same. */
+  signature?: string;
+  /** Lines that show the failure, such as a diff. */
+  detail?: string;
+  /** The likely cause, if that may be a mistake in the set-up. */
+  hint?: string;
+  /** The text of trace.jsonl. */
+  trace?: string;
+}
+
+export interface Coverage {
+  lines: string[];
+  warnings: string[];
+  /** Why the campaign proved nothing, if so. It then fails. */
+  vacuous?: string;
+}
+
+export interface Shrinking<P extends Plan> {
+  /** The simplest failing plan so far. */
+  readonly best: P;
+  /** Runs a candidate, unless it is no simpler or was tried. True if it became `best`. */
+  attempt(candidate: P): Promise<boolean>;
+}
+
+export type Pass<P extends Plan> = (shrinking: Shrinking<P>) => Promise<void>;

@@ -1,0 +1,35 @@
+import { type Rule, aBoolean, aListOf, fields, isRecord, oneOf, rule } from '../format/options.js';
+
+/** A list of names, or an object laid over the defaults: `{ resend: false, latency: { maxMs: 200 } }`. */
+export type FaultChoice<Tunings> =
+  readonly (keyof Tunings)[] | { [Name in keyof Tunings]?: boolean | Partial<Tunings[Name]> };
+
+/** A fixture's faults: whether each is on by default, and the rules and default values of its tuning. */
+export type FaultTable<Tunings> = {
+  [Name in keyof Tunings]: { byDefault: boolean; tuning: Tunings[Name]; rules?: Record<keyof Tunings[Name], Rule> };
+};
+
+export function aFaultChoice<Tunings>(table: FaultTable<Tunings>): Rule {
+  const entries = Object.entries<{ rules?: Record<string, Rule> }>(table);
+  const tuningRules = entries.map(([fault, { rules = {} }]): [string, Rule] => [
+    fault,
+    (value, name) => (isRecord(value) ? fields(rules) : aBoolean)(value, name),
+  ]);
+  return (value, name) => {
+    if (Array.isArray(value)) return aListOf(oneOf(Object.keys(table)))(value, name);
+    rule('a list of names or an object', isRecord)(value, name);
+    fields(Object.fromEntries(tuningRules))(value, name);
+  };
+}
+
+/** The faults that are on, in the table's order, each with its tuning. */
+export function chosenFaults<Tunings>(table: FaultTable<Tunings>, choice: FaultChoice<Tunings> = {}): Partial<Tunings> {
+  const chosen: Partial<Tunings> = {};
+  for (const name of Object.keys(table) as (keyof Tunings)[]) {
+    const given: unknown = Array.isArray(choice)
+      ? choice.includes(name)
+      : ((choice as Record<keyof Tunings, unknown>)[name] ?? table[name].byDefault);
+    if (given) chosen[name] = { ...table[name].tuning, ...(isRecord(given) ? given : {}) };
+  }
+  return chosen;
+}

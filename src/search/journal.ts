@@ -1,0 +1,71 @@
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { FixtureKind, TestIdentity } from '../format/counterexample.js';
+import { writeWhole } from '../format/files.js';
+import type { Finding } from '../format/finding.js';
+import type { Totals } from './campaign.js';
+
+/** How far a violation has come. `shrinking` at the start of an attempt means that the one before it was cut short. */
+export type Phase = 'found' | 'shrinking' | 'minimized' | 'reported';
+
+export interface CampaignSummary extends Totals {
+  test: TestIdentity;
+  kind: FixtureKind;
+  seed: number;
+  /** `found` is a counterexample that `search` returned, and so no failure. */
+  status: 'passed' | 'failed' | 'found' | 'vacuous';
+  durationMs: number;
+  coverage: string[];
+  warnings: string[];
+}
+
+/** What one attempt of a test leaves for the next, and for the reporter. */
+export interface TestState {
+  campaigns: CampaignSummary[];
+  violation?: { phase: Phase; finding: Finding };
+  ordinaryError?: { message?: string; stack?: string };
+}
+
+export interface Progress {
+  /** Changes when there is news that should stay on the screen. */
+  headline: string;
+  status: string;
+}
+
+/** The hidden attachment that takes a test's `TestState`, less its trace, to reporters and through merged shards. */
+export const STATE_ATTACHMENT = '_playwright-faults';
+
+/** A test's files, rewritten atomically: they outlive a worker that dies. */
+export class Journal {
+  private readonly stateFile: string;
+  private readonly progressFile: string;
+
+  constructor(outputDir: string, testId: string) {
+    this.stateFile = join(outputDir, '.playwright-faults', `${testId}.json`);
+    this.progressFile = join(outputDir, '.playwright-faults', `${testId}.progress.json`);
+  }
+
+  readState(): TestState {
+    return read<TestState>(this.stateFile) ?? { campaigns: [] };
+  }
+
+  writeState(state: TestState): void {
+    writeWhole(this.stateFile, JSON.stringify(state));
+  }
+
+  readProgress(): Progress | undefined {
+    return read<Progress>(this.progressFile);
+  }
+
+  writeProgress(progress: Progress): void {
+    writeWhole(this.progressFile, JSON.stringify(progress));
+  }
+
+  clear(): void {
+    for (const file of [this.stateFile, this.progressFile]) rmSync(file, { force: true });
+  }
+}
+
+function read<T>(file: string): T | undefined {
+  return existsSync(file) ? (JSON.parse(readFileSync(file, 'utf8')) as T) : undefined;
+}

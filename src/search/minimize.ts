@@ -1,0 +1,119 @@
+import type { Plan } from '../format/counterexample.js';
+import type { Driver, Failed, Outcome, RunOptions } from './driver.js';
+import type { Settings } from './settings.js';
+import { shrink } from './shrinker.js';
+
+/** A failing plan, and how often it failed when it was run with the full waits. */
+export interface Confirmed<P extends Plan> {
+  failed: Failed<P>;
+  reproduced: { failed: number; of: number };
+}
+
+const CONFIRMATIONS = 5;
+const MAX_TRIES_PER_CANDIDATE = 4;
+const MAX_ERRORS_IN_A_ROW = 3;
+// The rest of the budget is for confirming the result.
+const SHRINKING_SHARE = 0.75;
+
+export function isSameFailure<P extends Plan>(one: Failed<P>, other: Failed<P>): boolean {
+  return one.failure.check === other.failure.check && one.signature === other.signature;
+}
+
+/**
+ * Shrinks a failure and confirms the result. Runs in a browser are samples, so the first descent trusts a single
+ * run of each candidate, which is fast. If its result then fails less often than the plan it came from, a second
+ * descent starts from the last plan that fails steadily, and trusts only candidates that fail repeatedly.
+ */
+export async function minimize<P extends Plan>(
+  driver: Driver<P>,
+  found: Failed<P>,
+  settings: Pick<Settings, 'shrinkBudgetMs' | 'ignore'>,
+  onImproved: (failed: Failed<P>) => void = () => {},
+): Promise<Confirmed<P>> {
+  const start = performance.now();
+  const end = start + settings.shrinkBudgetMs;
+  const deadline = start + settings.shrinkBudgetMs * SHRINKING_SHARE;
+
+  let errorsInARow = 0;
+  async function run(plan: P, purpose: RunOptions['purpose']): Promise<Outcome<P> | undefined> {
+    try {
+      const outcome = await driver.run(plan, { purpose, hunting: found.failure.check });
+      errorsInARow = 0;
+      return outcome;
+    } catch (error) {
+      // A run that broke says nothing of its plan. Several in a row mean that the next will break too.
+      if (++errorsInARow === MAX_ERRORS_IN_A_ROW) throw error;
+      return undefined;
+    }
+  }
+
+  async function fails(plan: P, purpose: RunOptions['purpose']): Promise<Failed<P> | undefined> {
+    const outcome = await run(plan, purpose);
+    if (outcome?.verdict !== 'fail' || !isSameFailure(outcome, found)) return undefined;
+    return (await settings.ignore(outcome.failure)) ? undefined : outcome;
+  }
+
+  async function failsWithin(tries: number, plan: P): Promise<Failed<P> | undefined> {
+    for (let tried = 0; tried < tries; tried++) {
+      const failed = await fails(plan, 'shrink');
+      if (failed || performance.now() >= deadline) return failed;
+    }
+    return undefined;
+  }
+
+  async function confirm(candidate: Failed<P>): Promise<Confirmed<P>> {
+    const result = { failed: candidate, reproduced: { failed: 0, of: 0 } };
+    do {
+      const failed = await fails(candidate.plan, 'confirm');
+      result.reproduced.of++;
+      if (!failed) continue;
+      result.reproduced.failed++;
+      result.failed = { ...failed, plan: candidate.plan, hint: failed.hint ?? found.hint };
+    } while (!driver.deterministic && result.reproduced.of < CONFIRMATIONS && performance.now() < end);
+    return result;
+  }
+
+  const history = [found];
+  const descend = (from: Failed<P>, test: (plan: P) => Promise<Failed<P> | undefined>): Promise<Failed<P>> =>
+    shrink(driver, {
+      from,
+      deadline,
+      test,
+      onImproved(failed) {
+        history.push(failed);
+        onImproved({ ...failed, hint: failed.hint ?? found.hint });
+      },
+    });
+
+  const quick = await confirm(await descend(found, (plan) => failsWithin(1, plan)));
+  if (driver.deterministic || rateOf(quick) === 1) return quick;
+
+  async function failsSteadily(plan: P): Promise<Failed<P> | undefined> {
+    return (await fails(plan, 'shrink')) && (await fails(plan, 'shrink')) && fails(plan, 'confirm');
+  }
+  for (const earlier of rollbacks(history)) {
+    if (performance.now() >= deadline) break;
+    if (!(await failsSteadily(earlier.plan))) continue;
+    const careful = await confirm(await descend(earlier, failsSteadily));
+    return rateOf(careful) > rateOf(quick) ? careful : quick;
+  }
+
+  // The failure is rare in every plan, so candidates that passed once deserve more tries.
+  if (rateOf(quick) === 0) return history.length > 1 ? confirm(found) : quick;
+  const tries = Math.min(MAX_TRIES_PER_CANDIDATE, Math.ceil(2 / rateOf(quick)));
+  const patient = await descend(quick.failed, (plan) => failsWithin(tries, plan));
+  if (patient === quick.failed) return quick;
+  const confirmed = await confirm(patient);
+  return rateOf(confirmed) >= rateOf(quick) / 2 ? confirmed : quick;
+}
+
+function rateOf({ reproduced }: Confirmed<Plan>): number {
+  return reproduced.failed / reproduced.of;
+}
+
+/** The plans before the last, in strides that double, and always the first. */
+function rollbacks<T>(history: readonly T[]): T[] {
+  const earlier: T[] = [];
+  for (let back = 1; back < history.length - 1; back *= 2) earlier.push(history[history.length - 1 - back]!);
+  return history.length > 1 ? [...earlier, history[0]!] : [];
+}

@@ -1,0 +1,45 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { type Counterexample, type Plan, readCounterexample } from '../format/counterexample.js';
+import { SetupError } from '../format/errors.js';
+import type { Driver, Failed } from './driver.js';
+import type { Settings } from './settings.js';
+
+export interface Stored {
+  file: string;
+  counterexample: Counterexample;
+}
+
+export function regressionsFolder(specFile: string): string {
+  return `${specFile}-regressions`;
+}
+
+/** The counterexamples kept for one campaign. They hold for every project that runs its test. */
+export function regressionsOf(specFile: string, { titlePath, call }: Counterexample['test']): Stored[] {
+  const folder = regressionsFolder(specFile);
+  if (!existsSync(folder)) return [];
+  return readdirSync(folder)
+    .filter((name) => name.endsWith('.json'))
+    .sort()
+    .map((name) => ({ file: join(folder, name), counterexample: readCounterexample(join(folder, name)) }))
+    .filter(({ counterexample: { test } }) => test.call === call && isDeepStrictEqual(test.titlePath, titlePath));
+}
+
+/** Runs a stored plan until it fails, at most `times` times. */
+export async function replay<P extends Plan>(
+  driver: Driver<P>,
+  { file, counterexample }: Stored,
+  times: number,
+  ignore: Settings['ignore'],
+): Promise<{ failed: Failed<P>; runs: number } | undefined> {
+  if (counterexample.kind !== driver.kind) {
+    throw new SetupError(`${file} came from ${counterexample.kind}, but this campaign now uses ${driver.kind}.`);
+  }
+  const plan = driver.revive(counterexample.plan, file);
+  for (let runs = 1; runs <= times; runs++) {
+    const outcome = await driver.run(plan, { purpose: 'confirm' });
+    if (outcome.verdict === 'fail' && !(await ignore(outcome.failure))) return { failed: { ...outcome, plan }, runs };
+  }
+  return undefined;
+}

@@ -1,0 +1,34 @@
+import { createHash } from 'node:crypto';
+import { dirname, resolve } from 'node:path';
+import type { FullConfig } from '@playwright/test';
+import type { Counterexample } from '../format/counterexample.js';
+
+export const COUNTEREXAMPLES_FOLDER = 'counterexamples';
+
+export function configFolder(config: FullConfig): string {
+  return config.configFile ? dirname(config.configFile) : config.rootDir;
+}
+
+/** Where our files go. It is not Playwright's `outputDir`, which a replay would empty before it could read from it. */
+export function reportFolder(config: FullConfig, outputFolder = 'faults-report'): string {
+  return resolve(configFolder(config), outputFolder);
+}
+
+/** The position of our reporter in the config's list, or -1. */
+export function ourReporterIndex(config: FullConfig): number {
+  return config.reporter.findIndex(([name]) => /dist[\\/]reporters[\\/]reporter\.js$|^playwright-faults\//.test(name));
+}
+
+/** A file name that tells the test, and differs for each `distinction`. */
+export function nameFor(test: Counterexample['test'], distinction: unknown): string {
+  const slug =
+    (test.titlePath.at(-1) ?? '')
+      .toLowerCase()
+      .match(/[a-z0-9]+/g)
+      ?.join('-')
+      .slice(0, 48) ?? 'test';
+  return `${slug}-${createHash('sha256')
+    .update(JSON.stringify([test, distinction]))
+    .digest('hex')
+    .slice(0, 6)}`;
+}

@@ -1,0 +1,86 @@
+import { randomInt } from 'node:crypto';
+import { distance } from 'fastest-levenshtein';
+import type { Failure } from '../format/counterexample.js';
+import { type Rule, aFunction, aNumber, anInteger, fields, unknownName } from '../format/options.js';
+import { seedFor } from './dice.js';
+
+/** How much to search. In every `fuzz` and `search` call, and as `use: { campaign }`. */
+export interface Campaign {
+  /** `FAULTS_SEED`. Default: random, printed. */
+  seed?: number;
+  /** `FAULTS_RUNS`. The total over all parts. */
+  runs?: number;
+  /** `FAULTS_BUDGET_MS`. For each part, from the end of the run without faults. Default: 20,000, unless `runs` is set. */
+  budgetMs?: number;
+  /** Default: 60,000. 0 turns shrinking off. */
+  shrinkBudgetMs?: number;
+  /** Known failures: they are counted and reported, and the search goes on. */
+  ignore?(failure: Failure): boolean | Promise<boolean>;
+}
+
+/** A campaign with every default filled in. A limit that is not set is Infinity. */
+export type Settings = Required<Campaign>;
+
+/** One of the tests that a campaign is split into. `index` counts from 0. */
+export interface Part {
+  index: number;
+  of: number;
+}
+
+export const CAMPAIGN_RULES: Record<keyof Campaign, Rule> = {
+  seed: anInteger(Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER),
+  runs: anInteger(0),
+  budgetMs: aNumber(0),
+  shrinkBudgetMs: aNumber(0),
+  ignore: aFunction,
+};
+
+const VARIABLES = { seed: 'FAULTS_SEED', runs: 'FAULTS_RUNS', budgetMs: 'FAULTS_BUDGET_MS' } as const;
+const ALL_VARIABLES = [...Object.values(VARIABLES), 'FAULTS_REPLAY'];
+const DEFAULT_BUDGET_MS = 20_000;
+const DEFAULT_SHRINK_BUDGET_MS = 60_000;
+
+// Shards are separate processes, so their common seed has to come from the CI run that started them.
+const CI_RUN_IDS = ['GITHUB_RUN_ID', 'CI_PIPELINE_ID', 'CIRCLE_WORKFLOW_ID', 'BUILDKITE_BUILD_ID', 'BUILD_BUILDID'];
+
+/** The seed of campaigns that set none. The runner's process calls this first, and its workers inherit the result. */
+export function defaultSeed(env: NodeJS.ProcessEnv = process.env): number {
+  const ciRun = CI_RUN_IDS.map((name) => env[name]).find(Boolean);
+  env.PLAYWRIGHT_FAULTS_ROOT_SEED ??= String(ciRun ? seedFor(ciRun) : randomInt(2 ** 31));
+  return Number(env.PLAYWRIGHT_FAULTS_ROOT_SEED);
+}
+
+/** The environment wins over the call, and the call over `use`. */
+export function resolveSettings(call: Campaign, use: Campaign, fallbackSeed: number, env = process.env): Settings {
+  fields(CAMPAIGN_RULES)(use, 'use.campaign');
+  const levels = [campaignFrom(env), call, use];
+  const highest = <K extends keyof Campaign>(key: K): Campaign[K] =>
+    levels.find((level) => level[key] !== undefined)?.[key];
+  const limits = levels.find(({ runs, budgetMs }) => runs !== undefined || budgetMs !== undefined);
+  return {
+    seed: highest('seed') ?? fallbackSeed,
+    runs: limits?.runs ?? Infinity,
+    budgetMs: limits ? (limits.budgetMs ?? Infinity) : DEFAULT_BUDGET_MS,
+    shrinkBudgetMs: highest('shrinkBudgetMs') ?? DEFAULT_SHRINK_BUDGET_MS,
+    ignore: highest('ignore') ?? (() => false),
+  };
+}
+
+function campaignFrom(env: NodeJS.ProcessEnv): Campaign {
+  const stray = Object.keys(env).find((name) => name.startsWith('FAULTS_') && isTypoOfVariable(name));
+  if (stray) throw unknownName('There is no variable', stray, ALL_VARIABLES);
+
+  const campaign: Campaign = {};
+  for (const [key, variable] of Object.entries(VARIABLES) as [keyof typeof VARIABLES, string][]) {
+    const text = env[variable]?.trim();
+    if (!text) continue;
+    campaign[key] = Number(text);
+    CAMPAIGN_RULES[key](Number.isNaN(campaign[key]) ? text : campaign[key], variable);
+  }
+  return campaign;
+}
+
+// Other names with our prefix may be the user's own.
+function isTypoOfVariable(name: string): boolean {
+  return !ALL_VARIABLES.includes(name) && ALL_VARIABLES.some((variable) => distance(name, variable) <= 3);
+}
