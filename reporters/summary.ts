@@ -1,0 +1,118 @@
+import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import type { TestResult } from '@playwright/test/reporter';
+import type { Counterexample } from '../src/format/counterexample.js';
+import { prettyJson, writeWhole } from '../src/format/files.js';
+import type { Finding } from '../src/format/finding.js';
+import { count, seconds } from '../src/format/words.js';
+import type { CampaignSummary, TestState } from '../src/search/journal.js';
+import { COUNTEREXAMPLES_FOLDER, nameFor } from '../src/search/report-folder.js';
+import { fenced, markdownText } from '../src/viewer/markdown.js';
+import { facts, numbered } from '../src/viewer/message.js';
+
+export interface FinishedTest {
+  state: TestState;
+  attachments: TestResult['attachments'];
+}
+
+/** One bug, however many parts found it. */
+interface Bug extends Pick<Counterexample, 'test' | 'kind' | 'seed' | 'failure' | 'reproduced'> {
+  steps: number;
+  foundBy: number;
+  /** Relative to the summary. */
+  file: string;
+}
+
+const COPIED = ['counterexample.json', 'counterexample.md', 'trace.jsonl', 'timeline.svg', 'timeline.html'];
+
+/** Writes summary.json and summary.md, with a copy of each counterexample beside them. */
+export function writeSummary(folder: string, tests: readonly FinishedTest[], keepsOldFiles: boolean): void {
+  const campaigns = tests.flatMap(({ state }) => state.campaigns);
+  const failed = tests.flatMap(({ state, attachments }) =>
+    state.violation ? [{ finding: state.violation.finding, attachments }] : [],
+  );
+  const copies = failed.map(({ finding, attachments }) => ({
+    finding,
+    name: copy(finding, attachments, join(folder, COUNTEREXAMPLES_FOLDER)),
+  }));
+  if (!keepsOldFiles)
+    removeOthers(
+      join(folder, COUNTEREXAMPLES_FOLDER),
+      copies.map(({ name }) => name),
+    );
+
+  const bugs = new Map<string, { bug: Bug; finding: Finding }>();
+  for (const { finding, name } of copies.toSorted((one, other) => stepsOf(one.finding) - stepsOf(other.finding))) {
+    const { test, kind, seed, failure, reproduced } = finding.counterexample;
+    const key = JSON.stringify([test, failure.check, finding.signature]);
+    const file = `${COUNTEREXAMPLES_FOLDER}/${name}/counterexample.json`;
+    if (!bugs.has(key))
+      bugs.set(key, {
+        finding,
+        bug: { test, kind, seed, failure, reproduced, steps: stepsOf(finding), foundBy: 0, file },
+      });
+    bugs.get(key)!.bug.foundBy++;
+  }
+
+  const counterexamples = [...bugs.values()].map(({ bug }) => bug);
+  writeWhole(
+    join(folder, 'summary.json'),
+    prettyJson({ format: 'playwright-faults/summary', version: 1, campaigns, counterexamples }),
+  );
+  writeWhole(join(folder, 'summary.md'), summaryMarkdown(campaigns, [...bugs.values()]));
+}
+
+function stepsOf(finding: Finding): number {
+  return finding.counterexample.plan.steps.length;
+}
+
+/** The worker has written the files here already, unless it ran on another machine or replayed a stored one. */
+function copy(finding: Finding, attachments: TestResult['attachments'], folder: string): string {
+  const { test, plan } = finding.counterexample;
+  const name = finding.isStored ? nameFor(test, plan) : basename(dirname(finding.file));
+  mkdirSync(join(folder, name), { recursive: true });
+  for (const { name: fileName, path } of attachments) {
+    const target = join(folder, name, fileName);
+    if (path && COPIED.includes(fileName) && resolve(path) !== target) copyFileSync(path, target);
+  }
+  return name;
+}
+
+function removeOthers(folder: string, names: readonly string[]): void {
+  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
+    const isOurs = /-[0-9a-f]{6}$/.test(name) && existsSync(join(folder, name, 'counterexample.json'));
+    if (isOurs && !names.includes(name)) rmSync(join(folder, name), { recursive: true });
+  }
+}
+
+function summaryMarkdown(
+  campaigns: readonly CampaignSummary[],
+  bugs: readonly { bug: Bug; finding: Finding }[],
+): string {
+  const titleOf = ({ test }: Pick<Bug, 'test'>): string =>
+    markdownText([test.project, test.file, ...test.titlePath].filter(Boolean).join(' › '));
+  const rows = campaigns.map((each) => [
+    titleOf(each),
+    each.kind,
+    each.status,
+    each.seed,
+    each.runs,
+    each.steps,
+    seconds(each.durationMs),
+  ]);
+  const table = [['Test', 'Fixture', 'Result', 'Seed', 'Runs', 'Steps', 'Time'], Array<string>(7).fill('---'), ...rows];
+  const warnings = campaigns.flatMap((each) =>
+    each.warnings.map((warning) => `- ${titleOf(each)}: ${markdownText(warning)}`),
+  );
+  const paragraphs = [
+    `# playwright-faults: ${count(bugs.length, 'counterexample')} in ${count(campaigns.length, 'campaign')}`,
+    rows.length > 0 && table.map((cells) => `| ${cells.join(' | ')} |`).join('\n'),
+    ...bugs.flatMap(({ bug, finding }) => [
+      `## ${titleOf(bug)} fails ${markdownText(bug.failure.check)}`,
+      fenced(`${bug.failure.message}\n\n${numbered(finding.story)}`),
+      `${facts(finding)}${bug.foundBy > 1 ? `; found by ${bug.foundBy} parts` : ''}: [counterexample.json](${bug.file})`,
+    ]),
+    warnings.length > 0 && `## Warnings\n\n${[...new Set(warnings)].join('\n')}`,
+  ];
+  return `${paragraphs.filter(Boolean).join('\n\n')}\n`;
+}

@@ -1,0 +1,58 @@
+import { spawnSync } from 'node:child_process';
+import { cpSync, existsSync, readFileSync, readdirSync, rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { HarnessError, SetupError } from '../format/errors.js';
+import { writeWhole } from '../format/files.js';
+import { oneOf } from '../format/options.js';
+import { obtainBrowser } from './obtain-browser.js';
+import { playwrightCli } from './playwright-cli.js';
+
+/** A demo's demo.json. */
+interface Manifest {
+  name: string;
+  intro: string;
+  needsBrowser: boolean;
+  /** The demo succeeds by failing its test. */
+  findsBug: boolean;
+  outro?: string;
+}
+
+const DEMOS = fileURLToPath(new URL('../../demos', import.meta.url));
+
+export async function demo(name: string): Promise<void> {
+  oneOf(readdirSync(DEMOS))(name, 'The demo');
+  const manifest = JSON.parse(readFileSync(join(DEMOS, name, 'demo.json'), 'utf8')) as Manifest;
+  const folder = join('faults-demo', name);
+  const isNew = !existsSync(folder);
+  // Files that are there already may hold the user's changes.
+  cpSync(join(DEMOS, name), folder, { recursive: true, force: false });
+  const browser = manifest.needsBrowser ? obtainBrowser() : undefined;
+  if (browser && isNew) rememberBrowser(join(folder, 'playwright.config.ts'), browser);
+
+  console.log(`${manifest.intro}\nThe demo is in ${folder}${isNew ? '' : ', as you left it'}: read it, and change it.`);
+  const summaryFile = resolve(folder, 'faults-report/summary.json');
+  rmSync(summaryFile, { force: true });
+  const env = browser ? { ...process.env, CHROME_PATH: browser } : process.env;
+  const { status } = spawnSync(process.execPath, [playwrightCli(), 'test'], { cwd: folder, env, stdio: 'inherit' });
+  if (!existsSync(summaryFile)) throw new HarnessError('Playwright did not finish: see its output above.');
+
+  const { counterexamples } = JSON.parse(readFileSync(summaryFile, 'utf8')) as { counterexamples: unknown[] };
+  if (manifest.findsBug ? counterexamples.length === 0 : status !== 0) {
+    throw new SetupError(
+      manifest.findsBug ? `The demo found no bug. To start afresh, delete ${folder}.` : 'The demo failed.',
+    );
+  }
+  if (manifest.findsBug) console.log(`\nThe demo found its bug. The commands above work in ${folder}.`);
+  if (manifest.outro) console.log(manifest.outro);
+  console.log(`Open the report: npx playwright show-report ${join(folder, 'playwright-report')}`);
+}
+
+/** So that `npx playwright test` works in the demo's folder too. */
+function rememberBrowser(configFile: string, browser: string): void {
+  const config = readFileSync(configFile, 'utf8');
+  writeWhole(
+    configFile,
+    config.replace('process.env.CHROME_PATH', (setting) => `${setting} ?? ${JSON.stringify(browser)}`),
+  );
+}

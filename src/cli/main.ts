@@ -1,0 +1,35 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+import { HarnessError, SetupError } from '../format/errors.js';
+
+const { version, description } = createRequire(import.meta.url)('playwright-faults/package.json') as {
+  version: string;
+  description: string;
+};
+
+// Each command is imported when it runs, so that the others start quickly.
+const program = new Command('playwright-faults')
+  .description(description)
+  .version(version)
+  .showHelpAfterError('(see --help)');
+
+program
+  .command('demo')
+  .description('copy an example to ./faults-demo and run it')
+  .argument('[fixture]', 'replicas, tap or sim', 'replicas')
+  .action(async (name: string) => (await import('./demo.js')).demo(name));
+
+program
+  .command('keep')
+  .description('store a counterexample beside its spec, to be replayed before each search')
+  .argument('<counterexample>', 'a counterexample.json')
+  .action(async (file: string) => (await import('./keep.js')).keep(file));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof SetupError || error instanceof HarnessError)) throw error;
+  console.error(`error: ${error.message}`);
+  process.exitCode = 1;
+}
