@@ -1,0 +1,106 @@
+import { SetupError } from '../format/errors.js';
+import { aFunction, aListOf, aNumber, anObject, fields, rule } from '../format/options.js';
+import { count } from '../format/words.js';
+import { refutation } from './explain.js';
+import { Timeline } from './frontier.js';
+import { type Searched, type Searching, Visits, searchOrder } from './search.js';
+import type { AsyncModel, Linearization, Model, Operation, OrderedOperation } from './types.js';
+
+export type { AsyncModel, Linearization, Model, Operation, OrderedOperation } from './types.js';
+
+const DEFAULT_BUDGET_MS = 30_000;
+
+/** Whether some order of the operations agrees both with their times and with the model. */
+export function checkLinearizable<S, I, O>(
+  model: Model<S, I, O>,
+  history: readonly Operation<I, O>[],
+  options: { budgetMs?: number } = {},
+): Linearization {
+  for (const search = check(model, history, options); ;) {
+    const { done, value } = search.next();
+    if (done) return value;
+    throw new SetupError('model.step returned a promise, but must be synchronous.');
+  }
+}
+
+/** For the `model` check of replicas: `step` may be async, and operations may name others that they come `after`. */
+export async function checkLinearizableAsync<S, I, O>(
+  model: AsyncModel<S, I, O>,
+  history: readonly OrderedOperation<I, O>[],
+  options: { budgetMs?: number } = {},
+): Promise<Linearization> {
+  const search = check(model, history, options);
+  let next = search.next();
+  while (!next.done) next = search.next(await next.value);
+  return next.value;
+}
+
+function* check<S, I, O>(
+  model: AsyncModel<S, I, O>,
+  history: readonly OrderedOperation<I, O>[],
+  options: { budgetMs?: number },
+): Searching<Linearization> {
+  checkArguments(model, history, options);
+  const { budgetMs = DEFAULT_BUDGET_MS } = options;
+  const deadline = performance.now() + budgetMs;
+  const visits = new Visits();
+  const orders: number[][] = [];
+  // Keys take turns, so that a hard one cannot hide another that is plainly wrong.
+  const undecided = new Set(
+    Array.from(indicesByKey(model, history), ([key, indices]) => ({
+      key,
+      indices,
+      search: searchOrder(model, new Timeline(history, indices), visits),
+    })),
+  );
+  while (undecided.size > 0) {
+    for (const part of undecided) {
+      let next = part.search.next();
+      while (!next.done && next.value && performance.now() <= deadline) next = part.search.next(yield next.value);
+      if (next.done) {
+        if (isStuck(next.value)) return refutation(history, part.indices, part.key, next.value);
+        orders.push(next.value.order);
+        undecided.delete(part);
+      } else if (performance.now() > deadline) {
+        const explanation = `No verdict within the budget of ${budgetMs} ms. Raise budgetMs, or give the model a partition.`;
+        return { verdict: 'unknown', explanation, order: [] };
+      }
+    }
+  }
+  const explanation = `The history of ${count(history.length, 'operation')} has a valid order.`;
+  return { verdict: 'linearizable', explanation, order: orders.flat() };
+}
+
+function isStuck<S>(searched: Searched<S>): searched is Required<Searched<S>> {
+  return searched.stuckAt !== undefined;
+}
+
+function indicesByKey<I>(
+  model: { partition?(input: I): string },
+  history: readonly { input: I }[],
+): Map<string | undefined, number[]> {
+  const byKey = new Map<string | undefined, number[]>();
+  history.forEach(({ input }, index) => {
+    const key = model.partition?.(input);
+    if (!byKey.get(key)?.push(index)) byKey.set(key, [index]);
+  });
+  return byKey;
+}
+
+const aTime = rule('a number', (value) => typeof value === 'number' && !Number.isNaN(value));
+
+function checkArguments(model: { step: unknown; partition?: unknown }, history: unknown, options: unknown): void {
+  anObject(model, 'model');
+  aFunction(model.step, 'model.step');
+  if (!('initial' in model)) throw new SetupError('model needs the option "initial".');
+  if (model.partition !== undefined) aFunction(model.partition, 'model.partition');
+  fields({ budgetMs: aNumber(0) })(options, 'checkLinearizable');
+  aListOf((operation, name) => {
+    anObject(operation, name);
+    const { start, end } = operation as Operation<unknown, unknown>;
+    aTime(start, `${name}.start`);
+    if (end === undefined) return;
+    aTime(end, `${name}.end`);
+    if (end < start) throw new SetupError(`${name} ends at ${end}, before its start at ${start}.`);
+  })(history, 'history');
+}
