@@ -3,12 +3,12 @@ import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { HarnessError, SetupError, messageOf } from './errors.js';
 
-/** Reads a UTF-8 file, without its byte order mark if it has one. */
-export function readText(file: string, maxBytes: number): string {
+/** Reads a UTF-8 file, without its byte order mark if it has one. One that `mayBeTorn` may end inside a character. */
+export function readText(file: string, maxBytes: number, { mayBeTorn = false } = {}): string {
   try {
     const { size } = statSync(file);
     if (size > maxBytes) throw new Error(`it has ${size} bytes, and the limit is ${maxBytes}`);
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file), { stream: mayBeTorn });
   } catch (error) {
     throw new SetupError(`Cannot read ${file}: ${messageOf(error)}`);
   }
