@@ -1,0 +1,32 @@
+import { stripVTControlCharacters } from 'node:util';
+import { messageOf } from '../format/errors.js';
+import { seconds } from '../format/words.js';
+
+export const TIMED_OUT = Symbol('timed out');
+
+/** The promise's value, or TIMED_OUT. The work itself goes on, and its later failure is no unhandled rejection. */
+export async function within<T>(ms: number, work: Promise<T>): Promise<T | typeof TIMED_OUT> {
+  let timer: NodeJS.Timeout | undefined;
+  const timeout = new Promise<typeof TIMED_OUT>((resolve) => (timer = setTimeout(resolve, ms, TIMED_OUT)));
+  try {
+    return await Promise.race([work, timeout]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** A user's callback threw or hung. The caller knows whether that is a mistake in the set-up, or a finding. */
+export class CallbackError extends Error {
+  override name = 'CallbackError';
+}
+
+/** Calls a user's callback with a time limit. `what` names it in the error, as in "`open` on client 1". */
+export async function callUser<T>(what: string, limitMs: number, callback: () => T): Promise<Awaited<T>> {
+  const result = await within(limitMs, (async (): Promise<Awaited<T>> => await callback())()).catch(
+    (cause: unknown) => {
+      throw new CallbackError(`${what} threw: ${stripVTControlCharacters(messageOf(cause)).trimEnd()}`, { cause });
+    },
+  );
+  if (result === TIMED_OUT) throw new CallbackError(`${what} did not finish within ${seconds(limitMs)}.`);
+  return result;
+}

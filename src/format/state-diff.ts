@@ -1,0 +1,86 @@
+import { inspect } from 'node:util';
+import { structuredPatch } from 'diff';
+import { type Json, decode, encode } from './codec.js';
+import { clipped } from './words.js';
+
+const MAX_DIFF_LINES = 40;
+const MAX_LINE_LENGTH = 140;
+// Past this many changed lines, a minimal diff is slow to find and no help to read.
+const MAX_EDITS = 2000;
+
+/** A state as JSON in which two are the same if `toEqual` says so: order of keys, and undefined fields, do not count. */
+export function canonical(state: unknown, name = 'state'): Json {
+  return sorted(encode(state, name));
+}
+
+export function sameState(one: unknown, other: unknown): boolean {
+  return JSON.stringify(canonical(one)) === JSON.stringify(canonical(other));
+}
+
+function sorted(json: Json): Json {
+  if (typeof json !== 'object' || json === null) return json;
+  if (Array.isArray(json)) return json.map(sorted);
+  if (json.$type === 'Map' || json.$type === 'Set' || json.$type === 'object') {
+    return { ...json, value: sortedBy((json.value as Json[]).map(sorted), (item) => JSON.stringify(item)) };
+  }
+  const entries = Object.entries(json).filter(([, item]) => (item as { $type?: Json } | null)?.$type !== 'undefined');
+  return Object.fromEntries(sortedBy(entries, ([key]) => key).map(([key, item]) => [key, sorted(item)]));
+}
+
+function sortedBy<T>(items: T[], keyOf: (item: T) => string): T[] {
+  return items.toSorted((one, other) => (keyOf(one) < keyOf(other) ? -1 : 1));
+}
+
+export interface LabelledState {
+  label: string;
+  state: unknown;
+}
+
+/** A state on one line. */
+export function briefly(state: unknown, maxLength = MAX_LINE_LENGTH): string {
+  if (typeof state === 'string') return clipped(JSON.stringify(state), maxLength);
+  return clipped(inspect(state, { depth: 8, breakLength: Infinity, compact: true }), maxLength);
+}
+
+/** Shows how `actual` differs from `expected`: side by side if both are short, or else as a diff of their lines. */
+export function stateDiff(expected: LabelledState, actual: LabelledState): string {
+  const [left, right] = [expected, actual].map(({ state }) => briefly(state, Infinity)) as [string, string];
+  const width = Math.max(expected.label.length, actual.label.length) + 1;
+  if (width + Math.max(left.length, right.length) < 100) {
+    return `- ${`${expected.label}:`.padEnd(width)} ${left}\n+ ${`${actual.label}:`.padEnd(width)} ${right}`;
+  }
+  const [before, after] = [linesOf(expected.state), linesOf(actual.state)];
+  const patch = structuredPatch('', '', before, after, '', '', { context: 2, maxEditLength: MAX_EDITS });
+  const changed = patch?.hunks.flatMap(({ lines }, index) => (index ? [' …', ...lines] : lines)) ?? [
+    `-${left}`,
+    `+${right}`,
+  ];
+  const from = firstDifference(changed);
+  const lines = changed.slice(0, MAX_DIFF_LINES).map((line) => `${line[0]} ${excerpt(line.slice(1), from)}`);
+  const more = changed.length > MAX_DIFF_LINES ? [`  … and ${changed.length - MAX_DIFF_LINES} more lines`] : [];
+  return [`- ${expected.label}`, `+ ${actual.label}`, '', ...lines, ...more].join('\n');
+}
+
+function linesOf(state: unknown): string {
+  // Quoting shows control characters and white space, which would otherwise be lost or act on the terminal.
+  if (typeof state === 'string')
+    return `${state
+      .split('\n')
+      .map((line) => JSON.stringify(line))
+      .join('\n')}\n`;
+  const limits = { depth: null, maxArrayLength: null, maxStringLength: null };
+  return `${inspect(decode(canonical(state)), { ...limits, compact: false })}\n`;
+}
+
+/** The column at which the first removed and the first added line part. */
+function firstDifference(lines: readonly string[]): number {
+  const [removed = '', added = ''] = ['-', '+'].map((sign) => lines.find((line) => line[0] === sign)?.slice(1));
+  let column = 0;
+  while (column < removed.length && removed[column] === added[column]) column++;
+  return column;
+}
+
+function excerpt(line: string, around: number): string {
+  const start = Math.min(Math.max(0, around - 40), Math.max(0, line.length - MAX_LINE_LENGTH));
+  return clipped(start > 0 ? `…${line.slice(start)}` : line, MAX_LINE_LENGTH);
+}
