@@ -1,0 +1,79 @@
+/** An HTTP request that is not a GET. `marks` tell it from other writes to its endpoint, even once it is batched. */
+export interface Write {
+  endpoint: string;
+  marks: string[];
+}
+
+/** What a client has yet to get over: connections that have not come back, and writes that were not sent again. */
+export class Recovery {
+  /** Open WebSockets and event streams. */
+  streams = 0;
+  /** When a write last failed or was refused, on the clock of `performance.now()`. */
+  lastFailedWriteAt = -Infinity;
+  /** The slowest return of a lost stream so far. */
+  slowestReturnMs = 0;
+  private expectedStreams = 0;
+  private streamLostAt = 0;
+  private hasFailedRead = false;
+  private failedWrites: Write[] = [];
+
+  get awaitsStream(): boolean {
+    return this.streams < this.expectedStreams;
+  }
+
+  get awaitsConnection(): boolean {
+    return this.awaitsStream || this.hasFailedRead;
+  }
+
+  get awaitsWrite(): boolean {
+    return this.failedWrites.length > 0;
+  }
+
+  streamOpened(): void {
+    if (this.awaitsStream) this.slowestReturnMs = Math.max(this.slowestReturnMs, performance.now() - this.streamLostAt);
+    if (++this.streams >= this.expectedStreams) this.expectedStreams = 0;
+    this.hasFailedRead = false;
+  }
+
+  /** A stream that the page or the server ended in good order is not expected back. */
+  streamClosed(wasLost: boolean): void {
+    if (wasLost) this.expectStreams(this.streams);
+    this.streams--;
+  }
+
+  /** A page that opens is not caught up until it has this many streams. */
+  expectStreams(amount: number): void {
+    if (!this.awaitsStream) this.streamLostAt = performance.now();
+    this.expectedStreams = Math.max(this.expectedStreams, amount);
+  }
+
+  requestFailed(write: Write | undefined, mayBeRetried = true): void {
+    if (!write) {
+      this.hasFailedRead = true;
+      return;
+    }
+    this.lastFailedWriteAt = performance.now();
+    if (mayBeRetried) this.failedWrites.push(write);
+  }
+
+  requestAnswered(write: Write | undefined): void {
+    if (!write) this.hasFailedRead = false;
+    else this.resent(write.marks, write.endpoint);
+  }
+
+  /** A write may also come again by another route, such as a socket that has reconnected. */
+  resent(marks: readonly string[], endpoint?: string): void {
+    this.failedWrites = this.failedWrites.filter((failed) => {
+      if (failed.marks.length === 0) return failed.endpoint !== endpoint;
+      failed.marks = failed.marks.filter((mark) => !marks.includes(mark));
+      return failed.marks.length > 0;
+    });
+  }
+
+  /** The checks have passed, so what is still missing is not needed. */
+  forgive(): void {
+    this.expectedStreams = 0;
+    this.hasFailedRead = false;
+    this.failedWrites = [];
+  }
+}
