@@ -4,6 +4,7 @@ import { chmodSync, cpSync, existsSync, readFileSync, readdirSync, rmSync } from
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { buildPage } from './build-page.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
@@ -37,4 +38,5 @@ const { status } = spawnSync(process.execPath, ['node_modules/typescript/bin/tsc
 if (status !== 0) process.exit(status ?? 1);
 chmodSync('dist/src/cli/main.js', 0o755);
 cpSync('src/format/schemas', 'dist/src/format/schemas', { recursive: true });
+await buildPage();
 await Promise.all(readdirSync('examples').map((name) => buildExample(join('examples', name))));

@@ -21,6 +21,13 @@ program
   .action(async (name: string) => (await import('./demo.js')).demo(name));
 
 program
+  .command('view')
+  .description('open the timeline of a trace')
+  .argument('<file>', "a trace (ours or moirae's), or a counterexample.json with its trace.jsonl beside it")
+  .option('--out <html>', 'write the page to this file, and do not open it')
+  .action(async (file: string, options: { out?: string }) => (await import('./view.js')).view(file, options));
+
+program
   .command('keep')
   .description('store a counterexample beside its spec, to be replayed before each search')
   .argument('<counterexample>', 'a counterexample.json')

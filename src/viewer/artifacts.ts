@@ -1,6 +1,8 @@
 import { join } from 'node:path';
+import { messageOf } from '../format/errors.js';
 import { prettyJson, writeWhole } from '../format/files.js';
 import type { Finding } from '../format/finding.js';
+import { redactText } from '../format/redact-text.js';
 import { counterexampleMarkdown } from './markdown.js';
 
 export interface Artifact {
@@ -20,7 +22,20 @@ export async function writeFinding(finding: Finding, folder: string): Promise<Ar
 
 /** Writes a trace and its pictures. */
 export async function writeTrace(trace: string, folder: string): Promise<Artifact[]> {
-  return [writeArtifact(folder, 'trace.jsonl', 'application/jsonl', trace)];
+  const text = redactText(trace);
+  const written = writeArtifact(folder, 'trace.jsonl', 'application/jsonl', text);
+  try {
+    const { svg, html } = (await import('./pictures.js')).picturesOf(text, written.name);
+    return [
+      writeArtifact(folder, 'timeline.svg', 'image/svg+xml', svg),
+      writeArtifact(folder, 'timeline.html', 'text/html', html),
+      written,
+    ];
+  } catch (error) {
+    // The failure that the trace explains matters more than its picture.
+    console.warn(`Warning: no timeline was drawn. ${messageOf(error)}`);
+    return [written];
+  }
 }
 
 function writeArtifact(folder: string, name: string, contentType: string, content: string): Artifact {

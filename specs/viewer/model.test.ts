@@ -1,0 +1,104 @@
+import { expect, test } from '@playwright/test';
+import fc from 'fast-check';
+import { encode } from '../../src/format/codec.js';
+import type { PatchOperation } from '../../src/format/trace.js';
+import { caption } from '../../src/viewer/model/captions.js';
+import { statesAt, usualState } from '../../src/viewer/model/comparison.js';
+import { keyEvents } from '../../src/viewer/model/key-events.js';
+import { StateHistory } from '../../src/viewer/model/states.js';
+import { tokenHistory } from '../../src/viewer/model/tokens.js';
+import { inline, inlineFromChange, pretty } from '../../src/viewer/model/values.js';
+import { STALE_READ, longRun, lostEdit, timelineOf, traceOf } from './traces.js';
+
+test('the state at any event is what the patches so far give, read in any order', () => {
+  const edit = fc.tuple(fc.constantFrom('add', 'replace', 'remove'), fc.nat(), fc.nat(9));
+  fc.assert(
+    fc.property(fc.array(edit, { maxLength: 400, size: 'max' }), (edits) => {
+      const history = new StateHistory();
+      history.change(0, [{ op: 'add', path: '', value: { 'a/~': { list: [] } } }]);
+      const list: number[] = [];
+      const expected = ['[]'];
+      for (const [wanted, place, value] of edits) {
+        const op = list.length === 0 ? 'add' : wanted;
+        const at = place % (list.length + Number(op === 'add'));
+        list.splice(at, Number(op !== 'add'), ...(op === 'remove' ? [] : [value]));
+        history.change(expected.length, [{ op, path: `/a~1~0/list/${at}`, value } as PatchOperation]);
+        expected.push(JSON.stringify(list));
+      }
+      const backwards = [...expected.keys()].reverse().map((index) => JSON.stringify(history.at(index)));
+      expect(backwards.reverse()).toEqual(expected.map((each) => `{"a/~":{"list":${each}}}`));
+    }),
+    { seed: 1, numRuns: 20 },
+  );
+});
+
+test('__proto__ is a field like any other', () => {
+  const history = new StateHistory();
+  history.change(0, [{ op: 'add', path: '', value: {} }]);
+  expect(history.change(1, [{ op: 'add', path: '/__proto__/x', value: 1 }])).toBe(false);
+  history.change(2, [{ op: 'add', path: '/__proto__', value: { x: 2 } }]);
+  expect(JSON.stringify(history.at(2))).toBe('{"__proto__":{"x":2}}');
+});
+
+test('values that JSON lacks are written as what they stand for', () => {
+  const value = { map: new Map([[1, new Set(['a'])]]), big: 5n, none: undefined, bytes: Uint8Array.of(0xc3, 65, 10) };
+  expect(pretty(encode(value))).toBe('map: Map {1 => Set {"a"}}\nbig: 5n\nnone: undefined\nbytes: bytes "\\xc3A\\n"');
+  expect(inline(Array(1e5).fill(1), 10)).toBe('[1, 1, 1,…');
+});
+
+test('a long value is shown from where it changed', () => {
+  const [head, tail] = ['a'.repeat(300), 'z'.repeat(300)];
+  expect(inlineFromChange(`${head}NEW${tail}`, head + tail, 30)).toMatch(/^…a+NEWz+…$/);
+});
+
+test('captions say what happens to a message', () => {
+  const timeline = timelineOf(lostEdit());
+  const { sentAt, heldAt, ends } = timeline.messages[2];
+  expect([sentAt, heldAt!, ...ends].map((index) => caption(timeline, index))).toEqual([
+    'bob sends “update” to server. It will be held, and then lost.',
+    '“update” from bob to server is held, and waits.',
+    '“update” from bob to server is lost: the connection was cut.',
+  ]);
+});
+
+test('the history of a token follows it through bytes and states', () => {
+  expect(tokenHistory(timelineOf(lostEdit()), 'tok2').map(({ text }) => text)).toEqual([
+    'bob: types "tok2"',
+    'bob has it.',
+    expect.stringContaining('bob sends “update”'),
+    expect.stringContaining('is lost'),
+    'bob no longer has it.',
+  ]);
+  const doubled = timelineOf(traceOf([{ t: 0, type: 'state', lane: 'a', value: ['tok1', 'tok1'] }]));
+  expect(tokenHistory(doubled, 'tok1')).toEqual([{ index: 0, text: 'a has it 2 times.', isHarm: true }]);
+});
+
+test('states are compared with the most common one, whatever the order of their keys', () => {
+  const values = { a: { x: 1 }, b: { x: 2, y: 3 }, c: { y: 3, x: 2 } };
+  const events = Object.entries(values).map(([lane, value]) => ({ t: 0, type: 'state' as const, lane, value }));
+  const timeline = timelineOf(traceOf(events, ['a', 'b', 'c']));
+  expect(usualState(timeline, statesAt(timeline, 2))!.lane.id).toBe('b');
+});
+
+test('key events keep the story and leave out a thousand messages that are beside the point', () => {
+  const timeline = timelineOf(lostEdit(1000));
+  const kept = keyEvents(timeline);
+  const story = [...timeline.events.keys()].filter((index) => {
+    const { type, t } = timeline.events[index];
+    return t > 0 && type !== 'screenshot' && timeline.messageAt[index]?.send.label !== 'presence';
+  });
+  expect(kept).toEqual(expect.arrayContaining(story));
+  expect(kept.length).toBeLessThan(story.length + 12);
+});
+
+test('key events stay few in a long run, and include the violation', () => {
+  const timeline = timelineOf(longRun(30_000));
+  expect(keyEvents(timeline).length).toBeLessThan(160);
+  expect(keyEvents(timeline)).toContain(timeline.violation!.index);
+});
+
+test('an operation ends in its place in time, and before the violation that it causes', () => {
+  const { events, spans } = timelineOf(STALE_READ);
+  expect(events.map(({ type }) => type[0]).join('')).toBe('oorororv');
+  expect(spans.map(({ end }) => end)).toEqual([2, 4, undefined, 6]);
+});

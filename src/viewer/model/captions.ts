@@ -1,0 +1,106 @@
+import type { PatchOperation } from '../../format/trace.js';
+import { clipped, count } from '../../format/words.js';
+import { keysOf } from './states.js';
+import type { EventOf, Message, Phase, Timeline } from './timeline.js';
+import { inline, inlineFromChange } from './values.js';
+
+const VALUE_LENGTH = 70;
+const CHANGES_TOLD = 5;
+
+export function timeText(ms: number): string {
+  const size = Math.abs(ms);
+  return size < 10_000 ? `${Number(ms.toFixed(size < 10 ? 2 : 0))} ms` : `${Number((ms / 1000).toFixed(2))} s`;
+}
+
+export function phaseText({ role, term }: Phase): string {
+  return [role, term === undefined ? undefined : `term ${term}`].filter((part) => part !== undefined).join(', ');
+}
+
+export function titleOf({ header }: Timeline): string {
+  return header.title ?? `A ${header.kind} run`;
+}
+
+export function factsOf({ header, events }: Timeline): string {
+  const seed = header.seed === undefined ? [] : [`seed ${header.seed}`];
+  return [header.kind, ...seed, timeText(events.at(-1)?.t ?? 0)].join(' · ');
+}
+
+/** The event at `index`, as a sentence. */
+export function caption(timeline: Timeline, index: number): string {
+  const event = timeline.events[index]!;
+  const name = (lane: string): string => timeline.lane(lane).label;
+  const about = (lane: string, text: string): string => (text.includes(name(lane)) ? text : `${name(lane)}: ${text}`);
+  const message = timeline.messageAt[index];
+  const subject = ({ send }: Message): string => `“${send.label}” from ${name(send.from)} to ${name(send.to)}`;
+  const since = (start: number): string => timeText(event.t - timeline.events[start]!.t);
+
+  switch (event.type) {
+    case 'action':
+      return about(event.lane, event.text);
+    case 'send':
+      return `${name(event.from)} sends “${event.label}” to ${name(event.to)}.${fateOf(timeline, message!)}`;
+    case 'hold':
+      return `${subject(message!)} is held, and waits.`;
+    case 'deliver': {
+      const how = message!.heldAt === undefined ? 'after' : 'after being held for';
+      return `${subject(message!)} arrives${event.duplicate ? ' again, as a duplicate,' : ''} ${how} ${since(message!.sentAt)}.`;
+    }
+    case 'drop':
+      return `${subject(message!)} is lost: ${event.reason}.`;
+    case 'fault':
+      return `Fault: ${event.text}`;
+    case 'heal':
+      return `After ${since(timeline.spanAt.get(index)!.start)}, ${healText(timeline, index)}`;
+    case 'state':
+      return `${name(event.lane)} now has ${stateText(timeline, index)}`;
+    case 'patch':
+      return `${name(event.lane)} changes its state: ${stateText(timeline, index)}`;
+    case 'timer':
+      return `The timer “${event.name}” fires on ${name(event.lane)}.`;
+    case 'log':
+      if (event.lane === undefined) return event.text;
+      return event.level === 'error' ? `Error on ${name(event.lane)}: ${event.text}` : about(event.lane, event.text);
+    case 'screenshot':
+      return `A screenshot of ${name(event.lane)} is taken.`;
+    case 'operation':
+      return `${name(event.lane)} starts ${operationText(event)}`;
+    case 'return':
+      return `${name(event.operation.lane)} finishes ${operationText(event.operation)}`;
+    case 'violation':
+      return `${event.check} fails: ${event.message}`;
+  }
+}
+
+function fateOf({ events }: Timeline, { heldAt, ends }: Message): string {
+  const isLost = ends.length > 0 && ends.every((end) => events[end]!.type === 'drop');
+  if (isLost) return heldAt === undefined ? ' It will be lost.' : ' It will be held, and then lost.';
+  if (heldAt !== undefined) return ends.length > 0 ? ' It will be held.' : ' It will be held to the end.';
+  return ends.length > 0 ? '' : ' It is still on its way at the end.';
+}
+
+export function healText(timeline: Timeline, index: number): string {
+  const { fault } = timeline.spanAt.get(index)!.event as EventOf<'fault'>;
+  return (timeline.events[index] as EventOf<'heal'>).text ?? `${fault} ends`;
+}
+
+export function operationText({ text, end, order, unplaceable }: EventOf<'operation'>): string {
+  if (unplaceable) return `${text} — fits no valid order`;
+  return `${text}${end === undefined ? ' (never returns)' : ''}${order === undefined ? '' : ` — place ${order + 1}`}`;
+}
+
+/** What a `state` or `patch` event changed. */
+export function stateText(timeline: Timeline, index: number, maxLength = VALUE_LENGTH): string {
+  const event = timeline.events[index] as EventOf<'state' | 'patch'>;
+  if (event.type === 'state') {
+    return inlineFromChange(event.value, timeline.lane(event.lane).states.at(index - 1), maxLength);
+  }
+  const rest = event.patch.length - CHANGES_TOLD;
+  const told = event.patch.slice(0, CHANGES_TOLD).map(changeText);
+  return [...told, ...(rest > 0 ? [count(rest, 'more change')] : [])].join(', ') || 'nothing';
+}
+
+function changeText(operation: PatchOperation): string {
+  const keys = keysOf(operation.path).map((key, at) => (/^(\d+|-)$/.test(key) ? `[${key}]` : at ? `.${key}` : key));
+  const field = clipped(keys.join('').replace('[-]', '[last]'), VALUE_LENGTH) || 'state';
+  return operation.op === 'remove' ? `${field} is removed` : `${field} = ${inline(operation.value, VALUE_LENGTH)}`;
+}

@@ -1,0 +1,114 @@
+import { healText, operationText, phaseText, stateText, timeText } from '../model/captions.js';
+import { inline } from '../model/values.js';
+import { type Frame, GUTTER } from './layout.js';
+import { type Shape, path, shape } from './shapes.js';
+import { roleColour } from './styles.js';
+import { fitted } from './text.js';
+
+interface Pill {
+  kind: 'action' | 'fault' | 'heal' | 'error' | 'violation' | 'operation' | 'role' | 'state' | 'note' | 'quiet';
+  text: string;
+  colour?: string;
+}
+
+const PILL_HEIGHT = 19;
+const MAX_PILL_WIDTH = 520;
+const BOLD_KINDS = new Set(['action', 'fault', 'violation', 'role']);
+
+/** What happens on a lane, as a pill with a dot on that lane. What concerns several lanes or none is centred. */
+export function marks(frame: Frame, indexes: readonly number[]): Shape[] {
+  return indexes.flatMap((index) => {
+    const pill = pillAt(frame, index);
+    if (!pill) return [];
+    const lanes = frame.timeline.lanesAt(index);
+    const y = frame.y(index);
+    const across = (name: string): Shape => shape('path', { d: path`M${GUTTER} ${y}H${frame.width - 8}`, class: name });
+    if (pill.kind === 'violation') {
+      const blamed = lanes.map((lane) => shape('circle', { cx: frame.x(lane), cy: y, r: 6, class: 'verdict alarm' }));
+      return [across('alarm'), ...blamed, drawPill(frame, index, pill, undefined)];
+    }
+    const drawn = drawPill(frame, index, pill, lanes.length === 1 ? frame.x(lanes[0]!) : undefined);
+    return lanes.length === 0 ? [across('rule'), drawn] : drawn;
+  });
+}
+
+function pillAt({ timeline, hasLabels }: Frame, index: number): Pill | undefined {
+  const event = timeline.events[index]!;
+  switch (event.type) {
+    case 'action':
+      return { kind: 'action', text: event.text };
+    case 'fault':
+      return { kind: 'fault', text: event.text };
+    case 'heal':
+      return { kind: 'heal', text: healText(timeline, index) };
+    case 'violation':
+      return { kind: 'violation', text: `✕ ${event.check} fails` };
+    case 'operation':
+      return { kind: event.unplaceable ? 'error' : 'operation', text: operationText(event) };
+    case 'state':
+    case 'patch': {
+      const phase = timeline.phaseAt.get(index);
+      const text = phase ? phaseText(phase) : '';
+      if (text) return { kind: 'role', text, colour: roleColour(timeline, phase!.role) };
+      return hasLabels ? { kind: 'state', text: stateText(timeline, index, 56) } : undefined;
+    }
+    case 'log': {
+      const text = event.data === undefined ? event.text : `${event.text} ${inline(event.data, 60)}`;
+      if (event.level === 'error') return { kind: 'error', text: `error: ${text}` };
+      return { kind: event.lane === undefined ? 'note' : 'quiet', text };
+    }
+    case 'timer':
+      return { kind: 'quiet', text: `timer ${event.name}` };
+    case 'screenshot':
+      return { kind: 'quiet', text: 'screenshot' };
+    default:
+      return undefined;
+  }
+}
+
+function drawPill(frame: Frame, index: number, { kind, text, colour }: Pill, laneX: number | undefined): Shape {
+  const y = frame.y(index);
+  const middle = (GUTTER + frame.width) / 2;
+  const style = colour && `--edge:var(--${colour});--fill:color-mix(in srgb,var(--${colour}) 22%,var(--paper))`;
+  const group = { class: `pill ${kind}`, style, 'data-event': index };
+  if (!frame.hasLabels) {
+    const dot = shape('rect', { x: (laneX ?? middle) - 7, y: y - 2, width: 14, height: 4, rx: 2 });
+    return shape('g', group, kind !== 'quiet' && dot);
+  }
+
+  const isSmall = kind === 'state' || kind === 'quiet';
+  const font = { size: isSmall ? 11 : 12, isMono: kind === 'state', isBold: BOLD_KINDS.has(kind) };
+  const padding = laneX === undefined ? 20 : 27;
+  const [roomLeft, roomRight] = laneX === undefined ? [0, frame.width - GUTTER] : [laneX - GUTTER, frame.width - laneX];
+  const line = fitted(text, Math.min(MAX_PILL_WIDTH, Math.max(roomLeft, roomRight)) - padding, font);
+  const width = line.width + padding;
+  const goesLeft = width > roomRight;
+  const x = laneX === undefined ? middle - width / 2 : goesLeft ? laneX + 10 - width : laneX - 10;
+  const textX = laneX === undefined ? middle : laneX + (goesLeft ? -8 : 8);
+  const anchor = laneX === undefined ? 'middle' : goesLeft ? 'end' : undefined;
+  const textClass = font.isMono ? 'mono' : font.isBold ? 'bold' : isSmall ? 'small' : undefined;
+  return shape(
+    'g',
+    group,
+    shape('rect', {
+      x,
+      y: y - PILL_HEIGHT / 2,
+      width,
+      height: PILL_HEIGHT,
+      rx: kind === 'state' ? 3 : PILL_HEIGHT / 2,
+    }),
+    laneX !== undefined && shape('circle', { cx: laneX, cy: y, r: 3 }),
+    shape('text', { x: textX, y: y + 4, class: textClass, 'text-anchor': anchor }, line.text),
+  );
+}
+
+/** The time of each row that has a new one, where there is room. */
+export function times(frame: Frame, indexes: readonly number[]): Shape[] {
+  let last = { text: '', y: -Infinity };
+  return indexes.flatMap((index) => {
+    const next = { text: timeText(frame.timeline.events[index]!.t), y: frame.y(index) };
+    if (next.text === last.text || next.y - last.y < (frame.hasLabels ? 14 : 40)) return [];
+    last = next;
+    return shape('text', { x: GUTTER - 10, y: next.y + 4, class: 'small faint', 'text-anchor': 'end' }, next.text);
+  });
+}
