@@ -4,6 +4,7 @@ import { facts, numbered, replayCommand } from './message.js';
 /** Text on one line, with nothing that Markdown or HTML would act on. */
 export function markdownText(text: string): string {
   return text
+    .trim()
     .replace(/\s*[\r\n]\s*/g, ' ')
     .replace(/[\\`*_[\]<>|~#&!$@]|:(?=\/\/)|(?<=www)\.|^[-+=]|(?<=^\d+)[.)]/g, '\\$&');
 }
