@@ -16,16 +16,18 @@ export async function writeFinding(finding: Finding, folder: string): Promise<Ar
   return [
     writeArtifact(folder, 'counterexample.json', 'application/json', prettyJson(finding.counterexample)),
     writeArtifact(folder, 'counterexample.md', 'text/markdown', counterexampleMarkdown(finding)),
-    ...(finding.trace ? await writeTrace(finding.trace, folder) : []),
+    ...(finding.trace
+      ? await writeTrace(finding.trace, folder, finding.counterexample.test.titlePath.join(' › '))
+      : []),
   ];
 }
 
-/** Writes a trace and its pictures. */
-export async function writeTrace(trace: string, folder: string): Promise<Artifact[]> {
+/** Writes a trace and its pictures. They get `title` if the trace has none. */
+export async function writeTrace(trace: string, folder: string, title?: string): Promise<Artifact[]> {
   const text = redactText(trace);
   const written = writeArtifact(folder, 'trace.jsonl', 'application/jsonl', text);
   try {
-    const { svg, html } = (await import('./pictures.js')).picturesOf(text, written.name);
+    const { svg, html } = (await import('./pictures.js')).picturesOf(text, written.name, title);
     return [
       writeArtifact(folder, 'timeline.svg', 'image/svg+xml', svg),
       writeArtifact(folder, 'timeline.html', 'text/html', html),

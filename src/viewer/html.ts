@@ -8,7 +8,7 @@ import { PICTURE_STYLES } from './picture/styles.js';
 const PACKAGE = dirname(createRequire(import.meta.url).resolve('playwright-faults/package.json'));
 
 /** The content of timeline.html: the page, with the text of a trace in it. It may load nothing and send nothing. */
-export function timelineHtml(trace: string, name: string): string {
+export function timelineHtml(trace: string, name: string, title = ''): string {
   const [script, styles] = ['js', 'css'].map((type) => readFileSync(join(PACKAGE, `dist/page/main.${type}`), 'utf8'));
   const hash = createHash('sha256').update(script!).digest('base64');
   // In JSON a "<" can only be inside a string, where this escape means the same.
@@ -25,7 +25,7 @@ export function timelineHtml(trace: string, name: string): string {
 <body>
 <noscript>The timeline needs JavaScript. timeline.svg shows the key events without it.</noscript>
 <div id="app"></div>
-<script id="trace" type="application/jsonl" data-name="${escaped(name)}">${data}</script>
+<script id="trace" type="application/jsonl" data-name="${escaped(name)}" data-title="${escaped(title)}">${data}</script>
 <script>${script}</script>
 </body>
 </html>

@@ -84,9 +84,12 @@ function messageUnit({ events }: Timeline, message: Message, tokens: readonly st
   const indexes = eventsOfMessage(message);
   const words = tokens.length > 0 ? `${send.label} ${wordsIn(send.data)}` : '';
   const carried = tokens.filter((token) => words.includes(token));
-  const isTouched = heldAt !== undefined || ends.length > 1 || ends.some((end) => events[end]!.type === 'drop');
+  const loss = ends.map((end) => events[end]!).find(({ type }) => type === 'drop');
+  const isTouched = heldAt !== undefined || ends.length > 1 || loss !== undefined;
   if (carried.length === 0 && !isTouched)
     return { indexes, rank: 'filler', likeness: `${send.from} ${send.to} ${send.label}` };
-  const likeness = [send.from, send.to, isTouched, ...carried].join(' ');
+  // A partition or a crash loses messages on every link, and a few of them tell that as well as all.
+  const isOneOfMany = loss?.type === 'drop' && heldAt === undefined && carried.length === 0;
+  const likeness = isOneOfMany ? loss.reason : [send.from, send.to, isTouched, ...carried].join(' ');
   return { indexes, rank: isTouched && carried.length > 0 ? 'story' : 'evidence', likeness };
 }

@@ -2,4 +2,6 @@ import { render } from 'preact';
 import { App, openTrace } from './app.js';
 
 const embedded = document.getElementById('trace')!;
-render(<App first={openTrace(embedded.textContent, embedded.dataset.name!)} />, document.getElementById('app')!);
+const first = openTrace(embedded.textContent, embedded.dataset.name!);
+if (first.timeline) first.timeline.header.title ??= embedded.dataset.title || undefined;
+render(<App first={first} />, document.getElementById('app')!);
