@@ -33,6 +33,15 @@ program
   .argument('<counterexample>', 'a counterexample.json')
   .action(async (file: string) => (await import('./keep.js')).keep(file));
 
+program
+  .command('serve')
+  .description('answer requests from a tape, on loopback')
+  .argument('<tape>', 'a tape file')
+  .option('--port <port>', 'the port (default: any free one)')
+  .option('--speed <factor>', '1 is the recorded timing, and Infinity has no waits')
+  .option('--match <parts>', 'what has to match besides method and path: query, body or query,body')
+  .action(async (file: string, flags: object) => (await import('./serve.js')).serve(file, flags));
+
 try {
   await program.parseAsync();
 } catch (error) {

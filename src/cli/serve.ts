@@ -1,0 +1,40 @@
+import { type Rule, aListOf, oneOf, rule } from '../format/options.js';
+import { indented } from '../format/words.js';
+import type { Match } from '../tap/replay/library.js';
+import { Player } from '../tap/replay/player.js';
+import { aPort, libraryOf } from '../tap/replay/replay.js';
+import { servePlayer } from '../tap/replay/serve.js';
+import { loadTape } from '../tap/tape/store.js';
+
+export interface ServeFlags {
+  port?: string;
+  speed?: string;
+  match?: string;
+}
+
+const LOCAL_ORIGIN = /^https?:\/\/(([\w-]+\.)*localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/;
+
+export async function serve(file: string, flags: ServeFlags): Promise<void> {
+  const port = numberOf(flags.port ?? '0', '--port', aPort);
+  const aSpeed = rule('a number above 0, or Infinity', (speed) => typeof speed === 'number' && speed > 0);
+  const speed = numberOf(flags.speed ?? '1', '--speed', aSpeed);
+  const match = flags.match?.split(',').map((part) => part.trim()) ?? [];
+  aListOf(oneOf(['query', 'body']))(match, '--match');
+
+  const { tape, name } = loadTape(file);
+  const library = libraryOf(tape, name, { match: match as Match[] });
+  const player = new Player(library, { speed });
+  player.onMiss = () => console.error(player.misses.pop()!.message);
+  player.onEvent = ({ request }, event) => {
+    if (event.type === 'head') console.log(`${request.method} ${request.url.pathname} ${event.status}`);
+  };
+  // This server outlives a test, so any site that is open in a browser could find its port.
+  const { origin } = await servePlayer(player, { port, allowsOrigin: (page) => LOCAL_ORIGIN.test(page) });
+  console.log(`Serving ${file} at ${origin}\n${indented(library.endpoints.join('\n'))}\nCtrl-C stops it.`);
+}
+
+function numberOf(text: string, flag: string, check: Rule): number {
+  const number = text.trim() === '' ? NaN : Number(text);
+  check(Number.isNaN(number) ? text : number, flag);
+  return number;
+}

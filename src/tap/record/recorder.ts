@@ -1,0 +1,196 @@
+import type { Page } from '@playwright/test';
+import { within } from '../../browser/callback.js';
+import { HarnessError, SetupError } from '../../format/errors.js';
+import { type TapeEnding, lowerCased } from '../../format/tape.js';
+import { count } from '../../format/words.js';
+import { Feed } from '../feed.js';
+import { type Session, ignore, watchSessions } from '../sessions.js';
+import { Signal } from '../signal.js';
+import { endpointOf } from '../tape/catalogue.js';
+import { Capture } from './capture.js';
+import { watchWebSockets } from './websockets.js';
+
+export const DEFAULT_MAX_BYTES = 64 * 1024 * 1024;
+
+const DATA_TYPES = ['Fetch', 'XHR', 'EventSource'];
+// A synchronous XHR blocks the thread that would arm its capture.
+const MAX_HOLD_MS = 1000;
+const BROWSER_HEADER = /^(sec-|user-agent$|accept-(encoding|language)$|referer$|origin$)/;
+
+export interface RecorderOptions {
+  matches(url: URL): boolean;
+  /** For all bodies together. Past it, recording stops. */
+  maxBytes?: number;
+  /** Called as each request starts. Its feed then fills, live. */
+  onFeed?(feed: Feed): void;
+}
+
+interface Exchange {
+  feed: Feed;
+  capture: Capture;
+  session: Session;
+  frameId: string | undefined;
+  loaderId: string;
+  msAt(timestamp: number): number;
+}
+
+/** Watches a page's data traffic over CDP. It puts no script into the page, and sends and changes no request. */
+export class Recorder {
+  /** In the order of their requests. */
+  readonly feeds = new Set<Feed>();
+  /** Notified whenever a feed starts, grows or ends. */
+  readonly changed = new Signal();
+  /** Why a feed is not all that the page got. Such a feed ends as `reset`, and must not be saved. */
+  readonly gaps = new Map<Feed, Error>();
+  /** The endpoints that did not match, for messages. */
+  readonly passedOver = new Set<string>();
+  /** Set once the limit has stopped the recording. */
+  overflow: Error | undefined;
+  isStopped = false;
+  private readonly exchanges = new Map<string, Exchange>();
+  private readonly sizes = new Map<Feed, number>();
+  private bytes = 0;
+  private detach = async (): Promise<void> => {};
+
+  private constructor(private readonly options: RecorderOptions) {}
+
+  static async start(page: Page, options: RecorderOptions): Promise<Recorder> {
+    const recorder = new Recorder(options);
+    recorder.detach = await watchSessions(page, (session) => recorder.watch(session));
+    return recorder;
+  }
+
+  /** Drops a feed, whose bytes then no longer count against the limit. */
+  forget(feed: Feed): void {
+    this.bytes -= this.sizes.get(feed) ?? 0;
+    for (const holder of [this.feeds, this.sizes, this.gaps]) holder.delete(feed);
+  }
+
+  /** The gap in a feed so far, also while it is open. */
+  gapIn(feed: Feed): Error | undefined {
+    const missing = [...this.exchanges.values()].find((each) => each.feed === feed)?.capture.missing('open');
+    return this.gaps.get(feed) ?? (missing ? gapError(feed, missing) : undefined);
+  }
+
+  /** What was recorded stays. Streams that are still going end as `open`. */
+  async stop(): Promise<void> {
+    this.isStopped = true;
+    await this.detach();
+    this.changed.notify();
+  }
+
+  private async watch(session: Session): Promise<unknown> {
+    // What a service worker fetches reaches the page as a response of its own.
+    if (session.type === 'service_worker') return;
+    this.watchHttp(session);
+    watchWebSockets(session, {
+      open: (url) => this.open({ kind: 'websocket', url }),
+      grew: (feed, bytes) => this.grew(feed, bytes),
+    });
+    const enabled: Promise<unknown>[] = [session.send('Network.enable')];
+    // A worker's requests pause in its page's session.
+    if (session.type !== 'worker') {
+      enabled.push(session.send('Page.enable'), session.send('Fetch.enable', { patterns: [{ resourceType: 'XHR' }] }));
+    }
+    return Promise.all(enabled);
+  }
+
+  private watchHttp(session: Session): void {
+    session.on('Network.requestWillBeSent', ({ requestId, request, type, timestamp, frameId, loaderId, ...rest }) => {
+      if (rest.redirectResponse || !DATA_TYPES.includes(type ?? '') || !request.url.startsWith('http')) return;
+      const { method, url, postData: requestBody } = request;
+      const feed = this.open({ kind: 'http', method, url, requestHeaders: appHeaders(request.headers), requestBody });
+      if (!feed) return;
+      const msAt = (later: number): number => Math.max(0, Math.round((later - timestamp) * 10_000) / 10);
+      const capture = new Capture(session, requestId, feed);
+      this.exchanges.set(requestId, { feed, capture, session, frameId, loaderId, msAt });
+      this.changed.notify();
+    });
+    session.on('Fetch.requestPaused', ({ requestId, networkId = '', request }) => {
+      void this.armed(networkId, request)
+        .finally(() => session.send('Fetch.continueRequest', { requestId }))
+        .catch(ignore);
+    });
+    session.on('Network.responseReceivedExtraInfo', ({ requestId, headers }) => {
+      const cookies = lowerCased(headers)['set-cookie'];
+      const stream = this.exchanges.get(requestId)?.feed.stream;
+      if (stream && cookies) stream.headers['set-cookie'] = cookies;
+    });
+    session.on('Network.responseReceived', ({ requestId, response, timestamp }) => {
+      const exchange = this.exchanges.get(requestId);
+      const headers = { ...lowerCased(response.headers), ...exchange?.feed.stream.headers };
+      exchange?.feed.head(response.status, headers, exchange.msAt(timestamp));
+    });
+    session.on('Network.dataReceived', ({ requestId, dataLength, encodedDataLength, data, timestamp }) => {
+      const exchange = this.exchanges.get(requestId);
+      if (exchange && this.grew(exchange.feed, dataLength))
+        exchange.capture.add(exchange.msAt(timestamp), dataLength, encodedDataLength, data);
+    });
+    session.on('Network.loadingFinished', ({ requestId, timestamp }) => this.finish(requestId, 'complete', timestamp));
+    session.on('Network.loadingFailed', ({ requestId, canceled, timestamp }) =>
+      this.finish(requestId, canceled ? 'closed' : 'reset', timestamp),
+    );
+    session.on('Page.frameNavigated', ({ frame }) =>
+      this.abandon(({ frameId, loaderId }) => frameId === frame.id && loaderId !== frame.loaderId),
+    );
+    void session.closed.then(() => this.abandon((exchange) => exchange.session === session));
+  }
+
+  /** A request waits for this, or an instant response would be over before its capture began. */
+  private async armed(id: string, request: { url: string; headers: Record<string, string> }): Promise<void> {
+    const headers = appHeaders(request.headers);
+    if (!id || headers['access-control-request-method'] || !this.options.matches(new URL(request.url))) return;
+    await this.changed.until(() => this.exchanges.has(id) || this.isStopped, MAX_HOLD_MS);
+    const exchange = this.exchanges.get(id);
+    if (!exchange) return;
+    // Cookies are only known here. Redaction needs them, to find their echoes.
+    Object.assign(exchange.feed.stream.requestHeaders!, headers);
+    await within(MAX_HOLD_MS, exchange.capture.armed);
+  }
+
+  private open(request: Parameters<typeof Feed.awaiting>[0] & { url: string }): Feed | undefined {
+    if (this.isStopped) return undefined;
+    if (!this.options.matches(new URL(request.url))) return void this.passedOver.add(endpointOf(request));
+    const feed = Feed.awaiting(request);
+    this.feeds.add(feed);
+    void feed.changed.until(() => (this.changed.notify(), feed.hasEnded));
+    this.options.onFeed?.(feed);
+    return feed;
+  }
+
+  private grew(feed: Feed, bytes: number): boolean {
+    if (this.overflow || !this.feeds.has(feed)) return false;
+    const { maxBytes = DEFAULT_MAX_BYTES } = this.options;
+    this.sizes.set(feed, (this.sizes.get(feed) ?? 0) + bytes);
+    if ((this.bytes += bytes) <= maxBytes) return true;
+    this.overflow = new SetupError(
+      `Recording stopped in ${endpointOf(feed.stream)}: it went past the limit of ${count(maxBytes, 'byte')}. Narrow "url", or raise "maxBytes".`,
+    );
+    void this.stop();
+    return false;
+  }
+
+  private finish(requestId: string, how: TapeEnding, timestamp?: number): void {
+    const exchange = this.exchanges.get(requestId);
+    if (!exchange) return;
+    this.exchanges.delete(requestId);
+    const { feed, capture } = exchange;
+    void capture.finish(how, timestamp ? exchange.msAt(timestamp) : 0, (missing) =>
+      this.gaps.set(feed, gapError(feed, missing)),
+    );
+  }
+
+  private abandon(isGone: (exchange: Exchange) => boolean): void {
+    for (const [requestId, exchange] of this.exchanges) if (isGone(exchange)) this.finish(requestId, 'open');
+  }
+}
+
+function appHeaders(headers: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(lowerCased(headers)).filter(([name]) => !BROWSER_HEADER.test(name)));
+}
+
+function gapError(feed: Feed, missing: string): Error {
+  return new HarnessError(
+    `The recording of ${endpointOf(feed.stream)} has a gap: ${missing}. Chromium hides a body that the page takes with blob(). Leave it out with "url".`,
+  );
+}

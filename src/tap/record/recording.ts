@@ -1,0 +1,101 @@
+import type { Page } from '@playwright/test';
+import { SetupError } from '../../format/errors.js';
+import { aNumber, aUrlPattern, anInteger, fields } from '../../format/options.js';
+import type { Tape } from '../../format/tape.js';
+import { type UrlPattern, urlMatcher } from '../../format/url-pattern.js';
+import { listed, seconds } from '../../format/words.js';
+import type { Feed } from '../feed.js';
+import { endpointOf } from '../tape/catalogue.js';
+import { type Redact, aRedact, redactTape } from '../tape/redact.js';
+import { aFile, writeTape } from '../tape/store.js';
+import { Recorder } from './recorder.js';
+
+export interface RecordOptions {
+  /** A glob, a RegExp or a predicate, as in `page.route`. Default: every fetch, XHR, EventSource and WebSocket. */
+  url?: UrlPattern;
+  /** Secrets of your own, besides credentials. */
+  redact?: Redact;
+  /** For all bodies together. Default: 64 MiB; at most 256 MiB. Past it, recording stops and `save` throws. */
+  maxBytes?: number;
+}
+
+export interface SaveOptions {
+  /** How long to wait for a first request, and for open responses to end. Default: 10,000. */
+  timeoutMs?: number;
+}
+
+export interface Recording {
+  /** Waits for open responses to end, redacts, and writes all that was recorded so far. */
+  save(file: string | URL, options?: SaveOptions): Promise<void>;
+  /** What `save` would write. */
+  tape(options?: SaveOptions): Promise<Tape>;
+  /** Stops watching. What was recorded can still be saved. */
+  stop(): Promise<void>;
+}
+
+const DEFAULT_TIMEOUT_MS = 10_000;
+// A WebSocket does not end with its answer, so it counts as done when it falls silent.
+const SOCKET_SILENCE_MS = 500;
+
+export async function record(page: Page, options: RecordOptions, baseURL?: string): Promise<Recording> {
+  fields({ url: aUrlPattern, redact: aRedact, maxBytes: anInteger(1, 256 * 1024 * 1024) })(options, 'tap.record');
+  const { url = '**', redact, maxBytes } = options;
+  const recorder = await Recorder.start(page, { matches: urlMatcher(url, baseURL), maxBytes });
+
+  async function recorded(saveOptions: SaveOptions = {}): Promise<Tape> {
+    fields({ timeoutMs: aNumber(0) })(saveOptions, 'save');
+    const { timeoutMs = DEFAULT_TIMEOUT_MS } = saveOptions;
+    await streamsEnded(recorder, timeoutMs);
+    const tape = tapeOf(recorder, recorder.feeds);
+    if (tape.streams.length === 0) {
+      const others = [...recorder.passedOver].slice(0, 8);
+      throw new SetupError(
+        `Nothing was recorded: no request to ${String(url)} was answered within ${seconds(timeoutMs)}. ${others.length > 0 ? `The page asked for ${listed(others)}.` : 'Start recording before the page sends it.'}`,
+      );
+    }
+    for (const stream of tape.streams.filter(({ kind, end }) => kind === 'http' && end.how === 'open')) {
+      console.warn(`tap: ${endpointOf(stream)} had not ended. The tape has what came so far, and replays it as open.`);
+    }
+    return tape;
+  }
+
+  return {
+    async save(file, saveOptions) {
+      aFile(file, 'The file to save to');
+      writeTape(file, await recorded(saveOptions), { redact });
+    },
+    tape: async (saveOptions) => redactTape(await recorded(saveOptions), redact),
+    stop: () => recorder.stop(),
+  };
+}
+
+/** These feeds as a tape, not yet redacted. Throws if a byte of them is missing. */
+export function tapeOf(recorder: Recorder, feeds: Iterable<Feed>): Tape {
+  // A request that was called off before any answer has nothing to replay.
+  const answered = [...feeds].filter(({ hasHead, stream }) => hasHead || stream.end.how === 'reset');
+  const error = recorder.overflow ?? answered.map((feed) => recorder.gapIn(feed)).find(Boolean);
+  if (error) throw error;
+  return { streams: answered.map(({ stream }) => stream) };
+}
+
+async function streamsEnded(recorder: Recorder, timeoutMs: number): Promise<void> {
+  const deadline = performance.now() + timeoutMs;
+  const left = (): number => Math.max(0, deadline - performance.now());
+  const open = (kind: string): Feed[] =>
+    [...recorder.feeds].filter(({ hasEnded, stream }) => !hasEnded && stream.kind === kind);
+  const frames = (): number => open('websocket').reduce((sum, { stream }) => sum + stream.chunks.length, 0);
+  const hasAnswer = (): boolean =>
+    [...recorder.feeds].some(({ stream }) =>
+      stream.kind === 'http' ? stream.status > 0 : stream.chunks.some((chunk) => !chunk.from),
+    );
+  const hasFailure = (): boolean => [...recorder.feeds].some(({ stream }) => stream.end.how === 'reset');
+
+  await recorder.changed.until(
+    () => recorder.isStopped || (open('http').length === 0 && (hasAnswer() || hasFailure())),
+    left(),
+  );
+  while (open('websocket').length > 0 && left() > 0) {
+    const before = frames();
+    if (!(await recorder.changed.until(() => frames() !== before, Math.min(left(), SOCKET_SILENCE_MS)))) return;
+  }
+}

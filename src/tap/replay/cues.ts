@@ -1,0 +1,137 @@
+import type { TapeChunk, TapeStream } from '../../format/tape.js';
+import { isInsideCharacter } from '../tape/events.js';
+import type { PlacedFault } from './faults.js';
+import { Layout } from './layout.js';
+
+/** One thing to do between a response's head and its end: send a chunk, await the client's, or fire a fault. */
+export type Cue = TapeChunk | { ms: number; fault: PlacedFault };
+
+type Range = [start: number, end: number];
+
+/**
+ * What a stream becomes under faults. Positions are on the tape, so no fault moves another.
+ * While the stream is not yet `whole`, this gives only cues that its later chunks cannot change.
+ */
+export function cuesOf(stream: TapeStream, faults: readonly PlacedFault[], isWhole: boolean): readonly Cue[] {
+  if (faults.length === 0) return stream.chunks;
+  const layout = Layout.under(stream, faults);
+  return stream.kind === 'websocket' ? messageCues(layout, faults, isWhole) : bodyCues(layout, faults, isWhole);
+}
+
+function bodyCues(layout: Layout, faults: readonly PlacedFault[], isWhole: boolean): Cue[] {
+  const { body, chunks, chunkEnds, eventEnds, stream } = layout;
+  const boundaries = new Set(chunkEnds);
+  const marks: { offset: number; fault: PlacedFault }[] = [];
+  const removed: Range[] = [];
+  const copies: Range[] = [];
+  let settled = body.length;
+
+  const isRanged = (fault: PlacedFault): boolean =>
+    fault.kind === 'rechunk' && (fault.size !== undefined || fault.until !== undefined || !fault.at);
+  // Ranges go first, so that they do not undo a single cut inside them.
+  for (const fault of [...faults.filter(isRanged), ...faults.filter((each) => !isRanged(each))]) {
+    let offset = layout.offsetOf(fault.at);
+    if (fault.kind === 'drop' || fault.kind === 'duplicate' || fault.kind === 'malformed') {
+      const event = layout.eventAt(fault.at);
+      // The last event of a growing stream may be unfinished.
+      if (!isWhole && (event < 0 || event === eventEnds.length - 1)) settled = Math.min(settled, eventEnds.at(-2) ?? 0);
+      if (event < 0) continue;
+      const span = layout.spanOf(event);
+      offset = fault.kind === 'duplicate' ? span[1] : span[0];
+      if (fault.kind === 'duplicate') copies.push(span);
+      else removed.push(fault.kind === 'drop' ? span : secondHalf(layout, span));
+      if (fault.kind === 'duplicate') boundaries.add(offset);
+    } else if (fault.kind === 'lineEndings') {
+      if (layout.framing !== 'sse') continue;
+    } else if (offset <= body.length) {
+      boundaries.add(offset);
+      if (fault.kind === 'rechunk' && isRanged(fault)) {
+        const until = fault.until ? layout.offsetOf(fault.until) : Infinity;
+        const [end, size] = [Math.min(until, body.length), fault.size ?? (fault.until ? Infinity : 1)];
+        for (const each of boundaries) if (each > offset && each < end) boundaries.delete(each);
+        for (let each = offset; each < end; each += size) boundaries.add(each);
+        boundaries.add(end);
+        if (!isWhole && until >= end) settled = Math.min(settled, end - ((end - offset) % size));
+      }
+    }
+    if (offset <= body.length) marks.push({ offset, fault });
+  }
+
+  const cues: Cue[] = [];
+  marks.sort((one, other) => one.offset - other.offset).reverse();
+  function markUpTo(offset: number): void {
+    while (marks.length > 0 && marks.at(-1)!.offset <= offset) {
+      cues.push(faultCue(marks.pop()!.fault, cues.at(-1)?.ms ?? stream.headersMs));
+    }
+  }
+
+  let [start, chunk] = [0, 0];
+  for (const end of Float64Array.from(boundaries).sort()) {
+    if (end === start) continue;
+    if (end > settled) break;
+    markUpTo(end - 1);
+    while (chunkEnds[chunk]! < end) chunk++;
+    const ms = chunks[chunk]!.ms;
+    const data = without(body, [start, end], removed);
+    if (data.length > 0) cues.push({ ms, data });
+    for (const span of copies) if (span[1] === end) cues.push({ ms, data: without(body, span, removed) });
+    start = end;
+  }
+  if (isWhole) markUpTo(body.length);
+  return cues;
+}
+
+/** A WebSocket message arrives whole or not at all, so a fault acts on the message that holds its place. */
+function messageCues(layout: Layout, faults: readonly PlacedFault[], isWhole: boolean): Cue[] {
+  const { stream, chunks } = layout;
+  const applicable = faults.filter(({ kind }) => kind !== 'rechunk' && kind !== 'lineEndings');
+  const placed = applicable.map((fault) => ({ fault, event: layout.eventAt(fault.at) }));
+  const cues: Cue[] = [];
+  const mark = (fault: PlacedFault): number => cues.push(faultCue(fault, cues.at(-1)?.ms ?? stream.headersMs));
+  let event = 0;
+  for (const message of stream.chunks) {
+    if (message.from) {
+      cues.push(message);
+      continue;
+    }
+    const here = placed.filter((each) => each.event === event).map(({ fault }) => fault);
+    const has = (kind: string): boolean => here.some((fault) => fault.kind === kind);
+    here.forEach(mark);
+    const span = layout.spanOf(event++);
+    const sent = has('malformed')
+      ? { ...message, data: without(layout.body, span, [secondHalf(layout, span)]) }
+      : message;
+    if (!has('drop')) cues.push(...(has('duplicate') ? [sent, sent] : [sent]));
+  }
+  for (const { fault, event: at } of placed) {
+    const isAtEnd = at < 0 && layout.offsetOf(fault.at) < Infinity && event === chunks.length;
+    if (isWhole && isAtEnd && ['cut', 'truncate', 'stall'].includes(fault.kind)) mark(fault);
+  }
+  return cues;
+}
+
+function faultCue(fault: PlacedFault, msBefore: number): Cue {
+  return { ms: fault.at && 'ms' in fault.at ? Math.max(fault.at.ms, msBefore) : msBefore, fault };
+}
+
+/** The second half of an event's payload. What ends the event stays, so that its neighbours are unharmed. */
+function secondHalf({ body, framing }: Layout, [start, end]: Range): Range {
+  let [from, to] = [start, end];
+  if (framing !== 'chunks') {
+    const text = body.toString('latin1', start, end);
+    const payload = [...text.matchAll(/(?<=^data: ?)[^ \r\n].*/gm)].at(-1) ?? /.+/.exec(text);
+    from = start + (payload?.index ?? 0);
+    to = from + (payload?.[0].length ?? 0);
+  }
+  let middle = Math.floor((from + to) / 2);
+  while (middle > from && isInsideCharacter(body, middle)) middle--;
+  return [middle, to];
+}
+
+function without(body: Buffer, [start, end]: Range, removed: Range[]): Buffer {
+  const overlapping = removed.filter(([from, to]) => from < end && to > start);
+  const bytes = body.subarray(start, end);
+  if (overlapping.length === 0) return bytes;
+  const isKept = (offset: number): boolean => !overlapping.some(([from, to]) => offset >= from && offset < to);
+  return Buffer.from(bytes.filter((_, index) => isKept(start + index)));
+}

@@ -1,0 +1,77 @@
+import { SetupError } from '../../format/errors.js';
+import { type Rule, aNumber, anInteger, anObject, fields, oneOf, rule } from '../../format/options.js';
+
+/** A place in a stream, counted from 0. `ms` is on the tape's clock, from the request. */
+export type Position = { byte: number } | { event: number } | { ms: number };
+
+export type LineEnding = 'crlf' | 'lf' | 'cr';
+
+interface Placed {
+  /** Default: the start. */
+  at?: Position;
+  /** Only in this stream of the tape, from 0. Default: in any. */
+  stream?: number;
+  /** In how many responses it fires. Default: in all for `rechunk`, `lineEndings` and `latency`; else in one. */
+  times?: number;
+}
+
+export type PlacedFault = Placed &
+  (
+    | /** A chunk ends at `at`. With `until`, all up to there is one chunk; with `size`, chunks of that many bytes. */
+      { kind: 'rechunk'; until?: Position; size?: number }
+      /** SSE lines end in `to` (default `crlf`). Other faults count bytes after this change. */
+    | { kind: 'lineEndings'; to?: LineEnding }
+    /** Each wait is `factor` times as long (default 3), and `addMs` longer at any speed. */
+    | { kind: 'latency'; factor?: number; addMs?: number }
+    /** Nothing comes for `forMs`, at any speed. Default: for ever. */
+    | { kind: 'stall'; forMs?: number }
+    /** The connection is reset. */
+    | { kind: 'cut' }
+    /** The stream ends early, and cleanly. */
+    | { kind: 'truncate' }
+    /** The event is left out, sent twice, or loses the second half of its payload. */
+    | { kind: 'drop' | 'duplicate' | 'malformed' }
+    /** The answer is a 429 with this Retry-After (default 1). */
+    | { kind: 'rateLimit'; retryAfterS?: number }
+  );
+
+export type FaultKind = PlacedFault['kind'];
+
+const MAX_MS = 2 ** 31 - 1;
+const aCount = rule(
+  'a whole number from 1 up, or Infinity',
+  (n) => n === Infinity || (Number.isInteger(n) && Number(n) > 0),
+);
+
+const aPosition: Rule = (value, name) => {
+  fields({ byte: anInteger(0), event: anInteger(0), ms: aNumber(0, MAX_MS) })(value, name);
+  if (Object.keys(value as object).length !== 1 || Object.values(value as object)[0] === undefined)
+    throw new SetupError(`${name} must have one of byte, event and ms.`);
+};
+
+const OWN_RULES: Record<FaultKind, Record<string, Rule>> = {
+  rechunk: { until: aPosition, size: aCount },
+  lineEndings: { to: oneOf(['crlf', 'lf', 'cr']) },
+  latency: { factor: aNumber(0, 1e6), addMs: aNumber(0, MAX_MS) },
+  stall: { forMs: aNumber(0) },
+  cut: {},
+  truncate: {},
+  drop: {},
+  duplicate: {},
+  malformed: {},
+  rateLimit: { retryAfterS: anInteger(0) },
+};
+
+export const aPlacedFault: Rule = (value, name) => {
+  if (typeof value === 'string')
+    throw new SetupError(`${name} must be placed, as in { kind: '${value}', at: { byte: 100 } }.`);
+  anObject(value, name);
+  const aKind = oneOf(Object.keys(OWN_RULES));
+  const { kind } = value as PlacedFault;
+  aKind(kind, `${name}.kind`);
+  fields({ kind: aKind, at: aPosition, stream: anInteger(0), times: aCount, ...OWN_RULES[kind] })(value, name);
+};
+
+export function timesOf({ kind, times }: PlacedFault): number {
+  return times ?? (kind === 'rechunk' || kind === 'lineEndings' || kind === 'latency' ? Infinity : 1);
+}

@@ -1,0 +1,150 @@
+import { randomUUID } from 'node:crypto';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Page } from '@playwright/test';
+import { lowerCased } from '../../format/tape.js';
+import { type Session, ignore, watchSessions } from '../sessions.js';
+import { endpointOf } from '../tape/catalogue.js';
+import { type Listener, headersOf, listen } from './listener.js';
+import { PageReader } from './page-reader.js';
+import type { Play } from './play.js';
+import type { Player } from './player.js';
+import { HttpSink, type WebSocketSink, corsHeaders, preflightHeaders } from './sinks.js';
+import { redirectWebSockets } from './websocket-redirect.js';
+
+// Chromium opens six connections to one origin, and one is kept free for a WebSocket's look-up.
+const RESPONSES_PER_LISTENER = 5;
+
+interface Paused {
+  requestId: string;
+  networkId?: string;
+  request: { method: string; url: string; headers: Record<string, string>; postData?: string };
+}
+
+/**
+ * Sends the requests that the player's library claims to a server on loopback, below the page's notice.
+ * Each gets a path that works once and that no page is told, so no other page can read a stream.
+ */
+export class Interception {
+  /** The endpoints that went to the network, for messages. */
+  readonly passedOver = new Set<string>();
+  private readonly listeners: { ready: Promise<Listener>; plays: Set<Play> }[] = [];
+  private readonly expected = new Map<string, { play: Play; reader: PageReader }>();
+  private readonly readers = new Map<string, { play: Play; reader: PageReader }>();
+  private readonly sockets = new Map<string, URL>();
+  private readonly lookupPath = `/${randomUUID()}`;
+  private detach = async (): Promise<void> => {};
+
+  private constructor(private readonly player: Player) {}
+
+  static async start(page: Page, player: Player): Promise<Interception> {
+    const interception = new Interception(player);
+    const { origin } = await interception.freeListener().ready;
+    // Browsers and Playwright versions that do not know this permission do not need it.
+    await page.context().grantPermissions(['local-network-access']).catch(ignore);
+    try {
+      interception.detach = await watchSessions(page, (session) => interception.watch(session, origin));
+    } catch (error) {
+      await interception.stop();
+      throw error;
+    }
+    return interception;
+  }
+
+  async stop(): Promise<void> {
+    await this.detach();
+    for (const play of this.player.plays) play.abort();
+    await Promise.all(this.listeners.splice(0).map(async ({ ready }) => (await ready).close()));
+  }
+
+  private watch(session: Session, origin: string): Promise<unknown> {
+    session.on('Fetch.requestPaused', (paused) => void this.route(session, paused).catch(ignore));
+    session.on('Network.responseReceived', ({ requestId }) => this.readers.get(requestId)?.reader.sawHead());
+    session.on('Network.dataReceived', ({ requestId, dataLength }) =>
+      this.readers.get(requestId)?.reader.saw(dataLength),
+    );
+    session.on('Network.loadingFinished', ({ requestId }) => this.readers.get(requestId)?.reader.sawEnd());
+    session.on('Network.loadingFailed', ({ requestId }) => this.readers.get(requestId)?.play.abort());
+    return Promise.all([
+      // Only the counts are needed, so the browser need not keep bodies.
+      session.send('Network.enable', { maxTotalBufferSize: 1, maxResourceBufferSize: 1 }),
+      session.type !== 'worker' && session.send('Fetch.enable', { patterns: [{ resourceType: 'XHR' }] }),
+      this.player.library.hasWebSockets && redirectWebSockets(session, origin + this.lookupPath),
+    ]);
+  }
+
+  private async route(session: Session, { requestId, networkId = requestId, request: sent }: Paused): Promise<unknown> {
+    const headers = lowerCased(sent.headers);
+    const asked = sent.method === 'OPTIONS' ? headers['access-control-request-method'] : undefined;
+    const url = new URL(sent.url);
+    const request = { kind: 'http' as const, method: asked ?? sent.method, url, headers, body: sent.postData ?? '' };
+    if (!this.claims(request)) return session.send('Fetch.continueRequest', { requestId });
+    if (asked) {
+      const answer = Object.entries(preflightHeaders(headers.origin, headers));
+      const responseHeaders = answer.map(([name, value]) => ({ name, value }));
+      return session.send('Fetch.fulfillRequest', { requestId, responseCode: 204, responseHeaders });
+    }
+
+    const play = this.player.take(request);
+    const [path, listener] = [`/${randomUUID()}`, this.freeListener()];
+    const exchange = { play, reader: new PageReader(play.gone) };
+    listener.plays.add(play);
+    this.expected.set(path, exchange);
+    this.readers.set(networkId, exchange);
+    play.gone.addEventListener('abort', () => {
+      listener.plays.delete(play);
+      this.expected.delete(path);
+      this.readers.delete(networkId);
+    });
+    const { origin } = await listener.ready;
+    return session.send('Fetch.continueRequest', { requestId, url: origin + path }).catch(() => play.abort());
+  }
+
+  private claims(request: Parameters<Player['library']['claims']>[0]): boolean {
+    if (request.url.pathname === this.lookupPath) return false;
+    try {
+      if (this.player.library.claims(request)) return true;
+      this.passedOver.add(endpointOf({ ...request, url: request.url.href }));
+    } catch (error) {
+      // The user's predicate threw. The request must not stay paused for that.
+      this.player.fail(error);
+    }
+    return false;
+  }
+
+  private freeListener(): Interception['listeners'][number] {
+    const free = this.listeners.find(({ plays }) => plays.size < RESPONSES_PER_LISTENER);
+    if (free) return free;
+    const ready = listen(0, {
+      request: (request, response) => this.respond(request, response),
+      upgrade: (request, sink) => this.upgrade(request, sink),
+    });
+    return this.listeners[this.listeners.push({ ready, plays: new Set() }) - 1]!;
+  }
+
+  private respond(request: IncomingMessage, response: ServerResponse): void {
+    const [path = '', query = ''] = request.url!.split('?');
+    if (path === this.lookupPath) return this.lookUp(new URLSearchParams(query).get('url') ?? '', request, response);
+    const exchange = this.expected.get(path);
+    if (!exchange) return void response.writeHead(404).end();
+    this.expected.delete(path);
+    const { play, reader } = exchange;
+    request.resume().once('end', () => play.connect(new HttpSink(response, reader, play.request.headers.origin)));
+  }
+
+  /** Tells a page where to open a WebSocket instead, or nothing if it is not ours. */
+  private lookUp(wanted: string, request: IncomingMessage, response: ServerResponse): void {
+    response.writeHead(200, { ...corsHeaders(request.headers.origin), 'cache-control': 'no-store' });
+    const url = URL.canParse(wanted) ? new URL(wanted) : undefined;
+    if (!url || !this.claims({ kind: 'websocket', method: 'GET', url })) return void response.end();
+    const path = `/${randomUUID()}`;
+    this.sockets.set(path, url);
+    response.end(`ws://127.0.0.1:${request.socket.localPort}${path}`);
+  }
+
+  private upgrade(request: IncomingMessage, sink: WebSocketSink): void {
+    const url = this.sockets.get(request.url!);
+    if (!url) return sink.destroy();
+    this.sockets.delete(request.url!);
+    this.player.take({ kind: 'websocket', method: 'GET', url, headers: headersOf(request), body: '' }).connect(sink);
+  }
+}

@@ -1,0 +1,166 @@
+import { distance } from 'fastest-levenshtein';
+import { SetupError } from '../../format/errors.js';
+import { REDACTED, redactUrl } from '../../format/redact-url.js';
+import { canonical } from '../../format/state-diff.js';
+import { type Tape, type TapeStream, bufferOf, parseUrl } from '../../format/tape.js';
+import { clipped, listed } from '../../format/words.js';
+import { Feed } from '../feed.js';
+import { catalogueOf, endpointOf, normalizedPath } from '../tape/catalogue.js';
+import { eventChunks } from '../tape/events.js';
+import { escapeRegExp } from '../tape/redact.js';
+
+export interface StreamRequest {
+  kind: TapeStream['kind'];
+  method: string;
+  url: URL;
+  /** Names are in lower case. */
+  headers: Record<string, string>;
+  body: string;
+}
+
+export interface Answer {
+  feed: Feed;
+  /** Which stream of the tape it is, for faults that name one. */
+  stream?: number;
+  /** In place of the player's. Infinity follows a growing feed as closely as it can. */
+  speed?: number;
+  /** Called if the request did not get the stream after all, so that its retry can. */
+  giveBack?(): void;
+}
+
+/** Where a player gets its streams: a tape, or a live source. */
+export interface Library {
+  readonly hasWebSockets: boolean;
+  /** Whether a page's request is for us. Others go to the network. */
+  claims(request: Pick<StreamRequest, 'kind' | 'method' | 'url'>): boolean;
+  /** The request waits for the answer, unless it is `gone` first. A throw is a miss: a 404 with that message. */
+  answer(request: StreamRequest, gone: AbortSignal): Answer | Promise<Answer>;
+}
+
+export type Match = 'query' | 'body';
+
+export interface Matching {
+  /** The app's requests to answer, at whatever path. Default: the recorded ones. */
+  url?: (url: URL) => boolean;
+  /** The recorded streams to answer with. Default: all. */
+  from?: (url: URL) => boolean;
+  match?: readonly Match[];
+}
+
+const MAX_NEAREST = 3;
+
+/** Answers repeated requests with a tape's streams in order, and then with the last again. */
+export class TapeLibrary implements Library {
+  readonly hasWebSockets: boolean;
+  private readonly streams: TapeStream[];
+  private readonly played = new Set<TapeStream>();
+
+  constructor(
+    private readonly tape: Tape,
+    private readonly name: string,
+    private readonly matching: Matching,
+  ) {
+    const { from } = matching;
+    this.streams = tape.streams.filter(({ url = '/' }) => from?.(parseUrl(url)) ?? true);
+    if (this.streams.length === 0) {
+      throw new SetupError(`"from" matches nothing on ${name}, which has ${listed(catalogueOf(tape.streams).keys())}.`);
+    }
+    this.hasWebSockets = this.streams.some(({ kind }) => kind === 'websocket');
+  }
+
+  get endpoints(): string[] {
+    return [...catalogueOf(this.streams).keys()];
+  }
+
+  get hasUnplayed(): boolean {
+    return this.played.size < this.streams.length;
+  }
+
+  rewind(): void {
+    this.played.clear();
+  }
+
+  claims(request: Pick<StreamRequest, 'kind' | 'method' | 'url'>): boolean {
+    return this.matching.url?.(request.url) ?? this.candidates(request).length > 0;
+  }
+
+  answer(request: StreamRequest): Answer {
+    const { match = [] } = this.matching;
+    const fitting = this.candidates(request).filter((stream) => match.every((part) => FITS[part](stream, request)));
+    const exact = fitting.filter(({ url }) => url && parseUrl(url).pathname === request.url.pathname);
+    const choices = exact.length > 0 ? exact : fitting;
+    const stream = choices.find((each) => !this.played.has(each)) ?? choices.at(-1);
+    if (!stream) throw new SetupError(this.missMessage(request));
+    const isFirst = !this.played.has(stream);
+    this.played.add(stream);
+    return {
+      feed: Feed.of(resumed(stream, request.headers['last-event-id'])),
+      stream: this.tape.streams.indexOf(stream),
+      giveBack: isFirst ? () => void this.played.delete(stream) : undefined,
+    };
+  }
+
+  private candidates({ kind, method, url }: Pick<StreamRequest, 'kind' | 'method' | 'url'>): TapeStream[] {
+    const ofKind = this.streams.filter((each) => each.kind === kind && (each.method ?? method) === method);
+    const path = normalizedPath(url.href);
+    const atPath = ofKind.filter((each) => each.url === undefined || normalizedPath(each.url) === path);
+    if (atPath.length > 0 || !this.matching.url?.(url)) return atPath;
+    // `url` gives the app's own address for a recorded endpoint, as long as it is clear for which.
+    const mapped = this.matching.from ? this.streams.filter((each) => each.kind === kind) : ofKind;
+    return catalogueOf(mapped).size === 1 ? mapped : [];
+  }
+
+  private missMessage({ kind, method, url, body }: StreamRequest): string {
+    const { match = [] } = this.matching;
+    const describe = (stream: Pick<TapeStream, 'kind' | 'method' | 'url' | 'requestBody'>): string => {
+      const { pathname, searchParams } = parseUrl(stream.url ?? '/*');
+      const query = match.includes('query') ? redactUrl(`http://a/?${searchParams.toString()}`).search : '';
+      const sent = match.includes('body') && stream.requestBody ? ` with ${clipped(stream.requestBody, 120)}` : '';
+      return `${endpointOf(stream).split(' ')[0]} ${pathname}${query}${sent}`;
+    };
+    const wanted = describe({ kind, method, url: url.href, requestBody: body });
+    const nearest = [...new Set(this.streams.map(describe))]
+      .sort((one, other) => distance(one, wanted) - distance(other, wanted))
+      .slice(0, MAX_NEAREST);
+    const hint =
+      this.matching.url && this.endpoints.length > 1 ? '\nTo map one of them to this URL, name it in "from".' : '';
+    return `Nothing on ${this.name} answers ${wanted}. The nearest entries:\n${nearest.map((line) => `  ${line}`).join('\n')}${hint}`;
+  }
+}
+
+const FITS: Record<Match, (stream: TapeStream, request: StreamRequest) => boolean> = {
+  query: ({ url = '/' }, request) => fits(sortedQuery(parseUrl(url)), sortedQuery(request.url)),
+  body: ({ requestBody = '' }, request) => fits(sortedJson(requestBody), sortedJson(request.body)),
+};
+
+/** What was redacted can be anything. */
+function fits(recorded: string, actual: string): boolean {
+  if (!recorded.includes(REDACTED)) return recorded === actual;
+  return new RegExp(`^${recorded.split(REDACTED).map(escapeRegExp).join('.*?')}$`, 's').test(actual);
+}
+
+function sortedQuery(url: URL): string {
+  const query = new URLSearchParams(url.search);
+  query.sort();
+  return query.toString();
+}
+
+function sortedJson(text: string): string {
+  try {
+    return JSON.stringify(canonical(JSON.parse(text)));
+  } catch {
+    return text;
+  }
+}
+
+/** An SSE server goes on after the last event that the client saw. */
+function resumed(stream: TapeStream, lastEventId: string | undefined): TapeStream {
+  if (!lastEventId) return stream;
+  const events = eventChunks(stream);
+  const idLine = new RegExp(`^id: ?${escapeRegExp(lastEventId)}$`, 'm');
+  const seen = events.findIndex(({ data }) => idLine.test(bufferOf(data).toString()));
+  if (seen < 0) return stream;
+  const since = (ms: number): number => Math.max(0, ms - events[seen]!.ms);
+  const chunks = events.slice(seen + 1).map(({ ms, data }) => ({ ms: since(ms), data }));
+  return { ...stream, headersMs: 0, chunks, end: { ...stream.end, ms: since(stream.end.ms) } };
+}

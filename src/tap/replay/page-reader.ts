@@ -1,0 +1,49 @@
+import { Signal } from '../signal.js';
+import type { Reader } from './sinks.js';
+
+// A page that takes a body as a Blob, or not at all, reports no reads.
+const READ_TIMEOUT_MS = 1000;
+const END_TIMEOUT_MS = 30;
+
+/** How much of a response the page has read, as the browser reports it. Chunks that it has not read yet would merge. */
+export class PageReader implements Reader {
+  private readonly changed = new Signal();
+  private read = 0;
+  private awaited = 0;
+  private hasHead = false;
+  private hasEnded = false;
+
+  constructor(private readonly gone: AbortSignal) {
+    gone.addEventListener('abort', () => this.changed.notify());
+  }
+
+  sawHead(): void {
+    this.hasHead = true;
+    this.changed.notify();
+  }
+
+  saw(bytes: number): void {
+    this.read += bytes;
+    this.changed.notify();
+  }
+
+  sawEnd(): void {
+    this.hasEnded = true;
+    this.changed.notify();
+  }
+
+  async hasRead(bytes: number): Promise<void> {
+    // A page that has fallen behind is not waited for again until it has caught up.
+    if (this.read < this.awaited) return;
+    this.awaited = bytes;
+    await this.until(() => this.read >= bytes, READ_TIMEOUT_MS);
+  }
+
+  hasCaughtUp(isOver: boolean): Promise<boolean> {
+    return isOver ? this.until(() => false, END_TIMEOUT_MS) : this.until(() => this.hasHead, READ_TIMEOUT_MS);
+  }
+
+  private until(condition: () => boolean, timeoutMs: number): Promise<boolean> {
+    return this.changed.until(() => this.gone.aborted || this.hasEnded || condition(), timeoutMs);
+  }
+}

@@ -1,0 +1,214 @@
+import { messageOf } from '../../format/errors.js';
+import type { TapeChunk, TapeEnding } from '../../format/tape.js';
+import type { Feed } from '../feed.js';
+import { Signal } from '../signal.js';
+import { type Cue, cuesOf } from './cues.js';
+import type { PlacedFault } from './faults.js';
+import type { Answer, StreamRequest } from './library.js';
+import type { Player } from './player.js';
+import type { Sink } from './sinks.js';
+
+export type PlayEvent =
+  | { type: 'request' }
+  | { type: 'head'; status: number }
+  /** Told once it has arrived. `since` is when it was sent, on the clock of `performance.now()`. */
+  | { type: 'chunk'; chunk: TapeChunk; since: number }
+  | { type: 'fault'; fault: PlacedFault }
+  | { type: 'end'; how: TapeEnding };
+
+const DEFAULT_LATENCY_FACTOR = 3;
+
+/** One response, from its request to its end. */
+export class Play {
+  /** `listening` waits for a WebSocket message from the client. `over` sends nothing more, but may still be open. */
+  state: 'playing' | 'listening' | 'over' = 'playing';
+  answered: Answer | undefined;
+  ending: TapeEnding | undefined;
+  private readonly changed = new Signal();
+  private readonly leaving = new AbortController();
+  /** Aborted once the connection is no more. */
+  readonly gone = this.leaving.signal;
+  private sink: Sink | undefined;
+  private sentChunks = 0;
+  private heard = 0;
+  /** Each deadline follows from the last, never from the clock, so lateness does not add up. */
+  private readonly clock = { due: performance.now(), ms: 0, speed: 1, factor: 1, addMs: 0 };
+
+  constructor(
+    private readonly player: Player,
+    readonly request: StreamRequest,
+  ) {}
+
+  get isGone(): boolean {
+    return this.gone.aborted;
+  }
+
+  /** The client's connection has arrived. */
+  connect(sink: Sink): void {
+    if (this.isGone) return sink.destroy();
+    this.sink = sink;
+    this.clock.due = performance.now();
+    void sink.changed.until(() => (this.changed.notify(), sink.isGone)).then(() => this.abort());
+  }
+
+  abort(): void {
+    this.leaving.abort();
+    this.sink?.destroy();
+    this.changed.notify();
+    this.player.changed.notify();
+  }
+
+  async run(): Promise<void> {
+    this.player.tell(this, { type: 'request' });
+    try {
+      const answer = await this.answer();
+      await this.until(() => this.sink);
+      if (answer && !this.isGone) this.ending = await this.perform(answer);
+      if (!this.ending && this.sentChunks === 0) answer?.giveBack?.();
+    } catch (error) {
+      this.player.fail(error);
+      await this.until(() => this.sink);
+      if (!this.isGone) await this.refuse(404, {}, messageOf(error)).catch(() => this.abort());
+    }
+    this.ending ??= 'closed';
+    this.state = 'over';
+    this.player.tell(this, { type: 'end', how: this.ending });
+  }
+
+  private async answer(): Promise<Answer | undefined> {
+    const left = new Promise<undefined>((resolve) => this.gone.addEventListener('abort', () => resolve(undefined)));
+    return Promise.race([this.player.library.answer(this.request, this.gone), left]);
+  }
+
+  /** Gives how the stream ended, or nothing if the client left first. */
+  private async perform(answer: Answer): Promise<TapeEnding | undefined> {
+    const { feed, stream: index, speed = this.player.pace } = answer;
+    const { player } = this;
+    const { stream } = feed;
+    this.answered = answer;
+    this.clock.speed = speed;
+    const faults = player.faultsFor(index);
+    const limit = faults.find((fault) => fault.kind === 'rateLimit');
+    if (limit) {
+      player.tell(this, { type: 'fault', fault: limit });
+      const error = { type: 'rate_limit_error', code: 'rate_limit_exceeded', message: 'Too many requests.' };
+      return this.refuse(429, { 'retry-after': String(limit.retryAfterS ?? 1) }, { error });
+    }
+
+    await this.follow(feed, () => feed.hasHead || feed.hasEnded);
+    const early = faults.filter((fault) => isBeforeHead(fault, stream.headersMs));
+    const ending = await this.cue(
+      early.map((fault) => ({ ms: fault.at && 'ms' in fault.at ? fault.at.ms : 0, fault })),
+    );
+    if (ending || this.isGone) return ending;
+    if (feed.hasHead) {
+      await this.waitFor(stream.headersMs);
+      await this.sink!.head(stream.status, stream.headers);
+      player.tell(this, { type: 'head', status: stream.status });
+    }
+
+    const rest = faults.filter((fault) => !early.includes(fault));
+    for (let played = 0, isWhole = false; !isWhole;) {
+      isWhole = feed.hasEnded;
+      const known = stream.chunks.length;
+      const cues = cuesOf(stream, rest, isWhole).slice(played);
+      played += cues.length;
+      // What a client said last, such as a heartbeat, holds nothing up on a socket that stays open.
+      while (isWhole && stream.end.how === 'open' && 'from' in (cues.at(-1) ?? {})) cues.pop();
+      const cutShort = await this.cue(cues);
+      if (cutShort || this.isGone) return cutShort;
+      await this.follow(feed, () => feed.hasEnded || stream.chunks.length > known);
+    }
+    if (stream.end.how === 'open') return 'open';
+    await this.waitFor(stream.end.ms);
+    return this.finish(stream.end.how === 'reset' || !feed.hasHead ? 'reset' : 'complete');
+  }
+
+  /** Gives an ending if a fault ends the stream. */
+  private async cue(cues: readonly Cue[]): Promise<TapeEnding | undefined> {
+    const { clock, player } = this;
+    const sink = this.sink!;
+    for (const cue of cues) {
+      if ('fault' in cue) {
+        const { fault } = cue;
+        await this.waitFor(cue.ms);
+        if (this.isGone) return undefined;
+        player.tell(this, { type: 'fault', fault });
+        if (fault.kind === 'cut') return this.finish('reset');
+        if (fault.kind === 'truncate') return this.finish('complete');
+        if (fault.kind === 'stall' && (fault.forMs ?? Infinity) === Infinity) return 'open';
+        if (fault.kind === 'stall') await this.waitUntil((clock.due = performance.now() + fault.forMs!));
+        if (fault.kind === 'latency') {
+          clock.factor *= fault.factor ?? (fault.addMs === undefined ? DEFAULT_LATENCY_FACTOR : 1);
+          clock.addMs += fault.addMs ?? 0;
+        }
+      } else if (cue.from) {
+        await this.listen(cue);
+      } else {
+        clock.due += clock.addMs;
+        await this.waitFor(cue.ms);
+        if (!(await player.mayStep(this))) return undefined;
+        const since = performance.now();
+        this.sentChunks++;
+        await sink.send(cue);
+        player.tell(this, { type: 'chunk', chunk: cue, since });
+      }
+      if (this.isGone) return undefined;
+    }
+    return undefined;
+  }
+
+  /** What follows a client's message keeps its distance from it, whenever that comes. */
+  private async listen(message: TapeChunk): Promise<void> {
+    const { arrivals } = this.sink!;
+    this.state = 'listening';
+    this.player.changed.notify();
+    await this.until(() => arrivals.length > this.heard);
+    this.state = 'playing';
+    if (this.isGone) return;
+    const since = arrivals[this.heard++]!;
+    Object.assign(this.clock, { due: Math.max(since, this.clock.due), ms: message.ms });
+    this.player.tell(this, { type: 'chunk', chunk: message, since });
+  }
+
+  private async refuse(status: number, headers: Record<string, string>, body: string | object): Promise<TapeEnding> {
+    const isText = typeof body === 'string';
+    const type = isText ? 'text/plain; charset=utf-8' : 'application/json';
+    await this.sink!.head(status, { 'content-type': type, ...headers });
+    this.player.tell(this, { type: 'head', status });
+    await this.sink!.end(isText ? body : JSON.stringify(body));
+    return 'complete';
+  }
+
+  private async finish(how: 'complete' | 'reset'): Promise<TapeEnding> {
+    if (!this.isGone) await (how === 'reset' ? this.sink!.reset() : this.sink!.end());
+    return how;
+  }
+
+  private async waitFor(ms: number): Promise<void> {
+    const { clock } = this;
+    if (ms > clock.ms) clock.due += ((ms - clock.ms) * clock.factor) / clock.speed;
+    clock.ms = Math.max(ms, clock.ms);
+    await this.waitUntil(clock.due);
+  }
+
+  private async waitUntil(due: number): Promise<void> {
+    // Timers count whole milliseconds, and may fire a little early.
+    for (let left; !this.isGone && (left = due - performance.now()) > 0.75;) await this.until(() => false, left);
+  }
+
+  private until(condition: () => unknown, timeoutMs?: number): Promise<boolean> {
+    return this.changed.until(() => this.isGone || condition(), timeoutMs);
+  }
+
+  private async follow(feed: Feed, condition: () => boolean): Promise<void> {
+    void feed.changed.until(() => (this.changed.notify(), this.isGone || condition()));
+    await this.until(condition);
+  }
+}
+
+/** `latency` from the start slows the first byte too, and a time before that byte can hold a cut or a stall. */
+function isBeforeHead({ kind, at }: PlacedFault, headersMs: number): boolean {
+  if (kind === 'latency' && (!at || Object.values(at)[0] === 0)) return true;
+  return ['latency', 'cut', 'stall'].includes(kind) && !!at && 'ms' in at && at.ms < headersMs;
+}

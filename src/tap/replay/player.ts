@@ -1,0 +1,94 @@
+import { Signal } from '../signal.js';
+import { type PlacedFault, timesOf } from './faults.js';
+import type { Library, StreamRequest } from './library.js';
+import { Play, type PlayEvent } from './play.js';
+
+/** 1 is the recorded timing, Infinity has no waits, and `manual` waits for `next()`. */
+export type Speed = number | 'manual';
+
+/** Plays a library's streams, under faults, to the requests of a page or a server. */
+export class Player {
+  /** Notified at every event of every play. */
+  readonly changed = new Signal();
+  /** The plays that are running, or still open. */
+  readonly plays = new Set<Play>();
+  /** How many requests have come. */
+  requests = 0;
+  /** Requests that the library could not answer. */
+  readonly misses: Error[] = [];
+  /** How often each fault has fired, in the order of their first time. */
+  readonly fired = new Map<PlacedFault, number>();
+  /** Each response reads these as it starts, so they can be switched between requests. */
+  speed: Speed;
+  faults: readonly PlacedFault[];
+  /** Chunks that `manual` may still send, and those that have arrived. */
+  readonly steps = { allowed: 0, arrived: 0 };
+  onEvent: (play: Play, event: PlayEvent) => void = () => {};
+  onMiss: (error: Error) => void = () => {};
+
+  constructor(
+    readonly library: Library,
+    { speed = 1, faults = [] }: { speed?: Speed; faults?: readonly PlacedFault[] } = {},
+  ) {
+    this.speed = speed;
+    this.faults = faults;
+  }
+
+  get pace(): number {
+    return this.speed === 'manual' ? Infinity : this.speed;
+  }
+
+  has(state: Play['state']): boolean {
+    return [...this.plays].some((play) => play.state === state);
+  }
+
+  /** Takes a request. Call `connect` on the play once its connection is there. */
+  take(request: StreamRequest): Play {
+    for (const play of this.plays) if (play.isGone && play.state === 'over') this.plays.delete(play);
+    const play = new Play(this, request);
+    this.plays.add(play);
+    this.requests++;
+    void play.run();
+    return play;
+  }
+
+  /** Resets every connection that is still open, and forgets the faults that fired. */
+  async reset(): Promise<void> {
+    for (const play of this.plays) play.abort();
+    await this.changed.until(() => !this.has('playing') && !this.has('listening'));
+    this.plays.clear();
+    this.fired.clear();
+  }
+
+  faultsFor(stream: number | undefined): PlacedFault[] {
+    return this.faults.filter(
+      (fault) => (fault.stream ?? stream) === stream && (this.fired.get(fault) ?? 0) < timesOf(fault),
+    );
+  }
+
+  /** Resolves when a play may send its next chunk: false if its client has gone by then. */
+  async mayStep(play: Play): Promise<boolean> {
+    while (this.speed === 'manual' && !play.isGone) {
+      if (this.steps.allowed > 0) return (this.steps.allowed--, true);
+      await this.changed.until(() => this.steps.allowed > 0 || play.isGone);
+    }
+    return !play.isGone;
+  }
+
+  tell(play: Play, event: PlayEvent): void {
+    if (event.type === 'chunk' && !event.chunk.from) this.steps.arrived++;
+    if (event.type === 'fault') {
+      this.fired.set(event.fault, (this.fired.get(event.fault) ?? 0) + 1);
+      // The next request is a retry, and should get the same stream.
+      if (['cut', 'truncate', 'rateLimit'].includes(event.fault.kind)) play.answered?.giveBack?.();
+    }
+    this.onEvent(play, event);
+    this.changed.notify();
+  }
+
+  fail(error: unknown): void {
+    this.misses.push(error as Error);
+    this.onMiss(error as Error);
+    this.changed.notify();
+  }
+}

@@ -1,0 +1,173 @@
+import { type IncomingMessage, STATUS_CODES, type ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type WebSocket, WebSocketServer } from 'ws';
+import { within } from '../../browser/callback.js';
+import type { TapeChunk } from '../../format/tape.js';
+import { Signal } from '../signal.js';
+
+/** The connection that a stream is played into. */
+export interface Sink {
+  /** Notified when the client sends a message, or goes. */
+  readonly changed: Signal;
+  readonly isGone: boolean;
+  /** When each of the client's WebSocket messages came, on the clock of `performance.now()`. */
+  readonly arrivals: readonly number[];
+  head(status: number, headers: Record<string, string>): Promise<void>;
+  /** Resolves when the next chunk can follow without the two merging. */
+  send(chunk: TapeChunk): Promise<void>;
+  /** `text` is the whole body of a refusal. */
+  end(text?: string): Promise<void>;
+  /** Lets the client read what was sent, and then resets the connection. */
+  reset(): Promise<void>;
+  destroy(): void;
+}
+
+/** Knows how far the other end has read. */
+export interface Reader {
+  hasRead(bytes: number): Promise<unknown>;
+  /** It has dealt with all that was sent. `isOver` once the end was sent too. */
+  hasCaughtUp(isOver: boolean): Promise<unknown>;
+}
+
+// They describe the recorded connection, or hold what was redacted.
+const NOT_REPLAYED =
+  /^(connection|keep-alive|transfer-encoding|trailer|upgrade|content-(length|encoding)|set-cookie|alt-svc|strict-transport-security|clear-site-data|cache-control|access-control-.*)$/;
+const DRAIN_MS = 30;
+
+abstract class SocketSink {
+  readonly changed = new Signal();
+  readonly arrivals: number[] = [];
+  isGone: boolean;
+
+  constructor(protected readonly socket: Socket) {
+    this.isGone = socket.destroyed;
+    socket.setNoDelay().on('error', () => {});
+    socket.once('close', () => {
+      this.isGone = true;
+      this.changed.notify();
+    });
+  }
+
+  destroy(): void {
+    // A socket that is already shutting down cannot be reset.
+    if (this.socket.writable) this.socket.resetAndDestroy();
+    else this.socket.destroy();
+  }
+
+  /** A write to a socket that dies may never call back. */
+  protected async written(write: (done: () => void) => void): Promise<void> {
+    let isDone = false;
+    write(() => ((isDone = true), this.changed.notify()));
+    await this.changed.until(() => isDone || this.isGone);
+  }
+}
+
+export class HttpSink extends SocketSink implements Sink {
+  private sent = 0;
+
+  /** `origin` is that of the page which may read the response. */
+  constructor(
+    private readonly response: ServerResponse,
+    private readonly reader: Reader,
+    private readonly origin: string | undefined,
+  ) {
+    super(response.req.socket);
+  }
+
+  async head(status: number, recorded: Record<string, string>): Promise<void> {
+    const kept = Object.entries(recorded).filter(([name]) => /^[\w-]+$/.test(name) && !NOT_REPLAYED.test(name));
+    const headers = {
+      ...Object.fromEntries(kept.map(([name, value]) => [name, value.replace(/[^\n -~\x80-\xff]/g, '').split('\n')])),
+      ...corsHeaders(this.origin),
+      'access-control-expose-headers': kept.map(([name]) => name).join(', '),
+      // Otherwise Chromium holds bytes back to sniff them, reads ahead of the page, and resends a request that was reset.
+      'x-content-type-options': 'nosniff',
+      'cache-control': 'no-store',
+      connection: 'close',
+    };
+    this.response.writeHead(status, headers).flushHeaders();
+  }
+
+  async send({ data }: TapeChunk): Promise<void> {
+    await this.written((done) => this.response.write(data, done));
+    await this.reader.hasRead((this.sent += data.length));
+  }
+
+  async end(text = ''): Promise<void> {
+    await this.written((done) => this.response.end(text, done));
+    await this.reader.hasCaughtUp(true);
+  }
+
+  async reset(): Promise<void> {
+    await this.reader.hasCaughtUp(false);
+    this.destroy();
+    await this.reader.hasCaughtUp(true);
+  }
+}
+
+export class WebSocketSink extends SocketSink implements Sink {
+  private webSocket: WebSocket | undefined;
+
+  constructor(
+    private readonly request: IncomingMessage,
+    socket: Duplex,
+    private readonly firstBytes: Buffer,
+  ) {
+    super(socket as Socket);
+  }
+
+  async head(status: number, headers: Record<string, string>): Promise<void> {
+    if (status !== 101) {
+      const retry = headers['retry-after'] ? `retry-after: ${Number(headers['retry-after'])}\r\n` : '';
+      this.socket.write(`HTTP/1.1 ${status} ${STATUS_CODES[status] ?? ''}\r\n${retry}connection: close\r\n\r\n`);
+      return;
+    }
+    const recorded = headers['sec-websocket-protocol'] ?? '';
+    const handleProtocols = (offered: Set<string>): string => (offered.has(recorded) ? recorded : [...offered][0]!);
+    const server = new WebSocketServer({ noServer: true, clientTracking: false, handleProtocols });
+    await this.written((done) =>
+      server.handleUpgrade(this.request, this.socket, this.firstBytes, (webSocket) => {
+        this.webSocket = webSocket.on('error', () => {});
+        webSocket.on('message', () => (this.arrivals.push(performance.now()), this.changed.notify()));
+        done();
+      }),
+    );
+  }
+
+  send({ data, binary }: TapeChunk): Promise<void> {
+    return this.written((done) =>
+      this.webSocket ? this.webSocket.send(data, { binary: !!binary }, done) : this.socket.write(data, done),
+    );
+  }
+
+  async end(text = ''): Promise<void> {
+    if (this.webSocket) this.webSocket.close(1000);
+    else this.socket.end(text);
+    await this.changed.until(() => this.isGone, 1000);
+  }
+
+  async reset(): Promise<void> {
+    const { webSocket } = this;
+    if (webSocket) await within(1000, new Promise((resolve) => webSocket.once('pong', resolve).ping()));
+    await sleep(DRAIN_MS);
+    this.destroy();
+  }
+}
+
+export function corsHeaders(origin: string | undefined): Record<string, string> {
+  return origin ? { 'access-control-allow-origin': origin, 'access-control-allow-credentials': 'true' } : {};
+}
+
+/** The answer to a CORS preflight with these headers. */
+export function preflightHeaders(origin: string | undefined, headers: Record<string, string>): Record<string, string> {
+  return {
+    ...corsHeaders(origin),
+    'access-control-allow-methods': headers['access-control-request-method'] ?? '',
+    'access-control-allow-headers': headers['access-control-request-headers'] ?? '',
+    'access-control-allow-private-network': 'true',
+    // The browser would otherwise skip the real server's preflight after the replay has stopped.
+    'access-control-max-age': '0',
+  };
+}

@@ -1,0 +1,132 @@
+import { aListOf, rule } from '../../format/options.js';
+import { REDACTED, isCredentialName, redactUrl } from '../../format/redact-url.js';
+import { type Tape, type TapeChunk, type TapeStream, parseUrl } from '../../format/tape.js';
+import { maskSecrets } from './mask.js';
+
+/** Secrets of your own: exact text, or a pattern. */
+export type Redact = string | RegExp | readonly (string | RegExp)[];
+
+const aSecret = rule(
+  'a RegExp or a string that is not empty',
+  (value) => value instanceof RegExp || (typeof value === 'string' && value !== ''),
+);
+export function aRedact(value: unknown, name: string): void {
+  (Array.isArray(value) ? aListOf(aSecret) : aSecret)(value, name);
+}
+
+// A plain "token" is left alone in what a server sends: language models stream their text under that name.
+const FIELD_NAMES = '(?:access|refresh|id|auth|session)[_-]?token|api[_-]?key|(?:client[_-]?)?secret|password';
+const jsonField = (names: string): RegExp =>
+  new RegExp(`"(?:${names})"\\s*:\\s*"(?<secret>(?:[^"\\\\]|\\\\.)+)"`, 'dgi');
+const SERVER_FIELDS = [jsonField(FIELD_NAMES)];
+const CLIENT_FIELDS = [
+  jsonField(`${FIELD_NAMES}|token|authorization|jwt`),
+  new RegExp(`(?:^|&)(?:${FIELD_NAMES}|token)=(?<secret>[^&]+)`, 'dgi'),
+];
+const URL_HEADERS = ['referer', 'location', 'content-location', ':path'];
+// Their names sound like credentials, and apps read them.
+const HARMLESS_HEADER = /^(access-control-|:authority$|(\w+-)*ratelimit-)/;
+
+/** A copy with no credentials. Chunks keep their lengths, so every position on the tape stays what it was. */
+export function redactTape({ streams }: Tape, redact: Redact = []): Tape {
+  // A server may echo a credential in its body.
+  const echoes = new Set(streams.flatMap(credentialsOf).filter(looksRandom));
+  const own = [redact].flat();
+  const texts = [...own.filter((secret) => typeof secret === 'string'), ...echoes].sort((a, b) => b.length - a.length);
+  const spellings = new Set(texts.flatMap((text) => [text, encodeURIComponent(text)]));
+  const patterns = [
+    ...(spellings.size > 0 ? [new RegExp([...spellings].map(escapeRegExp).join('|'), 'g')] : []),
+    ...own.flatMap((each) => (each instanceof RegExp ? new RegExp(each, `${each.flags.replace(/[gy]/g, '')}g`) : [])),
+  ];
+  return { streams: streams.map((stream) => redactStream(stream, patterns)) };
+}
+
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}
+
+function redactStream(stream: TapeStream, patterns: RegExp[]): TapeStream {
+  const clean = (text: string): string =>
+    patterns.reduce((rest, pattern) => rest.replace(pattern, (found) => found && REDACTED), text);
+  const cleanHeaders = (headers: Record<string, string>): Record<string, string> =>
+    Object.fromEntries(
+      Object.entries(headers).map(([name, value]) => {
+        if (isSecretHeader(name)) return [name, REDACTED];
+        return [name, clean(URL_HEADERS.includes(name) ? cleanUrl(value) : value)];
+      }),
+    );
+  const cleanBody = (body: string): string =>
+    CLIENT_FIELDS.reduce(
+      (rest, field) => rest.replace(field, (all, secret: string) => replaceLast(all, secret)),
+      clean(body),
+    );
+
+  const chunks = stream.chunks.map((chunk) => ({ ...chunk }));
+  const maskSide = (side: TapeChunk[], fields: RegExp[]): void => {
+    const masked = maskSecrets(
+      side.map((chunk) => chunk.data),
+      patterns,
+      fields,
+    );
+    side.forEach((chunk, index) => (chunk.data = masked[index]!));
+  };
+  maskSide(
+    chunks.filter((chunk) => !chunk.from),
+    SERVER_FIELDS,
+  );
+  maskSide(
+    chunks.filter((chunk) => chunk.from),
+    CLIENT_FIELDS,
+  );
+
+  const { url, requestHeaders, requestBody } = stream;
+  return {
+    ...stream,
+    ...(url !== undefined && { url: clean(cleanUrl(url)) }),
+    ...(requestHeaders && { requestHeaders: cleanHeaders(withoutProtocols(requestHeaders)) }),
+    ...(requestBody !== undefined && { requestBody: cleanBody(requestBody) }),
+    headers: cleanHeaders(stream.headers),
+    chunks,
+  };
+}
+
+/** A browser cannot add a header to a WebSocket, so apps pass their key as one of its protocols. */
+function withoutProtocols(headers: Record<string, string>): Record<string, string> {
+  return 'sec-websocket-protocol' in headers ? { ...headers, 'sec-websocket-protocol': REDACTED } : headers;
+}
+
+function replaceLast(text: string, secret: string): string {
+  const start = text.lastIndexOf(secret);
+  return text.slice(0, start) + REDACTED + text.slice(start + secret.length);
+}
+
+function isSecretHeader(name: string): boolean {
+  return isCredentialName(name) && !HARMLESS_HEADER.test(name);
+}
+
+function cleanUrl(url: string): string {
+  if (URL.canParse(url)) return redactUrl(url).href;
+  return url.replace(/\?.*/s, (query) => redactUrl(parseUrl(query)).search);
+}
+
+function credentialsOf({ url, headers, requestHeaders = {} }: TapeStream): string[] {
+  const { searchParams, password } = parseUrl(url ?? '/');
+  const values = [password];
+  for (const [name, value] of searchParams) if (isCredentialName(name)) values.push(value);
+  for (const [name, value] of [...Object.entries(headers), ...Object.entries(requestHeaders)]) {
+    if (!isSecretHeader(name)) continue;
+    if (name === 'cookie') values.push(...value.split(';').map(cookieValue));
+    else if (name === 'set-cookie') values.push(...value.split('\n').map((line) => cookieValue(line.split(';')[0]!)));
+    else values.push(value.replace(/^\w+ +/, ''));
+  }
+  return values;
+}
+
+function cookieValue(pair: string): string {
+  return pair.slice(pair.indexOf('=') + 1).trim();
+}
+
+/** A cookie such as `theme=midnight` must not blank that word in a body. */
+function looksRandom(value: string): boolean {
+  return value.length >= 16 || (value.length >= 8 && /[a-z]/i.test(value) && /[\d_-]/.test(value));
+}
