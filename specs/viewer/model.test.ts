@@ -1,7 +1,7 @@
 import { expect, test } from '@playwright/test';
 import fc from 'fast-check';
 import { encode } from '../../src/format/codec.js';
-import type { PatchOperation } from '../../src/format/trace.js';
+import type { PatchOperation, TraceEvent } from '../../src/format/trace.js';
 import { caption } from '../../src/viewer/model/captions.js';
 import { statesAt, usualState } from '../../src/viewer/model/comparison.js';
 import { keyEvents } from '../../src/viewer/model/key-events.js';
@@ -101,4 +101,38 @@ test('an operation ends in its place in time, and before the violation that it c
   const { events, spans } = timelineOf(STALE_READ);
   expect(events.map(({ type }) => type[0]).join('')).toBe('oorororv');
   expect(spans.map(({ end }) => end)).toEqual([2, 4, undefined, 6]);
+});
+
+test('the messages that led to a violation are key events, and a handler changes its state before it sends', () => {
+  const chatter = Array.from({ length: 100 }, (_, n): TraceEvent[] => [
+    { t: 3, type: 'send', id: 10 + n, from: 'a', to: 'b', label: `chatter ${n}` },
+    { t: 3, type: 'deliver', id: 10 + n },
+  ]);
+  const timeline = timelineOf(
+    traceOf([
+      { t: 0, type: 'state', lane: 'b', value: {} },
+      { t: 1, type: 'send', id: 1, from: 'a', to: 'b', label: 'Ask' },
+      { t: 2, type: 'deliver', id: 1 },
+      { t: 2, type: 'send', id: 2, from: 'b', to: 'a', label: 'Answer' },
+      { t: 2, type: 'patch', lane: 'b', patch: [{ op: 'add', path: '/asked', value: true }] },
+      ...chatter.flat(),
+      { t: 4, type: 'deliver', id: 2 },
+      { t: 4, type: 'violation', check: 'answered', message: '' },
+    ]),
+  );
+  expect(
+    keyEvents(timeline)
+      .slice(0, 4)
+      .map((index) => caption(timeline, index)),
+  ).toEqual([
+    'a sends “Ask” to b.',
+    '“Ask” from a to b arrives after 1 ms.',
+    'b changes its state: asked = true',
+    'b sends “Answer” to a.',
+  ]);
+});
+
+test("a terminal's colours are left out of a violation", () => {
+  const timeline = timelineOf(traceOf([{ t: 0, type: 'violation', check: 'x', message: '\x1b[31mred\x1b[39m [1m]' }]));
+  expect(caption(timeline, 0)).toBe('x fails: red [1m]');
 });

@@ -124,8 +124,14 @@ test('a torn trace opens with a warning, and a dropped file is checked and shown
   await expect(page.getByText('This trace has no events.')).toBeVisible();
 });
 
+/** Longer text may take more lines. */
 const tagsIn = (page: Page) =>
-  page.evaluate(() => [...document.querySelectorAll('*')].map(({ tagName }) => tagName).join(' '));
+  page.evaluate(() =>
+    [...document.querySelectorAll('*')]
+      .map(({ tagName }) => tagName)
+      .join(' ')
+      .replace(/( text)+/g, ' text'),
+  );
 
 test('app data is only ever text in the page', async ({ page, show }) => {
   async function tagsAtEachEvent(text: string) {

@@ -54,6 +54,7 @@ for (const [what, text, message] of [
   ['one lane twice', traceOf([], ['a', 'a']), 'line 1, has two lanes with the id "a"'],
   ['too many lanes', traceOf([], [...Array(257).keys()].map(String)), 'must NOT have more than 256 items'],
   ['a broken line in the middle', `${HEADER}{"t":\n{"t":1,"type":"x"}`, 'line 2, is not valid JSON'],
+  ['a trailing comma', `${HEADER}{"t":1,"type":"x",}\n`, 'line 2, is not valid JSON'],
   ['a line that is no object', `${HEADER}null`, 'line 2, is not valid: it must be object'],
   ['an event without a type', `${HEADER}{"t":1}`, "line 2, is not valid: it must have required property 'type'"],
   ['a time in words', `${HEADER}{"t":"soon","type":"hold","id":1}`, 'line 2, is not valid: /t must be number'],
@@ -153,4 +154,9 @@ test('credentials leave URLs and authorization values, and all else stays', () =
   expect(JSON.parse(redactText(JSON.stringify([text, '?sig=1\nnext'])))).toEqual([expected, '?sig=REDACTED\nnext']);
   const harmless = 'Basic understanding of http://app.test/@ann?page=2 and ann@app.test, token=1';
   expect(redactText(harmless)).toBe(harmless);
+});
+
+test('the example in the docs is a trace', () => {
+  const example = /```jsonl\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/trace-format.md'), 'utf8'))![1];
+  expect(timelineOf(example)).toMatchObject({ warnings: [], violation: { check: 'logsAgree' } });
 });

@@ -27,13 +27,14 @@ export function parseTrace(text: string, name: string): Trace {
   if (headerIndex < 0) throw new SetupError(`${name} is empty.`);
   const dialect = dialectOf(lines[headerIndex]!.trim(), `${name}, line ${headerIndex + 1},`);
   const lanes = new Set(dialect.header.lanes.map(({ id }) => id));
+  const endsWhole = /\},?\s*\n$/.test(text.slice(-100));
   const trace: Trace = { header: dialect.header, events: [], warnings: [] };
 
   for (let index = headerIndex + 1; index < lines.length; index++) {
     const line = lines[index]!;
     if (line.trim() === '') continue;
     const where = `${name}, line ${index + 1},`;
-    if (index === lines.length - 1 && isTorn(line)) {
+    if (index === lines.length - 1 && !endsWhole && isTorn(line)) {
       trace.warnings.push(`${where} is cut off. The timeline ends with the line before it.`);
       break;
     }

@@ -1,9 +1,9 @@
 import { count } from '../format/words.js';
 import { factsOf, titleOf } from './model/captions.js';
-import { statesAt, usualState } from './model/comparison.js';
+import { type LaneState, statesAt } from './model/comparison.js';
 import { keyEvents } from './model/key-events.js';
 import type { Timeline } from './model/timeline.js';
-import { inlineFromChange } from './model/values.js';
+import { inline, inlineFromChange, isRecord } from './model/values.js';
 import { diagram } from './picture/diagram.js';
 import { HEAD_HEIGHT, laneHeads } from './picture/lanes.js';
 import { Frame, ROW_HEIGHT, Rows, widthFor } from './picture/layout.js';
@@ -81,28 +81,27 @@ function verdict({ violation, warnings }: Timeline, width: number): Section {
   return { height: height + 12, shapes };
 }
 
-/** A line for each lane's state. A long one is shown from where it differs. */
 function lastStates(timeline: Timeline, width: number): Section {
   const { violation, events } = timeline;
   const states = statesAt(timeline, violation?.index ?? events.length);
-  const usual = usualState(timeline, states);
-  if (!usual) return { height: 0, shapes: [] };
-  const odd = states.find(({ fingerprint }) => fingerprint !== usual.fingerprint);
-  const valueX = 160;
+  if (states.length === 0) return { height: 0, shapes: [] };
+  const nameFont = { size: 12, isBold: true };
+  const isBlamed = ({ lane }: LaneState): boolean => violation?.lanes?.includes(lane.id) ?? false;
+  const names = states.map((each) => fitted(`${isBlamed(each) ? '✕ ' : ''}${each.lane.label}`, 200, nameFont));
+  const valueX = 3 * MARGIN + Math.max(...names.map((name) => name.width));
   const room = width - valueX - 2 * MARGIN;
-  const font = { size: 11, isMono: true };
-  const lines = states.flatMap(({ lane, state, fingerprint }, at) => {
-    const y = 19 + (at + 1) * LINE_HEIGHT;
-    const isBlamed = violation?.lanes?.includes(lane.id) ?? false;
-    const name = fitted(`${isBlamed ? '✕ ' : ''}${lane.label}`, valueX - 3 * MARGIN, { size: 12, isBold: true });
-    const other = fingerprint === usual.fingerprint ? odd : usual;
-    const text = inlineFromChange(state, other?.state, Math.floor(room / 6.7));
+  let y = 19;
+  const lines = states.flatMap((each, at) => {
+    const bad = isBlamed(each) ? ' bad' : '';
+    const text = gistOf(each, states, Math.floor(room / 3.6));
     return [
-      shape('text', { x: 2 * MARGIN, y, class: isBlamed ? 'bold bad' : 'bold' }, name.text),
-      shape('text', { x: valueX, y, class: isBlamed ? 'mono bad' : 'mono' }, fitted(text, room, font).text),
+      shape('text', { x: 2 * MARGIN, y: y + LINE_HEIGHT, class: `bold${bad}` }, names[at]!.text),
+      ...wrapped(text, room, { size: 11, isMono: true }, 2).map((line, row) =>
+        shape('text', { x: valueX, y: (y += row ? 14 : LINE_HEIGHT), class: `mono${bad}` }, line),
+      ),
     ];
   });
-  const height = (states.length + 1) * LINE_HEIGHT + 12;
+  const height = y + 11;
   const shapes = [
     shape('rect', { x: MARGIN, width: width - 2 * MARGIN, height, rx: 6, class: 'box' }),
     shape('text', { x: 2 * MARGIN, y: 19, class: 'faint' }, violation ? 'States at the failure' : 'States at the end'),
@@ -111,9 +110,16 @@ function lastStates(timeline: Timeline, width: number): Section {
   return { height, shapes };
 }
 
+/** A state in `maxLength` characters. Long text is shown from where it differs from another lane's. */
+function gistOf({ state, fingerprint }: LaneState, all: readonly LaneState[], maxLength: number): string {
+  const other = all.find((each) => each.fingerprint !== fingerprint);
+  const hasFields = isRecord(state) && Object.keys(state).length > 2;
+  return hasFields ? inline(state, maxLength) : inlineFromChange(state, other?.state, maxLength);
+}
+
 function footer({ events }: Timeline, { shown }: Rows): Section {
   const drawable = events.filter(({ type }) => type !== 'screenshot').length;
   if (shown.length === drawable) return { height: MARGIN, shapes: [] };
-  const text = `These are the ${shown.length} key events of ${count(events.length, 'event')}. timeline.html has them all.`;
+  const text = `${shown.length} of ${count(events.length, 'event')} are shown. timeline.html has them all.`;
   return { height: 30, shapes: [shape('text', { x: MARGIN, y: 19, class: 'small faint' }, text)] };
 }

@@ -1,7 +1,7 @@
 import type { PatchOperation } from '../../format/trace.js';
 import { clipped, count } from '../../format/words.js';
 import { keysOf } from './states.js';
-import type { EventOf, Message, Phase, Timeline } from './timeline.js';
+import type { EventOf, Message, Phase, Timeline, TimelineLane } from './timeline.js';
 import { inline, inlineFromChange } from './values.js';
 
 const VALUE_LENGTH = 70;
@@ -14,6 +14,21 @@ export function timeText(ms: number): string {
 
 export function phaseText({ role, term }: Phase): string {
   return [role, term === undefined ? undefined : `term ${term}`].filter((part) => part !== undefined).join(', ');
+}
+
+export function sideText(side: number): string {
+  return `side ${String.fromCharCode(65 + (side % 26))}`;
+}
+
+/** A lane's role, and the faults that are on it, once the event at `index` has happened. */
+export function statusOf({ spans }: Timeline, lane: TimelineLane, index: number): string {
+  const phase = lane.phases.findLast(({ start }) => start <= index);
+  const faults = spans.flatMap(({ event, start, end = Infinity }) => {
+    if (event.type !== 'fault' || index < start || index >= end || !event.lanes.includes(lane.id)) return [];
+    const side = event.groups?.findIndex((group) => group.includes(lane.id)) ?? -1;
+    return side < 0 ? event.fault : sideText(side);
+  });
+  return [phase && phaseText(phase), ...new Set(faults)].filter(Boolean).join(' · ');
 }
 
 export function titleOf({ header }: Timeline): string {
@@ -79,8 +94,9 @@ function fateOf({ events }: Timeline, { heldAt, ends }: Message): string {
 }
 
 export function healText(timeline: Timeline, index: number): string {
-  const { fault } = timeline.spanAt.get(index)!.event as EventOf<'fault'>;
-  return (timeline.events[index] as EventOf<'heal'>).text ?? `${fault} ends`;
+  const { fault, lanes } = timeline.spanAt.get(index)!.event as EventOf<'fault'>;
+  const restart = fault === 'crash' && lanes.length === 1 ? `${timeline.lane(lanes[0]!).label} restarts` : undefined;
+  return (timeline.events[index] as EventOf<'heal'>).text ?? restart ?? `${fault} ends`;
 }
 
 export function operationText({ text, end, order, unplaceable }: EventOf<'operation'>): string {

@@ -1,20 +1,25 @@
-import { type Message, type Timeline, eventsOfMessage } from './timeline.js';
+import { causeOf, chainToViolation } from './causes.js';
+import { type EventOf, type Message, type Timeline, eventsOfMessage } from './timeline.js';
 import { wordsIn } from './values.js';
 
 /** Events that are shown together or not at all. */
 interface Unit {
   indexes: number[];
   rank: Rank;
-  /** Of units that are alike, only a few keep their rank. */
+  /** Of units that are alike, only those nearest to the violation keep their rank. */
   likeness?: string;
+  /** About how many rows it takes. Default: 1. */
+  rows?: number;
 }
 
 type Rank = keyof typeof ROOM;
 
-/** A unit is taken while fewer units than this are. The lower ranks only fill a picture that has room. */
-const ROOM = { verdict: 80, story: 56, evidence: 48, context: 30, filler: 20, repeat: 12 };
+/** A unit is taken while fewer rows than this are. So the lower ranks only fill a picture that has room. */
+const ROOM = { verdict: 80, story: 56, evidence: 46, context: 36, filler: 20, repeat: 12 };
 const RANKS = Object.keys(ROOM) as Rank[];
 const MAX_ALIKE = 2;
+const MAX_CHAIN = 4;
+const MAX_TOKENS = 12;
 
 /** The indexes of the few events that explain a run, in order. */
 export function keyEvents(timeline: Timeline): number[] {
@@ -29,21 +34,27 @@ export function keyEvents(timeline: Timeline): number[] {
     alike.set(unit.likeness, seen);
     if (seen > MAX_ALIKE) unit.rank = unit.rank === 'filler' ? 'repeat' : 'filler';
   }
-  const taken: Unit[] = [];
+  const lastChange = timeline.events.findLastIndex(
+    ({ type }, index) => index < anchor && (type === 'state' || type === 'patch'),
+  );
+  const taken = new Set([timeline.violation?.index ?? -1, lastChange].filter((index) => index >= 0));
+  let rowsTaken = 0;
   for (const rank of RANKS) {
     for (const unit of units) {
-      if (taken.length >= ROOM[rank]) break;
-      if (unit.rank === rank) taken.push(unit);
+      if (rowsTaken >= ROOM[rank]) break;
+      if (unit.rank !== rank) continue;
+      for (const index of unit.indexes) taken.add(index);
+      rowsTaken += unit.rows ?? 1;
     }
   }
-  return taken.flatMap(({ indexes }) => indexes).sort((one, other) => one - other);
+  return [...taken].sort((one, other) => one - other);
 }
 
 function unitsOf(timeline: Timeline): Unit[] {
   const tokens = timeline.events.flatMap((event) => (event.type === 'action' && event.token ? [event.token] : []));
-  const blamed = timeline.violation?.tokens ?? [];
-  const followed = [...blamed, ...tokens.slice(-12)];
-  const hasRoles = timeline.phaseAt.size > 0;
+  const blamed = timeline.violation?.tokens?.slice(0, MAX_TOKENS) ?? [];
+  const followed = [...blamed, ...tokens.slice(-MAX_TOKENS)];
+  const chain = chainToViolation(timeline, MAX_CHAIN);
 
   return timeline.events.flatMap((event, index): Unit | [] => {
     const alone = (rank: Rank, likeness?: string): Unit => ({ indexes: [index], rank, likeness });
@@ -55,28 +66,42 @@ function unitsOf(timeline: Timeline): Unit[] {
       case 'fault':
       case 'operation': {
         const end = timeline.spanAt.get(index)?.end;
-        const isVerdict = event.type === 'operation' ? event.unplaceable : event.id !== undefined;
-        return { indexes: end === undefined ? [index] : [index, end], rank: isVerdict ? 'verdict' : 'story' };
+        const rank = event.type === 'operation' && event.unplaceable ? 'verdict' : 'story';
+        return end === undefined ? alone(rank) : { indexes: [index, end], rank, rows: 2 };
       }
-      case 'send':
-        return messageUnit(timeline, timeline.messageAt[index]!, followed);
+      case 'send': {
+        const message = timeline.messageAt[index]!;
+        if (chain.includes(message)) return { indexes: eventsOfMessage(message), rank: 'story' };
+        return messageUnit(timeline, message, followed);
+      }
       case 'state':
-      case 'patch': {
-        const { states, phases } = timeline.lane(event.lane);
-        const isFirst = states.changedAt[0] === index;
-        if (timeline.phaseAt.has(index)) return alone(phases[0]!.start === index ? 'context' : 'evidence');
-        if (isFirst) return alone('filler');
-        return alone(hasRoles || event.type === 'patch' ? 'context' : 'evidence');
-      }
+      case 'patch':
+        return stateUnit(timeline, event, index);
       case 'log':
         if (event.level === 'error') return alone('evidence', `${event.lane} ${event.text}`);
         return event.lane === undefined ? alone('story') : alone('context', `${event.lane} ${event.text}`);
       case 'timer':
-        return alone('filler');
+        return alone('filler', `${event.lane} ${event.name}`);
       default:
         return [];
     }
   });
+}
+
+function stateUnit(timeline: Timeline, event: EventOf<'state' | 'patch'>, index: number): Unit {
+  const indexes = [index];
+  const phase = timeline.phaseAt.get(index);
+  const isFirst = timeline.lane(event.lane).states.changedAt[0] === index;
+  if (!phase) {
+    if (event.type === 'state') return { indexes, rank: isFirst ? 'filler' : 'evidence' };
+    return { indexes, rank: 'context', likeness: `${event.lane} ${event.patch[0]?.path.split('/')[1]}` };
+  }
+  // The band of a crash says already that the state is gone.
+  if (phase.role === undefined && phase.term === undefined) return { indexes, rank: 'repeat' };
+  // Lanes that enter the same phase share a row.
+  if (!phase.isNewRole || isFirst) return { indexes, rank: 'evidence', rows: 0.4 };
+  const cause = causeOf(timeline, index, event.lane);
+  return { indexes: [index, ...(cause ? eventsOfMessage(cause) : [])], rank: 'evidence', rows: cause ? 2 : 1 };
 }
 
 function messageUnit({ events }: Timeline, message: Message, tokens: readonly string[]): Unit {
@@ -86,10 +111,11 @@ function messageUnit({ events }: Timeline, message: Message, tokens: readonly st
   const carried = tokens.filter((token) => words.includes(token));
   const loss = ends.map((end) => events[end]!).find(({ type }) => type === 'drop');
   const isTouched = heldAt !== undefined || ends.length > 1 || loss !== undefined;
-  if (carried.length === 0 && !isTouched)
-    return { indexes, rank: 'filler', likeness: `${send.from} ${send.to} ${send.label}` };
+  const link = `${send.from} ${send.to}`;
+  if (carried.length === 0 && !isTouched) return { indexes, rank: 'filler', likeness: `${link} ${send.label}` };
   // A partition or a crash loses messages on every link, and a few of them tell that as well as all.
   const isOneOfMany = loss?.type === 'drop' && heldAt === undefined && carried.length === 0;
-  const likeness = isOneOfMany ? loss.reason : [send.from, send.to, isTouched, ...carried].join(' ');
-  return { indexes, rank: isTouched && carried.length > 0 ? 'story' : 'evidence', likeness };
+  const likeness = isOneOfMany ? loss.reason : [link, isTouched, ...carried].join(' ');
+  const rank = isTouched && carried.length > 0 ? 'story' : 'evidence';
+  return { indexes, rank, likeness, rows: heldAt === undefined ? 1 : 2 };
 }

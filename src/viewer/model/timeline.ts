@@ -2,6 +2,7 @@ import type { Json } from '../../format/codec.js';
 import type { TraceEvent, TraceHeader } from '../../format/trace.js';
 import { type Trace, lanesNamedBy } from '../../format/trace-reader.js';
 import { count } from '../../format/words.js';
+import { momentsOf } from './moments.js';
 import { StateHistory } from './states.js';
 import { isRecord } from './values.js';
 
@@ -29,6 +30,7 @@ export interface Phase {
   start: number;
   role?: string;
   term?: string;
+  isNewRole: boolean;
 }
 
 export interface TimelineLane {
@@ -70,7 +72,7 @@ export class Timeline {
       phases: [],
     }));
     this.lanesById = new Map(this.lanes.map((lane) => [lane.id, lane]));
-    for (const event of withReturns(events)) this.add(event);
+    for (const event of momentsOf(events)) this.add(event);
     this.warnings = [
       ...warnings,
       ...[...this.misfits].map(
@@ -129,7 +131,7 @@ export class Timeline {
     const fields = isRecord(states.latest) ? states.latest : {};
     const [role, term] = [wordOf(fields.role), wordOf(fields.term ?? fields.currentTerm)];
     if (role === phases.at(-1)?.role && term === phases.at(-1)?.term) return;
-    const phase = { start: index, role, term };
+    const phase = { start: index, role, term, isNewRole: role !== phases.at(-1)?.role };
     phases.push(phase);
     this.phaseAt.set(index, phase);
     if (role !== undefined) this.roles.add(role);
@@ -143,18 +145,6 @@ export class Timeline {
 
 function wordOf(value: Json | undefined): string | undefined {
   return typeof value === 'string' || typeof value === 'number' ? String(value) : undefined;
-}
-
-/** Equal times are concurrent, so an operation ends after all else at that time, but for a violation. */
-function withReturns(events: readonly TraceEvent[]): readonly Moment[] {
-  const returns = events.flatMap((operation): Moment[] =>
-    operation.type === 'operation' && operation.end !== undefined
-      ? [{ t: Math.max(operation.t, operation.end), type: 'return', operation }]
-      : [],
-  );
-  if (returns.length === 0) return events;
-  const isLast = ({ type }: Moment): number => Number(type === 'violation');
-  return [...events, ...returns].sort((one, other) => one.t - other.t || isLast(one) - isLast(other));
 }
 
 /** The indexes of all that happens to a message. */

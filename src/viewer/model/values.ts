@@ -32,6 +32,20 @@ export function pretty(value: Json): string {
   return text.startsWith('{\n') ? text.slice(2, -2).replace(/^ {2}/gm, '') : text;
 }
 
+/** `pretty`, with short fields side by side, so that the states of several lanes fit on a screen. */
+export function packed(value: Json): string {
+  const text = pretty(value);
+  if (!isRecord(value)) return text;
+  const isField = (line: string): boolean => /^[\w$"].*[^[{]$/.test(line);
+  const lines: string[] = [];
+  for (const line of text.split('\n')) {
+    const last = lines.at(-1) ?? '';
+    const fits = isField(last) && isField(line) && last.length + line.length + 2 <= LINE_WIDTH;
+    lines.push(fits ? `${lines.pop()}, ${line}` : line);
+  }
+  return lines.join('\n');
+}
+
 function prettyAt(value: Json, level: number): string {
   const form = formOf(value, Infinity);
   if (typeof form === 'string') return form;

@@ -1,7 +1,6 @@
 import { type ComponentChild, type JSX, h } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { phaseText } from '../model/captions.js';
-import type { Timeline, TimelineLane } from '../model/timeline.js';
+import { statusOf } from '../model/captions.js';
 import { diagram } from '../picture/diagram.js';
 import { HEAD_HEIGHT, laneHeads } from '../picture/lanes.js';
 import { Frame, widthFor } from '../picture/layout.js';
@@ -15,15 +14,6 @@ const EDGE = 40;
 
 function rendered(node: Shape | string): ComponentChild {
   return typeof node === 'string' ? node : h(node.tag, node.attributes, ...node.children.map(rendered));
-}
-
-/** A lane's role and the faults that are on it. */
-export function statusOf({ spans }: Timeline, lane: TimelineLane, cursor: number): string {
-  const phase = lane.phases.findLast(({ start }) => start <= cursor);
-  const faults = spans.flatMap(({ event, start, end = Infinity }) =>
-    event.type === 'fault' && start <= cursor && cursor < end && event.lanes.includes(lane.id) ? event.fault : [],
-  );
-  return [phase && phaseText(phase), ...new Set(faults)].filter(Boolean).join(' · ');
 }
 
 /** The sequence diagram. Only the part in view is drawn, so the length of the trace does not matter. */

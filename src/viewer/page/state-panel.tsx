@@ -2,9 +2,9 @@ import { diffLines, diffWordsWithSpace } from 'diff';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { count } from '../../format/words.js';
+import { statusOf } from '../model/captions.js';
 import { type LaneState, statesAt, usualState } from '../model/comparison.js';
-import { pretty } from '../model/values.js';
-import { statusOf } from './diagram-pane.js';
+import { packed, pretty } from '../model/values.js';
 import { LongText } from './long-text.js';
 import type { View } from './use-view.js';
 
@@ -52,7 +52,7 @@ export function StatePanel({ view: { timeline, cursor } }: { view: View }): JSX.
                 </span>
               )}
             </h3>
-            <pre data-testid="state">{own ? <LongText text={pretty(own.state)} /> : <i class="faint">none yet</i>}</pre>
+            <pre data-testid="state">{own ? <LongText text={packed(own.state)} /> : <i class="faint">none yet</i>}</pre>
             {differs && <Difference base={other} own={own!} />}
           </article>
         );

@@ -1,3 +1,4 @@
+import { sideText } from '../model/captions.js';
 import type { EventOf, Span, TimelineLane } from '../model/timeline.js';
 import { type Frame, GUTTER } from './layout.js';
 import { type Shape, path, shape } from './shapes.js';
@@ -83,11 +84,8 @@ function band(frame: Frame, { start, end }: Span, { fault, lanes, groups }: Even
     const hasWall = column > 0 && side !== sides[column - 1];
     // Lanes of one side need not be neighbours, so each is named.
     const hasName = side >= 0 && frame.hasLabels && height > frame.rowHeight;
-    const name = { x: frame.x(id) - 8, y: Math.max(y + 23, 14), class: 'small side', 'text-anchor': 'end' };
-    return [
-      hasWall && shape('path', { d: wall, class: 'wall' }),
-      hasName && shape('text', name, `side ${String.fromCharCode(65 + (side % 26))}`),
-    ];
+    const name = { x: frame.x(id) - 8, y: y + 22, class: 'small side', 'text-anchor': 'end' };
+    return [hasWall && shape('path', { d: wall, class: 'wall' }), hasName && shape('text', name, sideText(side))];
   });
   return shape('g', { 'data-fault': fault }, whole, ...marks);
 }

@@ -51,12 +51,21 @@ export class Rows {
     return event.t === before.t && event.from === before.from && event.label === before.label && event.to !== before.to;
   }
 
+  /** Lanes that enter the same phase one after another share a row. */
+  private joinsPhases(position: number): boolean {
+    const [phase, before] = [position, position - 1].map((at) => this.timeline.phaseAt.get(this.shown[at] ?? -1));
+    return phase?.role !== undefined && phase.role === before?.role && phase.term === before.term;
+  }
+
   private gapBefore(position: number): number {
     const index = this.shown[position]!;
     const { type } = this.timeline.events[index]!;
     const message = this.timeline.messageAt[index];
     if (type === 'hold' || this.continuesBroadcast(position)) return 0;
-    if (type === 'return') return 1;
+    if (this.joinsPhases(position)) return 0;
+    // The names of a partition's sides stand below its start.
+    const before = this.timeline.events[this.shown[position - 1] ?? -1];
+    if (before?.type === 'fault' && before.groups) return 1.5;
     if (!message || type === 'send' || message.heldAt !== undefined) return 1;
     if (this.shown[position - 1] === message.sentAt && !this.continuesBroadcast(position - 1)) return 0;
     if (type === 'drop') return 1;

@@ -13,7 +13,7 @@ interface Pill {
 
 const PILL_HEIGHT = 19;
 const MAX_PILL_WIDTH = 520;
-const BOLD_KINDS = new Set(['action', 'fault', 'violation', 'role']);
+const BOLD_KINDS = new Set(['action', 'fault', 'violation']);
 
 /** What happens on a lane, as a pill with a dot on that lane. What concerns several lanes or none is centred. */
 export function marks(frame: Frame, indexes: readonly number[]): Shape[] {
@@ -68,37 +68,34 @@ function pillAt({ timeline, hasLabels }: Frame, index: number): Pill | undefined
 
 function drawPill(frame: Frame, index: number, { kind, text, colour }: Pill, laneX: number | undefined): Shape {
   const y = frame.y(index);
-  const middle = (GUTTER + frame.width) / 2;
-  const style = colour && `--edge:var(--${colour});--fill:color-mix(in srgb,var(--${colour}) 22%,var(--paper))`;
+  const anchorX = laneX ?? (GUTTER + frame.width) / 2;
+  const style = colour && `--edge:var(--${colour});--fill:color-mix(in srgb,var(--${colour}) 24%,var(--paper))`;
   const group = { class: `pill ${kind}`, style, 'data-event': index };
   if (!frame.hasLabels) {
-    const dot = shape('rect', { x: (laneX ?? middle) - 7, y: y - 2, width: 14, height: 4, rx: 2 });
-    return shape('g', group, kind !== 'quiet' && dot);
+    return shape('g', group, kind !== 'quiet' && shape('rect', { x: anchorX - 7, y: y - 2, width: 14, height: 4 }));
   }
 
-  const isSmall = kind === 'state' || kind === 'quiet';
+  const isSmall = kind === 'state' || kind === 'quiet' || kind === 'role';
   const font = { size: isSmall ? 11 : 12, isMono: kind === 'state', isBold: BOLD_KINDS.has(kind) };
-  const padding = laneX === undefined ? 20 : 27;
-  const [roomLeft, roomRight] = laneX === undefined ? [0, frame.width - GUTTER] : [laneX - GUTTER, frame.width - laneX];
-  const line = fitted(text, Math.min(MAX_PILL_WIDTH, Math.max(roomLeft, roomRight)) - padding, font);
+  const isCentred = laneX === undefined || kind === 'role';
+  const padding = isCentred ? 16 : 27;
+  const [roomLeft, roomRight] = [anchorX - GUTTER, frame.width - anchorX];
+  const room = kind === 'role' ? frame.laneWidth : isCentred ? roomLeft + roomRight : Math.max(roomLeft, roomRight);
+  const line = fitted(text, Math.min(MAX_PILL_WIDTH, room) - padding, font);
   const width = line.width + padding;
-  const goesLeft = width > roomRight;
-  const x = laneX === undefined ? middle - width / 2 : goesLeft ? laneX + 10 - width : laneX - 10;
-  const textX = laneX === undefined ? middle : laneX + (goesLeft ? -8 : 8);
-  const anchor = laneX === undefined ? 'middle' : goesLeft ? 'end' : undefined;
+  const place = isCentred
+    ? { x: anchorX - width / 2, textX: anchorX, anchor: 'middle' }
+    : width > roomRight
+      ? { x: anchorX + 10 - width, textX: anchorX - 8, anchor: 'end' }
+      : { x: anchorX - 10, textX: anchorX + 8, anchor: 'start' };
   const textClass = font.isMono ? 'mono' : font.isBold ? 'bold' : isSmall ? 'small' : undefined;
+  const rx = kind === 'state' ? 3 : PILL_HEIGHT / 2;
   return shape(
     'g',
     group,
-    shape('rect', {
-      x,
-      y: y - PILL_HEIGHT / 2,
-      width,
-      height: PILL_HEIGHT,
-      rx: kind === 'state' ? 3 : PILL_HEIGHT / 2,
-    }),
-    laneX !== undefined && shape('circle', { cx: laneX, cy: y, r: 3 }),
-    shape('text', { x: textX, y: y + 4, class: textClass, 'text-anchor': anchor }, line.text),
+    shape('rect', { x: place.x, y: y - PILL_HEIGHT / 2, width, height: PILL_HEIGHT, rx }),
+    !isCentred && shape('circle', { cx: anchorX, cy: y, r: 3 }),
+    shape('text', { x: place.textX, y: y + 4, class: textClass, 'text-anchor': place.anchor }, line.text),
   );
 }
 

@@ -60,7 +60,7 @@ text.halo{paint-order:stroke;stroke:var(--paper);stroke-width:3px;stroke-linejoi
 .arc path.wait{stroke:var(--fault);stroke-width:2.5;stroke-dasharray:2 4}
 .arc path.cross{stroke:var(--bad);stroke-width:2.5;stroke-linecap:round}
 .arc.held text,.arc.lost text,.arc.twice text{fill:var(--line)}
-.band{fill:var(--fault);fill-opacity:.13;stroke:var(--fault);stroke-opacity:.45}
+.band{fill:#f5a623;fill-opacity:.14;stroke:var(--fault);stroke-opacity:.45}
 .band.down{fill:url(#hatch);fill-opacity:1}
 .hatch{stroke:var(--fault);stroke-opacity:.28;stroke-width:2}
 .wall{stroke:var(--fault);stroke-width:2;stroke-dasharray:8 5}

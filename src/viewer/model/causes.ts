@@ -1,0 +1,23 @@
+import type { Message, Timeline } from './timeline.js';
+
+/** The message whose arrival on `lane` led at once to the event at `index`. In a simulation, that is its handler's. */
+export function causeOf({ events, messageAt }: Timeline, index: number, lane?: string): Message | undefined {
+  for (let before = index - 1; events[before]?.t === events[index]!.t; before--) {
+    const { type } = events[before]!;
+    if (type === 'timer' || type === 'action' || type === 'heal') return undefined;
+    if (type !== 'deliver') continue;
+    return lane === undefined || messageAt[before]!.send.to === lane ? messageAt[before] : undefined;
+  }
+  return undefined;
+}
+
+/** The messages that led, one to the next, to the violation: the last first. */
+export function chainToViolation(timeline: Timeline, maxLength: number): Message[] {
+  const chain: Message[] = [];
+  let message = timeline.violation && causeOf(timeline, timeline.violation.index);
+  while (message && chain.length < maxLength) {
+    chain.push(message);
+    message = causeOf(timeline, message.sentAt, message.send.from);
+  }
+  return chain;
+}
