@@ -100,6 +100,8 @@ export interface Shrinking<P extends Plan> {
   readonly best: P;
   /** Runs a candidate, unless it is no simpler or was tried. True if it became `best`. */
   attempt(candidate: P): Promise<boolean>;
+  /** For a pass that does long work of its own between attempts. */
+  hasTime(): boolean;
 }
 
 export type Pass<P extends Plan> = (shrinking: Shrinking<P>) => Promise<void>;

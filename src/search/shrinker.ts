@@ -29,6 +29,7 @@ export async function shrink<P extends Plan>(driver: Driver<P>, job: ShrinkJob<P
     get best() {
       return best.plan;
     },
+    hasTime,
     async attempt(candidate) {
       if (!hasTime() || !isSimpler(driver, candidate, best.plan)) return false;
       const key = JSON.stringify(candidate);
@@ -37,7 +38,8 @@ export async function shrink<P extends Plan>(driver: Driver<P>, job: ShrinkJob<P
       await yieldToEvents();
       const failed = await job.test(candidate);
       if (!failed) return false;
-      best = isSimpler(driver, failed.plan, candidate) ? failed : { ...failed, plan: candidate };
+      // On a tie the driver's own plan wins: it says what really happened.
+      best = isSimpler(driver, candidate, failed.plan) ? { ...failed, plan: candidate } : failed;
       job.onImproved(best);
       return true;
     },
