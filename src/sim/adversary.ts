@@ -1,0 +1,147 @@
+import { ChangeWatcher } from './changes.js';
+import type { Host } from './engine/host.js';
+import { fraction, mix } from './engine/random.js';
+import type { SendStep } from './engine/script.js';
+import type { Adversary, Simulation } from './engine/simulation.js';
+import type { LastingStep, PartitionStep } from './engine/steps.js';
+import { type Arena, LASTING_KINDS, type Strategy, anyMagnitude, lastFaultAt } from './strategy.js';
+
+/** Plays a strategy in one run. All that it does becomes a step, so the steps alone give the same run again. */
+export class StrategicAdversary implements Adversary {
+  private sim!: Simulation;
+  private watchers: ChangeWatcher[] = [];
+  private readonly lastingKinds: LastingStep['kind'][];
+  private readonly requests: Strategy['requests'];
+  private readonly nameDraws = new Map<string, number>();
+  private draws = 0;
+  private stepsLeft: number;
+
+  constructor(
+    private readonly strategy: Strategy,
+    private readonly arena: Arena,
+  ) {
+    this.lastingKinds = LASTING_KINDS.filter((kind) => strategy.kinds.includes(kind));
+    this.requests = [...strategy.requests];
+    this.stepsLeft = strategy.maxSteps - this.requests.length;
+  }
+
+  begin(sim: Simulation): void {
+    this.sim = sim;
+    const { from, to, blindFaults, aimedRequests } = this.strategy;
+    this.watchers = sim.hosts.map(() => new ChangeWatcher());
+    for (let at = from; this.requests.length > aimedRequests;) {
+      // Requests often come in bursts, or they would seldom race.
+      at = this.random() < 0.4 ? Math.min(to, at + this.int(0, 2 * this.arena.maxLatencyMs)) : this.int(from, to);
+      this.request(this.pick(this.arena.servers), at);
+    }
+    for (let made = 0; made < blindFaults; made++)
+      this.strike(this.pick(sim.hosts).id, this.int(Math.max(1, from), to));
+  }
+
+  afterHandler({ id, view }: Host): void {
+    const { aimRate, from, to, targets, fieldShare, maxInForce } = this.strategy;
+    const { time, script } = this.sim;
+    if (aimRate === 0 || time >= to) return;
+    const changes = this.watchers[id - 1]!.changesIn(view.state);
+    if (!changes || time < from) return;
+    const counts = (change: string): boolean => targets.includes(change) || this.drawFor(change) < fieldShare;
+    if (!changes.some(counts) || !this.chance(aimRate)) return;
+
+    // At once, while its messages are still in flight; or a few round trips later.
+    const isAtOnce = this.chance(0.6);
+    const at = Math.floor(time) + 1 + (isAtOnce ? 0 : this.int(0, 6 * this.arena.maxLatencyMs));
+    const asks = this.requests.length > 0 && this.arena.servers.includes(id) && this.chance(isAtOnce ? 0.7 : 0.25);
+    if (asks) this.request(id, at);
+    if (this.stepsLeft <= 0 || (asks && targets.length === 0 && this.chance(0.5))) return;
+    if (maxInForce < Infinity) script.healEarly(maxInForce - 1, at);
+    this.strike(id, at, asks);
+  }
+
+  onSend(sender: Host, to: number, type: string, isExposed: boolean): SendStep | undefined {
+    const { strategy } = this;
+    const at = this.sim.time;
+    if (at < strategy.from || at > strategy.to || this.stepsLeft <= 0) return undefined;
+    const { drop = 0, duplicate = 0, latency = 0, crash = 0 } = strategy.messageRates;
+    if (drop + duplicate + latency + crash === 0 || this.drawFor(type) >= strategy.typeShare) return undefined;
+    const { id: from, sendsInHandler: afterSends } = sender;
+    let step: SendStep | undefined;
+    if (afterSends > 0 && this.chance(crash)) {
+      step = { kind: 'crash', at, until: this.endOf('crash', Math.ceil(at)), node: from, afterSends };
+    } else if (!isExposed) return undefined;
+    else if (this.chance(drop)) step = { kind: 'drop', at, from, to, type };
+    else if (this.chance(latency)) step = { kind: 'latency', at, from, to, type, byMs: this.duration('latency') };
+    else if (this.chance(duplicate)) step = { kind: 'duplicate', at, from, to, type, byMs: this.duration('duplicate') };
+    if (step) this.stepsLeft--;
+    return step;
+  }
+
+  private request(node: number, at: number): void {
+    this.sim.script.add({ kind: 'request', at, node, request: this.requests.pop()! });
+  }
+
+  private strike(node: number, at: number, isBusy = false): void {
+    if (this.lastingKinds.length === 0 || this.stepsLeft <= 0) return;
+    const kind = this.pick(this.lastingKinds);
+    if (kind === 'partition' && this.sim.hosts.length === 1) return;
+    this.stepsLeft--;
+    const span = { at, until: this.endOf(kind, at) };
+    if (kind === 'partition') return this.sim.script.add({ kind, ...span, ...this.sidesAround(node) });
+    if (kind === 'crash' && isBusy && this.chance(0.7))
+      return this.sim.script.add({ kind, ...span, node, afterSends: 1 });
+    if (kind !== 'clockSkew') return this.sim.script.add({ kind, ...span, node });
+    this.sim.script.add({ kind, ...span, node, byMs: this.duration(kind) * this.pick([1, -1]) });
+  }
+
+  /** Cuts a node off: alone or in company, both ways or one, from all others or from some. */
+  private sidesAround(
+    node: number,
+  ): Pick<PartitionStep & { groups: number[][] }, 'groups'> | { from: number[]; to: number[] } {
+    const rest = this.sim.hosts.map(({ id }) => id).filter((id) => id !== node);
+    const takeOne = (): number => rest.splice(this.int(0, rest.length - 1), 1)[0]!;
+    const company =
+      rest.length < 2 || this.chance(this.strategy.loneShare)
+        ? 0
+        : this.int(1, Math.max(1, Math.floor(rest.length / 2) - 1));
+    const side = [node, ...Array.from({ length: company }, takeOne)].sort((a, b) => a - b);
+    const form = this.random();
+    if (form >= this.strategy.oneWayShare) return { groups: [side, rest] };
+    if (rest.length > 1 && this.random() < 0.3) takeOne();
+    return this.chance(0.5) ? { from: side, to: rest } : { from: rest, to: side };
+  }
+
+  private endOf(kind: LastingStep['kind'], at: number): number {
+    return Math.max(at + 1, Math.min(at + this.duration(kind), lastFaultAt(this.arena)));
+  }
+
+  private duration(kind: LastingStep['kind'] | 'latency' | 'duplicate'): number {
+    const { typicalMs } = this.strategy;
+    const ms =
+      this.random() < 0.7
+        ? this.int(Math.ceil(typicalMs / 4), 2 * typicalMs)
+        : anyMagnitude(this.random(), 1, lastFaultAt(this.arena));
+    return Math.min(ms, this.arena.faults[kind]!.maxMs, lastFaultAt(this.arena));
+  }
+
+  /** One draw for each name of a field or a message type, which decides whether this run attends to it. */
+  private drawFor(name: string): number {
+    let drawn = this.nameDraws.get(name);
+    if (drawn === undefined) this.nameDraws.set(name, (drawn = this.random()));
+    return drawn;
+  }
+
+  private random(): number {
+    return fraction(mix(this.strategy.seed, mix(0, this.draws++)));
+  }
+
+  private chance(rate: number): boolean {
+    return rate > 0 && this.random() < rate;
+  }
+
+  private int(min: number, max: number): number {
+    return min + Math.floor(this.random() * (max - min + 1));
+  }
+
+  private pick<T>(items: readonly T[]): T {
+    return items[this.int(0, items.length - 1)]!;
+  }
+}

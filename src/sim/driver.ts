@@ -1,0 +1,174 @@
+import type { Plan } from '../format/counterexample.js';
+import { Dice, seedFor } from '../search/dice.js';
+import type { Coverage, Driver, Failed, Outcome, Pass, RunOptions, Shrinking } from '../search/driver.js';
+import { StrategicAdversary } from './adversary.js';
+import { type SimOptions, arenaOf, calmRequests } from './arena.js';
+import { SimCoverage } from './coverage.js';
+import { assertSameTrace, notDeterministic } from './determinism.js';
+import { type Scenario, Simulation } from './engine/simulation.js';
+import type { Step } from './engine/steps.js';
+import { detailOf, failureOf, hintOf, signatureOf } from './failure.js';
+import { scenarioOf } from './options.js';
+import { simplifyingPasses, weigh } from './passes.js';
+import { type SimPlan, checkedPlan, storyOf } from './plan.js';
+import { type Arena, type Strategy, strategyFor } from './strategy.js';
+
+/** Only a plan that is being searched has a strategy. One that failed has the steps that its strategy chose. */
+type Played = SimPlan & { strategy?: Strategy };
+
+const RERUN_EVERY = 512;
+const MAX_STEPS_RERUN = 20_000;
+const FRESH_SEARCH = { runs: 3000, events: 1_000_000 };
+
+export class SimDriver implements Driver<Played> {
+  readonly kind = 'sim';
+  readonly deterministic = true;
+  readonly passes: Pass<Played>[];
+  readonly weigh = weigh;
+  private readonly covered: SimCoverage;
+  private searched = 0;
+  private lastSample: { plan: Played; trace: string } | undefined;
+  private searchedAfreshBelow = Infinity;
+
+  static async for(options: SimOptions<unknown>): Promise<SimDriver> {
+    return new SimDriver(options, await arenaOf(options));
+  }
+
+  private constructor(
+    private readonly options: SimOptions<unknown>,
+    private readonly arena: Arena,
+  ) {
+    this.passes = [...simplifyingPasses(options.requests), (shrinking) => this.searchAfresh(shrinking)];
+    const kinds = [...(options.requests ? ['request'] : []), ...Object.keys(this.arena.faults)];
+    this.covered = new SimCoverage(kinds, Object.keys(options.sometimes ?? {}));
+  }
+
+  async rehearse(): Promise<Failed<Played> | undefined> {
+    const plan: SimPlan = { seed: 0, steps: await calmRequests(this.arena, 1) };
+    this.checkDeterminism(plan);
+    const sim = this.play(plan);
+    return sim.failure && this.failedOf(sim);
+  }
+
+  async generate(dice: Dice): Promise<Played> {
+    return { seed: dice.seed(), steps: [], strategy: await strategyFor(dice, this.arena) };
+  }
+
+  run(plan: Played, { purpose }: RunOptions): Outcome<Played> {
+    const isSearch = purpose === 'search';
+    const sim = this.play(plan, isSearch ? { sometimes: this.options.sometimes } : { trace: purpose === 'confirm' });
+    if (isSearch) {
+      this.covered.add(sim);
+      const nth = ++this.searched;
+      const isPowerOfTwo = (nth & (nth - 1)) === 0;
+      if (isPowerOfTwo || nth % RERUN_EVERY === 0) this.checkDeterminism(plan);
+      if (sim.failure) this.checkRepeats(plan, sim);
+    }
+    return sim.failure ? this.failedOf(sim) : { verdict: 'pass', steps: sim.world.step, actions: 0 };
+  }
+
+  revive(plan: Plan, file: string): Played {
+    return checkedPlan(plan, this.options.nodes, `The plan in ${file}`);
+  }
+
+  kindOf(step: Step): string {
+    return step.kind === 'request' ? 'action' : step.kind;
+  }
+
+  describe(plan: Played): string[] {
+    return storyOf(plan.steps);
+  }
+
+  script({ seed, steps }: Played): string {
+    const lines = steps.map(
+      (step) =>
+        `    ${JSON.stringify(step.kind === 'request' ? { ...step, request: { value: step.request.value } } : step)},`,
+    );
+    const system = '// The nodes, process, until, network, invariants and eventually of the campaign.';
+    return [
+      'await sim.run({',
+      `  ...system, ${system}`,
+      `  seed: ${seed},`,
+      '  steps: [',
+      ...lines,
+      '  ],',
+      '});',
+    ].join('\n');
+  }
+
+  coverage(): Coverage {
+    return this.covered.report();
+  }
+
+  private play({ seed, steps, strategy }: Played, changes: Partial<Scenario> = {}): Simulation {
+    const { options, arena } = this;
+    const graceMs = options.graceMs ?? arena.horizonMs;
+    const scenario = { ...scenarioOf(options, seed), steps, graceMs, needsRequest: !!options.requests, ...changes };
+    return new Simulation(scenario, strategy && new StrategicAdversary(strategy, arena)).run();
+  }
+
+  private failedOf(sim: Simulation): Failed<Played> {
+    return {
+      verdict: 'fail',
+      steps: sim.world.step,
+      actions: 0,
+      failure: failureOf(sim),
+      plan: firedPlan(sim),
+      signature: signatureOf(sim),
+      detail: detailOf(sim),
+      hint: hintOf(sim),
+      trace: sim.tracer?.text(),
+    };
+  }
+
+  private traceOf(plan: Played): string {
+    const { simTime, steps = Infinity } = this.options.until;
+    return this.play(plan, { trace: true, until: { simTime, steps: Math.min(steps, MAX_STEPS_RERUN) } }).tracer!.text();
+  }
+
+  private checkDeterminism(plan: Played): void {
+    const trace = this.traceOf(plan);
+    assertSameTrace(trace, this.traceOf(plan));
+    // Two runs in a row may read the same millisecond off a real clock, so the last sample runs once more.
+    if (this.lastSample) assertSameTrace(this.lastSample.trace, this.traceOf(this.lastSample.plan));
+    this.lastSample = { plan, trace };
+    this.covered.reruns++;
+  }
+
+  /** A failure that its own steps do not bring back is no counterexample. */
+  private checkRepeats(plan: Played, sim: Simulation): void {
+    const again = this.play(firedPlan(sim));
+    if (again.failure?.name === sim.failure!.name && again.world.step === sim.world.step) return;
+    this.checkDeterminism(plan);
+    const { check, message } = failureOf(sim);
+    throw notDeterministic(`A run failed ${check} at event ${sim.world.step}, and its rerun did not: ${message}`);
+  }
+
+  /**
+   * Removing one step changes the timing of all that follows, so a plan can be stuck with steps that only serve to
+   * set the scene. Runs are cheap: this keeps a start of the plan, and searches on from there with fewer steps.
+   */
+  private async searchAfresh(shrinking: Shrinking<Played>): Promise<void> {
+    const { best } = shrinking;
+    if (best.steps.length < 2 || best.steps.length >= this.searchedAfreshBelow) return;
+    this.searchedAfreshBelow = best.steps.length;
+    const wanted = this.play(best).failure?.name;
+    const dice = await Dice.from(seedFor(best.seed, best.steps.length));
+    for (
+      let runs = 0, events = 0;
+      runs < FRESH_SEARCH.runs && events < FRESH_SEARCH.events && shrinking.hasTime();
+      runs++
+    ) {
+      const keptShare = dice.pick([0, 0.5, 0.8]);
+      const steps = best.steps.filter(() => dice.chance(keptShare)).slice(0, best.steps.length - 1);
+      const strategy = await strategyFor(dice, this.arena, best.steps.length - 1 - steps.length + dice.pick([0, 0, 2]));
+      const sim = this.play({ seed: keptShare > 0 ? best.seed : dice.seed(), steps, strategy });
+      events += sim.world.step;
+      if (sim.failure && sim.failure.name === wanted && (await shrinking.attempt(firedPlan(sim)))) return;
+    }
+  }
+}
+
+function firedPlan({ scenario, script }: Simulation): SimPlan {
+  return { seed: scenario.seed, steps: script.fired };
+}

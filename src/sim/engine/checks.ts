@@ -1,0 +1,123 @@
+import { SetupError, messageOf } from '../../format/errors.js';
+import { refusePromise } from './host.js';
+import type { Simulation } from './simulation.js';
+import type { Conditions, World } from './types.js';
+
+export interface CheckSettings {
+  invariants: readonly { name: string; every: number; check(world: World<unknown>): unknown }[];
+  eventually?: Conditions<unknown>;
+  sometimes?: Conditions<unknown>;
+  /** How long after the last step an `eventually` may take. */
+  graceMs: number;
+  /** No `eventually` is owed in a run where no request reached a node. */
+  needsRequest?: boolean;
+}
+
+interface Goal {
+  name: string;
+  holds: (world: World<unknown>) => boolean;
+  /** The script's count of disturbances when it last held. */
+  heldAfter: number;
+  lastError?: string;
+}
+
+/** Judges a run as it goes. */
+export class Checks {
+  /** The `sometimes` conditions that have not been true yet. */
+  unreached: [string, Goal['holds']][];
+  private readonly goals: Goal[];
+
+  constructor(
+    private readonly sim: Simulation,
+    private readonly settings: CheckSettings,
+  ) {
+    this.unreached = Object.entries(settings.sometimes ?? {});
+    this.goals = Object.entries(settings.eventually ?? {}).map(([name, holds]) => ({ name, holds, heldAfter: -1 }));
+  }
+
+  afterStep(): void {
+    const { invariants } = this.settings;
+    for (let index = 0; index < invariants.length; index++) {
+      const invariant = invariants[index]!;
+      if (invariant.every === 1 || this.sim.world.step % invariant.every === 0) this.check(invariant);
+    }
+    if (this.unreached.length > 0) this.noteReached();
+    if (this.goals.length > 0 && this.sim.time >= this.sim.script.calmAt) this.noteGoals();
+  }
+
+  /** Whether the run should go on to `time`, though it has reached its end, to give an `eventually` its due. */
+  waitsUntil(time: number): boolean {
+    return (this.sim.script.outstanding > 0 || time <= this.deadline) && this.unmetGoal() !== undefined;
+  }
+
+  atEnd(): void {
+    const { sim, settings } = this;
+    for (const invariant of settings.invariants) if (sim.world.step % invariant.every !== 0) this.check(invariant);
+    this.noteGoals();
+    const goal = this.unmetGoal();
+    if (!goal || (settings.needsRequest && sim.requestsHandled === 0)) return;
+    const since = sim.script.fired.length > 0 ? `the last step, at ${sim.script.calmAt} ms` : 'the start';
+    const period = settings.graceMs === Infinity ? 'after' : `within ${settings.graceMs} ms of`;
+    const cause = goal.lastError === undefined ? '' : ` It threw: ${goal.lastError}`;
+    sim.fail({
+      kind: 'eventually',
+      name: goal.name,
+      detail: `"${goal.name}" did not come true ${period} ${since}.${cause}`,
+    });
+  }
+
+  private get deadline(): number {
+    return this.sim.script.calmAt + this.settings.graceMs;
+  }
+
+  private unmetGoal(): Goal | undefined {
+    return this.goals.find((goal) => goal.heldAfter !== this.sim.script.disturbances);
+  }
+
+  private check(invariant: CheckSettings['invariants'][number]): void {
+    let result: unknown;
+    let error: unknown;
+    try {
+      result = invariant.check(this.sim.world);
+    } catch (thrown) {
+      error = thrown;
+      result = messageOf(thrown);
+    }
+    if (result === null || result === undefined || result === true) return;
+    const { name } = invariant;
+    refusePromise(result, `The invariant "${name}"`);
+    if (result !== false && typeof result !== 'string') return;
+    this.sim.fail({ kind: 'invariant', name, detail: result || `The invariant "${name}" does not hold.`, error });
+  }
+
+  private noteReached(): void {
+    for (const condition of this.unreached) {
+      let result: unknown;
+      try {
+        result = condition[1](this.sim.world);
+      } catch (error) {
+        throw new SetupError(`sometimes.${condition[0]} threw: ${messageOf(error)}. A crashed node's state is null.`);
+      }
+      if (!result) continue;
+      refusePromise(result, `sometimes.${condition[0]}`);
+      this.unreached = this.unreached.filter((other) => other !== condition);
+    }
+  }
+
+  private noteGoals(): void {
+    const { script, world, time } = this.sim;
+    if (script.outstanding > 0 || time > this.deadline) return;
+    for (const goal of this.goals) {
+      if (goal.heldAfter === script.disturbances) continue;
+      let result: unknown;
+      try {
+        result = goal.holds(world);
+      } catch (error) {
+        goal.lastError = messageOf(error);
+      }
+      if (!result) continue;
+      refusePromise(result, `eventually.${goal.name}`);
+      goal.heldAfter = script.disturbances;
+    }
+  }
+}

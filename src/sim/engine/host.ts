@@ -1,0 +1,130 @@
+import { decode } from '../../format/codec.js';
+import { SetupError, messageOf } from '../../format/errors.js';
+import { contextFor } from './context.js';
+import { copyOf } from './copy.js';
+import type { NodeEvent, Timer } from './events.js';
+import { InstantKeys, mix } from './random.js';
+import type { Simulation } from './simulation.js';
+import type { Ctx, Process, ProcessClass } from './types.js';
+
+type Fields = Record<string, unknown>;
+
+/** Thrown through a handler whose node has crashed under it. */
+export const CRASHED = new Error('This node has crashed.');
+
+/** The machine that one node runs on. It outlives the node's crashes. */
+export class Host {
+  readonly view: { id: number; crashed: boolean; state: unknown };
+  readonly sendKeys: InstantKeys;
+  readonly randomKeys: InstantKeys;
+  readonly timers = new Map<string, Timer>();
+  /** What has come in while the node was frozen. */
+  readonly backlog: NodeEvent[] = [];
+  /** How many faults keep it frozen, and how many keep it down. */
+  freezes = 0;
+  outages = 0;
+  skewMs = 0;
+  sendsInHandler = 0;
+  /** Absent while the node is down. */
+  ctx: Ctx<unknown> | undefined;
+  private process: Process<unknown> | undefined;
+  private disk: Fields = {};
+
+  constructor(
+    private readonly sim: Simulation,
+    readonly id: number,
+    private readonly processClass: ProcessClass<unknown>,
+    seedKey: number,
+  ) {
+    this.view = { id, crashed: true, state: null };
+    this.sendKeys = new InstantKeys(mix(mix(seedKey, 1), id));
+    this.randomKeys = new InstantKeys(mix(mix(seedKey, 2), id));
+  }
+
+  start(isRestart: boolean): void {
+    let handler = 'its constructor';
+    this.sendsInHandler = 0;
+    try {
+      const process = (this.process = new this.processClass());
+      checkProcess(process, this.id);
+      const ctx = (this.ctx = contextFor(this.sim, this));
+      handler = 'init';
+      ctx.state = process.init(ctx);
+      refusePromise(ctx.state, handler);
+      if (isRestart) {
+        handler = 'onRestart';
+        if (Object.keys(this.disk).length > 0) Object.assign(ctx.state as Fields, copyOf(this.disk, 'state'));
+        refusePromise(process.onRestart?.(ctx, copyOf(this.disk, 'state')), handler);
+      }
+    } catch (error) {
+      this.caught(error, handler);
+    }
+    if (this.ctx) this.view.crashed = this.ctx.state === undefined && this.sim.failure !== undefined;
+    this.showState();
+  }
+
+  handle(event: NodeEvent): void {
+    const [process, ctx] = [this.process!, this.ctx!];
+    this.sendsInHandler = 0;
+    try {
+      let result: unknown;
+      if (event.kind === 'timer') result = process.onTimer(ctx, event.payload);
+      else if (event.kind !== 'request') result = process.onMessage(ctx, event.from, event.payload);
+      else if (process.onRequest) result = process.onRequest(ctx, decode(event.payload.request.value));
+      else throw new SetupError(`Node ${this.id} gets a request, but its class has no onRequest.`);
+      if (result !== undefined) refusePromise(result, handlerOf(event));
+    } catch (error) {
+      this.caught(error, handlerOf(event));
+    }
+    this.showState();
+  }
+
+  /** Loses all but the persistent fields, as they are at this moment. */
+  crash(): void {
+    if (!this.ctx) return;
+    const state = this.ctx.state as Fields | undefined;
+    // A crash in `init` leaves the disk as it was.
+    if (typeof state === 'object' && state !== null) {
+      const kept = ((this.process!.persistent ?? []) as readonly string[]).filter((field) => field in state);
+      this.disk = copyOf(Object.fromEntries(kept.map((field) => [field, state[field]])), 'The persistent state');
+    }
+    this.ctx = this.process = undefined;
+    this.timers.clear();
+    this.view.crashed = true;
+    this.view.state = null;
+    this.sim.tracer?.state(this.id, null);
+    this.sim.release(this);
+  }
+
+  private showState(): void {
+    if (!this.ctx) return;
+    this.view.state = this.ctx.state;
+    this.sim.tracer?.state(this.id, this.ctx.state);
+    this.sim.adversary?.afterHandler(this);
+  }
+
+  private caught(error: unknown, handler: string): void {
+    if (error === CRASHED) return;
+    if (error instanceof SetupError) throw error;
+    const detail = `Node ${this.id} threw in ${handler}: ${messageOf(error)}`;
+    this.sim.fail({ kind: 'builtIn', name: 'noHandlerError', detail, node: this.id, error });
+  }
+}
+
+function handlerOf({ kind }: NodeEvent): string {
+  return kind === 'timer' ? 'onTimer' : kind === 'request' ? 'onRequest' : 'onMessage';
+}
+
+export function refusePromise(result: unknown, name: string): void {
+  if (!(result instanceof Promise)) return;
+  // Whatever it does later must not end the whole process.
+  result.catch(() => {});
+  throw new SetupError(`${name} returned a promise, but everything in the simulator must be synchronous.`);
+}
+
+function checkProcess(process: Process<unknown>, id: number): void {
+  if (typeof process.init !== 'function') throw new SetupError(`The class of node ${id} has no init method.`);
+  if (process.persistent !== undefined && !Array.isArray(process.persistent)) {
+    throw new SetupError(`"persistent" in the class of node ${id} must be a list of the state's field names.`);
+  }
+}

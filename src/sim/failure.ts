@@ -1,0 +1,42 @@
+import { inspect, stripVTControlCharacters } from 'node:util';
+import type { Failure } from '../format/counterexample.js';
+import { clipped, count } from '../format/words.js';
+import type { Simulation } from './engine/simulation.js';
+import { checkOf } from './engine/tracer.js';
+import { msOf } from './plan.js';
+
+const MAX_NODES_SHOWN = 9;
+const MAX_FRAMES_SHOWN = 4;
+
+export function failureOf({ failure }: Simulation): Failure {
+  return { check: checkOf(failure!), message: stripVTControlCharacters(failure!.detail) };
+}
+
+/** Tells two errors apart, but not one error on two nodes or with two numbers in it. */
+export function signatureOf({ failure }: Simulation): string | undefined {
+  return failure!.name === 'noHandlerError' ? failure!.detail.replace(/-?\d+(\.\d+)?/g, '#') : undefined;
+}
+
+/** When the run failed, each node's state then, and where an error was thrown. */
+export function detailOf({ failure, world }: Simulation): string {
+  const states = world.nodes.slice(0, MAX_NODES_SHOWN).map(({ id, crashed, state }) => {
+    const text = inspect(state, { breakLength: Infinity, compact: true, depth: 2, maxArrayLength: 6 });
+    return `node ${id}: ${crashed ? 'crashed' : clipped(text, 240)}`;
+  });
+  const stack = failure!.error instanceof Error ? (failure!.error.stack ?? '') : '';
+  const frames = stack.split('\n').filter((line) => /^\s+at /.test(line));
+  const isOurs = (line: string): boolean => /[\\/]sim[\\/]engine[\\/]/.test(line);
+  const first = frames.findIndex((line) => !isOurs(line));
+  const last = frames.findIndex((line, index) => index > first && isOurs(line));
+  // Without their "at", Playwright does not take these lines for the test's own stack.
+  const theirs = frames.slice(first, last < 0 ? undefined : last).slice(0, MAX_FRAMES_SHOWN);
+  const thrown = theirs.map((line, index) => line.replace(/^\s+at/, index === 0 ? 'Thrown in' : '  called by'));
+  return [`It fails at ${msOf(world.time)}, after ${count(world.step, 'event')}:`, ...states, ...thrown].join('\n');
+}
+
+export function hintOf({ failure, world }: Simulation): string | undefined {
+  if (failure!.kind === 'eventually') return 'If the system only needs more time, raise graceMs.';
+  const readsCrashedNode =
+    failure!.kind === 'invariant' && failure!.error instanceof TypeError && world.nodes.some((node) => node.crashed);
+  return readsCrashedNode ? "The invariant threw while a node was down. A crashed node's state is null." : undefined;
+}

@@ -1,0 +1,33 @@
+import { SetupError } from '../format/errors.js';
+import { validated } from '../format/schema.js';
+import { HEALING_WORDS, type Step, nodesOf, wordsFor } from './engine/steps.js';
+
+/** A stored plan. `seed` decides the latencies and what `ctx.random` gives. */
+export interface SimPlan {
+  seed: number;
+  steps: Step[];
+}
+
+export function checkedPlan(plan: unknown, nodes: number, where: string): SimPlan {
+  const { seed, steps } = validated<SimPlan>('sim-plan', plan, where);
+  steps.forEach((step, index) => {
+    const stranger = nodesOf(step).find((node) => node > nodes);
+    if (stranger)
+      throw new SetupError(`${where}: step ${index + 1} names node ${stranger}, but there are only ${nodes}.`);
+    if ('until' in step && step.until! < step.at)
+      throw new SetupError(`${where}: step ${index + 1} ends before it begins.`);
+  });
+  return { seed, steps };
+}
+
+export function storyOf(steps: readonly Step[]): string[] {
+  return steps.map((step) => {
+    const hasEnd = 'until' in step && step.until !== undefined;
+    const healing = hasEnd ? `; ${HEALING_WORDS[step.kind]} at ${msOf(step.until!)}` : '';
+    return `At ${msOf(step.at)}, ${wordsFor(step)}${healing}.`;
+  });
+}
+
+export function msOf(time: number): string {
+  return `${Number(time.toFixed(3))} ms`;
+}

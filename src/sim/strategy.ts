@@ -1,0 +1,129 @@
+import type fc from 'fast-check';
+import type { Dice } from '../search/dice.js';
+import { type Drawn, draw } from '../search/drawn.js';
+import type { SimFault, SimFaultTunings } from './faults.js';
+
+/** What a campaign may do to a system. */
+export interface Arena {
+  faults: Partial<SimFaultTunings>;
+  requests?: fc.Arbitrary<unknown>;
+  /** The nodes that have `onRequest`. */
+  servers: number[];
+  /** How long a run lasts. */
+  horizonMs: number;
+  maxLatencyMs: number;
+  /** The changes of state in a run without faults, and how often each happened. */
+  changes: [string, number][];
+}
+
+/** How the adversary behaves in one run. Each run has its own, since a mix that finds one bug hides another. */
+export interface Strategy {
+  seed: number;
+  kinds: SimFault[];
+  /** Faults begin and requests come between these times. */
+  from: number;
+  to: number;
+  /** How long most faults last. */
+  typicalMs: number;
+  /** Faults placed at random times. */
+  blindFaults: number;
+  /** The chance that a change of state draws a fault or a request, and the share of fields that count. */
+  aimRate: number;
+  fieldShare: number;
+  /** Changes that count in any case. */
+  targets: string[];
+  /** An aimed fault heals older ones, so that no more than so many are in force. */
+  maxInForce: number;
+  /** The chance of each fault for a message, and the share of message types that count. */
+  messageRates: Partial<Record<SimFault, number>>;
+  typeShare: number;
+  /** The share of partitions that cut off one node alone, and the share that are one-way. */
+  loneShare: number;
+  oneWayShare: number;
+  requests: Drawn[];
+  /** How many of the requests are kept for nodes whose state has just changed. */
+  aimedRequests: number;
+  maxSteps: number;
+}
+
+// The rest of a run shows what the last faults did.
+const FAULTY_SHARE = 0.8;
+const CHASING_SHARE = 0.5;
+const MAX_STEPS = 400;
+
+export const LASTING_KINDS = ['partition', 'crash', 'freeze', 'clockSkew'] as const;
+
+export function lastFaultAt({ horizonMs }: Arena): number {
+  return Math.max(1, Math.floor(horizonMs * FAULTY_SHARE));
+}
+
+/** A whole number from `min` to `max`, with every order of magnitude equally likely. */
+export function anyMagnitude(fraction: number, min: number, max: number): number {
+  return max <= min ? Math.floor(max) : Math.floor(min * Math.exp(fraction * Math.log((max + 1) / min)));
+}
+
+export async function strategyFor(dice: Dice, arena: Arena, maxSteps = MAX_STEPS): Promise<Strategy> {
+  const { faults, requests: arbitrary, maxLatencyMs } = arena;
+  const fraction = (): number => dice.int(0, 9999) / 10_000;
+  const kinds = dice.swarm(Object.keys(faults) as SimFault[]);
+  const end = lastFaultAt(arena);
+  // Some systems do all their work in the first few round trips, and others only wake up late.
+  const length = dice.chance(0.5) ? end : anyMagnitude(fraction(), 2 * maxLatencyMs, end);
+  const from = dice.chance(0.7) ? 0 : dice.int(0, end - length);
+
+  const messageRates: Strategy['messageRates'] = {};
+  for (const kind of ['drop', 'duplicate', 'latency'] as const) {
+    if (kinds.includes(kind)) messageRates[kind] = faults[kind]!.maxRate * dice.pick([0.02, 0.1, 0.3, 1]);
+  }
+  if (kinds.includes('crash') && dice.chance(0.5)) messageRates.crash = dice.pick([0.01, 0.05, 0.25]);
+
+  const requests: Drawn[] = [];
+  const amount = arbitrary ? Math.min(maxSteps, dice.int(1, dice.pick([3, 8, 20]))) : 0;
+  while (requests.length < amount) requests.push(await draw(arbitrary!, dice.seed(), 'A request'));
+  const aimRate = dice.pick([0, 0.05, 0.2, 0.5, 0.9]);
+  const scattered: Strategy = {
+    seed: dice.seed(),
+    kinds,
+    from,
+    to: from + length,
+    typicalMs: anyMagnitude(fraction(), maxLatencyMs, length),
+    blindFaults: Math.min(dice.int(0, dice.pick([1, 3, 10])), dice.int(0, maxSteps - amount)),
+    aimRate,
+    fieldShare: dice.pick([0.2, 0.5, 1]),
+    targets: [],
+    maxInForce: Infinity,
+    messageRates,
+    typeShare: dice.pick([0.3, 0.6, 1]),
+    loneShare: dice.pick([0, 0.5, 1]),
+    oneWayShare: dice.pick([0, 0, 0.3, 1]),
+    requests,
+    aimedRequests: aimRate > 0 && amount > 0 ? dice.int(0, amount - 1) : 0,
+    maxSteps,
+  };
+  const canChase = arena.changes.length > 0 && LASTING_KINDS.some((kind) => kinds.includes(kind));
+  return canChase && dice.chance(CHASING_SHARE) ? chasing(scattered, dice, arena) : scattered;
+}
+
+/**
+ * Follows one or two rare changes around the system, such as becoming the leader: each time, the fault moves to the
+ * node that made the change. Deep bugs need the same blow several times in a row, with little else going on.
+ */
+function chasing(base: Strategy, dice: Dice, arena: Arena): Strategy {
+  const lasting = dice.pick(LASTING_KINDS.filter((kind) => base.kinds.includes(kind)));
+  const rareChange = (): string => dice.weighted(arena.changes, ([, times]) => 1 / (times * times))[0];
+  const to = lastFaultAt(arena);
+  return {
+    ...base,
+    kinds: dice.chance(0.7) ? [lasting] : base.kinds,
+    from: 0,
+    to,
+    typicalMs: dice.chance(0.7) ? to : base.typicalMs,
+    blindFaults: 0,
+    aimRate: dice.pick([0.7, 1, 1]),
+    fieldShare: 0,
+    targets: Array.from({ length: dice.pick([1, 1, 2]) }, rareChange),
+    maxInForce: dice.pick([1, 1, 2]),
+    messageRates: dice.chance(0.6) ? {} : base.messageRates,
+    aimedRequests: Math.max(0, base.requests.length - 1),
+  };
+}
