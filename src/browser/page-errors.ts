@@ -1,4 +1,5 @@
 import type { CDPSession } from '@playwright/test';
+import { withoutQueries } from '../format/redact-url.js';
 
 export interface PageError {
   /** As in "TypeError: x is not a function". */
@@ -20,8 +21,7 @@ export async function watchPageErrors(session: CDPSession, onError: (error: Page
   const errors = new Map<number, PageError>();
   session.on('Runtime.exceptionThrown', ({ exceptionDetails: { exceptionId, exception, text: heading } }) => {
     const description = exception?.description ?? (exception ? String(exception.value) : heading);
-    // A page's address may carry a credential in its query.
-    const [text = '', ...frames] = description.replace(/(https?:\/\/[^\s?]*)\?[^\s:)]*/g, '$1').split(/\n\s+(?=at )/);
+    const [text = '', ...frames] = withoutQueries(description).split(/\n\s+(?=at )/);
     const error = {
       text,
       // Ids, counts and ports change from run to run.

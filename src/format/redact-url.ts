@@ -17,3 +17,8 @@ export function redactUrl(url: string | URL): URL {
   }
   return redacted;
 }
+
+/** Text in which no URL has its query, which may carry a credential. */
+export function withoutQueries(text: string): string {
+  return text.replace(/\b((?:http|ws)s?:\/\/[^\s?'"]*)\?[^\s:)'"]*/g, '$1');
+}

@@ -1,4 +1,5 @@
 import { relative } from 'node:path';
+import type { Failure } from '../format/counterexample.js';
 import type { Finding } from '../format/finding.js';
 import { count, indented, shellWord } from '../format/words.js';
 
@@ -12,6 +13,17 @@ export function failureMessage(finding: Finding): string {
     finding.hint && `Hint: ${finding.hint}`,
     finding.note,
     `${facts(finding)}\nReplay: ${replayCommand(finding)}`,
+  ];
+  return paragraphs.filter(Boolean).join('\n\n');
+}
+
+/** The error of a scripted test, which has no plan to shrink or replay. */
+export function scriptedFailureMessage(report: Failure & { story: string[]; detail?: string }): string {
+  const { check, message, story, detail } = report;
+  const paragraphs = [
+    `${check}: ${message}`,
+    story.length > 0 && indented(numbered(story)),
+    detail && indented(detail),
   ];
   return paragraphs.filter(Boolean).join('\n\n');
 }

@@ -68,6 +68,7 @@ class Exchange implements Connection {
       return this.kill();
     }
     link.register(this);
+    link.requestKinds.add(this.write ? 'write' : 'read');
     this.response.on('close', () => this.onPageGone());
     const fault = link.spring(this, (trap) => {
       if (!('writesOnly' in trap) || (trap.writesOnly && !this.write)) return false;

@@ -52,6 +52,10 @@ export class Link {
   lastActivityAt = 0;
   /** Messages carried, in both directions. */
   messageCount = 0;
+  /** The HTTP requests that it has carried. */
+  readonly requestKinds = new Set<'read' | 'write'>();
+  /** Messages that have reached the page. */
+  receivedCount = 0;
   private readonly connections = new Set<Connection>();
   private readonly queues: Record<Direction, Parcel[]> = { up: [], down: [] };
   private readonly holds: Record<Direction, number> = { up: 0, down: 0 };
@@ -67,17 +71,17 @@ export class Link {
     return this.offline !== undefined;
   }
 
-  /** A fault keeps something from getting through, or will. */
-  get isImpaired(): boolean {
-    return this.isOffline || this.holds.up + this.holds.down + this.silenced.size + this.traps.length > 0;
+  /** No new connection could get through. */
+  get isBlocked(): boolean {
+    return this.isOffline || this.holds.up + this.holds.down > 0;
   }
 
   get hasDelayed(): boolean {
     return this.timers.size > 0;
   }
 
-  hasWaiting(direction: Direction): boolean {
-    return this.queues[direction].length > 0;
+  waitingCount(direction: Direction): number {
+    return this.queues[direction].length;
   }
 
   register(connection: Connection): void {
@@ -127,6 +131,7 @@ export class Link {
 
   release(direction: Direction): void {
     this.holds[direction] = Math.max(0, this.holds[direction] - 1);
+    this.recovery.restartClock();
     this.pump(direction);
   }
 
@@ -141,7 +146,7 @@ export class Link {
     const [, secondMessage] = own.filter(({ id }) => id !== undefined);
     const passing = new Set(secondMessage ? own.slice(0, own.indexOf(secondMessage)) : own);
     this.queues[direction] = queue.filter((parcel) => !passing.has(parcel));
-    for (const parcel of passing) this.deliver(parcel);
+    for (const parcel of passing) this.deliver(parcel, direction);
     return passing.size > 0;
   }
 
@@ -171,6 +176,7 @@ export class Link {
     if (!this.offline || --this.offline.spells > 0) return;
     const { parked } = this.offline;
     this.offline = undefined;
+    this.recovery.restartClock();
     for (const proceed of parked) proceed();
   }
 
@@ -238,7 +244,7 @@ export class Link {
       if (!blocked.has(parcel.connection)) due.push(parcel);
       return blocked.has(parcel.connection);
     });
-    for (const parcel of due) this.deliver(parcel);
+    for (const parcel of due) this.deliver(parcel, direction);
   }
 
   private pumpLater(connection: Connection, direction: Direction, delayMs: number): void {
@@ -251,7 +257,8 @@ export class Link {
     this.timers.add(timer);
   }
 
-  private deliver({ id, deliver, isTwice }: Parcel): void {
+  private deliver({ id, deliver, isTwice }: Parcel, direction: Direction): void {
+    if (id !== undefined && direction === 'down') this.receivedCount++;
     this.lastActivityAt = performance.now();
     for (const isDuplicate of isTwice ? [false, true] : [false]) {
       if (id !== undefined) this.observer?.delivered(id, isDuplicate);

@@ -14,6 +14,11 @@ import { relayWebSocket } from './websocket-relay.js';
 const TLS_HANDSHAKE = 0x16;
 const MAX_HEADER_BYTES = 256 * 1024;
 
+export interface ProxyOptions extends TrafficOptions, UpstreamOptions {
+  /** Comes before the proxy shows the browser its certificate. */
+  onTls?: () => Promise<void>;
+}
+
 /** One client's proxy, on loopback. All of a browser context's traffic crosses it, its workers' too. */
 export class ClientProxy {
   readonly route: Route;
@@ -22,7 +27,7 @@ export class ClientProxy {
   /** For sockets that came through CONNECT. */
   private readonly origins = new WeakMap<Duplex, string>();
 
-  private constructor(options: TrafficOptions & UpstreamOptions) {
+  private constructor(private readonly options: ProxyOptions) {
     const [traffic, upstream] = [new Traffic(options), new Upstream(options)];
     this.route = {
       link: new Link(),
@@ -54,7 +59,7 @@ export class ClientProxy {
     });
   }
 
-  static async start(options: TrafficOptions & UpstreamOptions): Promise<ClientProxy> {
+  static async start(options: ProxyOptions): Promise<ClientProxy> {
     const proxy = new ClientProxy(options);
     await once(proxy.server.listen(0, '127.0.0.1'), 'listening');
     return proxy;
@@ -62,6 +67,13 @@ export class ClientProxy {
 
   get address(): string {
     return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
+  }
+
+  /** A server that has gone away, or the first one of all. An analytics host that never answered is neither. */
+  get unreachableAppServer(): { origin: string; cause: string } | undefined {
+    const { unreachable, reached } = this.route.upstream;
+    const [origin, cause] = [...unreachable].find(([each]) => reached.size === 0 || reached.has(each)) ?? [];
+    return origin ? { origin, cause: cause! } : undefined;
   }
 
   close(): void {
@@ -86,6 +98,7 @@ export class ClientProxy {
     if (!first) return void socket.destroy();
     socket.unshift(first);
     const isTls = first[0] === TLS_HANDSHAKE;
+    if (isTls) await this.options.onTls?.();
     const inner = isTls
       ? new TLSSocket(socket as Socket, { isServer: true, secureContext: await proxyCertificate() })
       : socket;

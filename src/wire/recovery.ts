@@ -10,10 +10,10 @@ export class Recovery {
   streams = 0;
   /** When a write last failed or was refused, on the clock of `performance.now()`. */
   lastFailedWriteAt = -Infinity;
-  /** The slowest return of a lost stream so far. */
-  slowestReturnMs = 0;
+  /** The longest so far from a setback, or from the network's return, to getting over it. */
+  slowestMs = 0;
   private expectedStreams = 0;
-  private streamLostAt = 0;
+  private setbackAt = 0;
   private hasFailedRead = false;
   private failedWrites: Write[] = [];
 
@@ -30,7 +30,7 @@ export class Recovery {
   }
 
   streamOpened(): void {
-    if (this.awaitsStream) this.slowestReturnMs = Math.max(this.slowestReturnMs, performance.now() - this.streamLostAt);
+    if (this.awaitsStream) this.noteProgress();
     if (++this.streams >= this.expectedStreams) this.expectedStreams = 0;
     this.hasFailedRead = false;
   }
@@ -43,11 +43,12 @@ export class Recovery {
 
   /** A page that opens is not caught up until it has this many streams. */
   expectStreams(amount: number): void {
-    if (!this.awaitsStream) this.streamLostAt = performance.now();
+    this.restartClock();
     this.expectedStreams = Math.max(this.expectedStreams, amount);
   }
 
   requestFailed(write: Write | undefined, mayBeRetried = true): void {
+    this.restartClock();
     if (!write) {
       this.hasFailedRead = true;
       return;
@@ -63,11 +64,17 @@ export class Recovery {
 
   /** A write may also come again by another route, such as a socket that has reconnected. */
   resent(marks: readonly string[], endpoint?: string): void {
+    const before = this.failedWrites.length;
     this.failedWrites = this.failedWrites.filter((failed) => {
       if (failed.marks.length === 0) return failed.endpoint !== endpoint;
       failed.marks = failed.marks.filter((mark) => !marks.includes(mark));
       return failed.marks.length > 0;
     });
+    if (this.failedWrites.length < before) this.noteProgress();
+  }
+
+  restartClock(): void {
+    this.setbackAt = performance.now();
   }
 
   /** The checks have passed, so what is still missing is not needed. */
@@ -75,5 +82,9 @@ export class Recovery {
     this.expectedStreams = 0;
     this.hasFailedRead = false;
     this.failedWrites = [];
+  }
+
+  private noteProgress(): void {
+    this.slowestMs = Math.max(this.slowestMs, performance.now() - this.setbackAt);
   }
 }

@@ -24,12 +24,16 @@ const MAX_REMEMBERED_URLS = 500;
 /** Tells data traffic, which faults touch, from documents, scripts, styles and hot reloading, which they never do. */
 export class Traffic {
   private readonly resourceTypes = new Map<string, string>();
-  private readonly appSites = new Set<string>();
+  private appSite?: string;
 
   constructor(private readonly options: TrafficOptions) {}
 
-  noteBrowserRequest(url: string, resourceType: string, isMainDocument: boolean): void {
-    if (isMainDocument) this.appSites.add(siteOf(new URL(url)));
+  /** The page that a tab shows. One that it only passed through, such as a login provider's, is not the app. */
+  noteAppPage(url: string): void {
+    if (url.startsWith('http')) this.appSite = siteOf(new URL(url));
+  }
+
+  noteBrowserRequest(url: string, resourceType: string): void {
     if (this.resourceTypes.size === MAX_REMEMBERED_URLS)
       this.resourceTypes.delete(this.resourceTypes.keys().next().value!);
     this.resourceTypes.set(url, resourceType);
@@ -62,7 +66,7 @@ export class Traffic {
 
   /** A third party never gets a request twice, unless the user's `url` names it. */
   mayResend(url: URL): boolean {
-    return this.options.matches !== undefined || this.appSites.has(siteOf(url));
+    return this.options.matches !== undefined || this.appSite === siteOf(url);
   }
 
   marksOf(text: string): string[] {

@@ -17,8 +17,10 @@ const lookupLikeBrowsers: LookupFunction = (hostname, options, callback) =>
 
 /** The way from a client's proxy on to the real servers. */
 export class Upstream {
-  /** The last attempt to reach a server, if that failed before a connection was made. */
-  unreachable?: { origin: string; cause: string };
+  /** The origins to which the last attempt made no connection, each with the cause. */
+  readonly unreachable = new Map<string, string>();
+  /** Those that have answered at some time. */
+  readonly reached = new Set<string>();
   private readonly plain = new http.Agent({ keepAlive: true });
   private readonly secure = new https.Agent({ keepAlive: true });
   private readonly chained?: { url: URL; tunnel: HttpsProxyAgent<string>; bypass: RegExp[] };
@@ -58,12 +60,12 @@ export class Upstream {
   }
 
   noteReached(url: URL): void {
-    if (this.unreachable?.origin === url.origin) this.unreachable = undefined;
+    this.unreachable.delete(url.origin);
+    this.reached.add(url.origin);
   }
 
   noteError(url: URL, { code = '', message }: NodeJS.ErrnoException): void {
-    if (/ECONNREFUSED|ENOTFOUND|EAI_AGAIN|CERT|SIGNATURE/.test(code))
-      this.unreachable = { origin: url.origin, cause: message || code };
+    if (/ECONNREFUSED|ENOTFOUND|EAI_AGAIN|CERT|SIGNATURE/.test(code)) this.unreachable.set(url.origin, message || code);
   }
 
   close(): void {

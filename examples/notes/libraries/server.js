@@ -1,0 +1,2 @@
+export { WebSocketServer } from 'ws';
+export { setupWSConnection } from '@y/websocket-server/utils';

@@ -1,0 +1,127 @@
+import { TIMED_OUT, within } from '../browser/callback.js';
+import { decode } from '../format/codec.js';
+import { isRecord } from '../format/options.js';
+import { type Client, LIMITS_MS } from './client.js';
+import { describeAction } from './describe.js';
+import type { Edit } from './ledger.js';
+import { type ActionStep, factsOf } from './plan.js';
+import type { Session } from './session.js';
+import { tokenAt } from './tokens.js';
+import { type View, isView, lookAt } from './view.js';
+
+// How long the plan waits for an action on a client under faults. The action itself has until its limit.
+const SHORT_WAIT_MS = 400;
+const LIMIT_IN_PLAN_MS = 2500;
+const GLANCE_LIMIT_MS = 500;
+
+export interface Acted {
+  edit: Edit;
+  /** Its author's state just before. Not read for an action that is known to show its token. */
+  before?: View;
+  /** Why the action did not complete, if it threw. */
+  error?: Error;
+}
+
+/** Carries out actions, and records in the ledger what their authors show. */
+export class Actor {
+  constructor(private readonly session: Session) {}
+
+  /** Reads a client in mid-run, where a page that cannot be read is no failure. */
+  async glance(client: Client, asksSettled = false): Promise<View | undefined> {
+    if (!client.isResponsive) return undefined;
+    const look = await lookAt(this.session.cluster, client, {
+      asksSettled,
+      limitMs: client.isDisturbed ? GLANCE_LIMIT_MS : LIMITS_MS.callback,
+    });
+    if (!isView(look)) return undefined;
+    this.session.ledger.observe(look);
+    return look;
+  }
+
+  /** The last chance to see what is owed, before a page or the server goes away. */
+  async glanceAtAll(): Promise<void> {
+    await Promise.all(this.session.cluster.present.map((client) => this.glance(client, true)));
+  }
+
+  /** Undefined if the step cannot apply. With `isStrict`, a callback that fails throws. */
+  async act(step: ActionStep, isStrict = false, token = tokenAt(step.at)): Promise<Acted | undefined> {
+    const { cluster, ledger, spec, learned } = this.session;
+    const client = cluster.client(step.client);
+    const action = spec.actions.get(step.action)!;
+    if (!client?.isResponsive || client.acting || !spec.writers.includes(client.index)) return undefined;
+    const limitMs = isStrict ? LIMITS_MS.callback : Math.max(LIMIT_IN_PLAN_MS, 4 * learned.actionMs);
+    const { who } = client;
+    if (action.when) {
+      const isPossible = client.call(`\`when\` of the action "${step.action}"`, limitMs, (page) =>
+        action.when!(page, who),
+      );
+      if (!(await (isStrict ? isPossible : isPossible.catch(() => false)))) return undefined;
+    }
+
+    const facts = factsOf(learned, step.action);
+    const receivedBefore = client.link.receivedCount;
+    const before = isStrict || !facts.showsToken ? await this.glance(client) : undefined;
+    const args = step.args && decode(step.args.value);
+    const edit: Edit = {
+      client,
+      action: step.action,
+      args,
+      token,
+      copies: action.copies ?? 1,
+      removes: action.removes === true || facts.removes,
+      segment: ledger.segment,
+      startedAt: performance.now(),
+      load: client.load,
+      isComplete: false,
+      hasToken: false,
+    };
+    ledger.edits.push(edit);
+    const acted: Acted = { edit, before };
+    const event = cluster.trace.add({
+      type: 'action',
+      lane: client.lane,
+      text: describeAction(step, learned),
+      token: edit.token,
+    });
+
+    const running = client
+      .call(`The action "${step.action}"`, limitMs, (page) => action.run(page, { ...who, args, token: edit.token }))
+      .then(
+        (result) => {
+          edit.isComplete = true;
+          if (isRecord(result) && ['string', 'number'].includes(typeof result.token) && result.token !== '')
+            edit.token = String(result.token);
+          Object.assign(event, { token: edit.token });
+        },
+        (error: Error) => {
+          acted.error = error;
+          cluster.trace.add({ type: 'log', lane: client.lane, text: error.message });
+        },
+      );
+    client.acting = running.finally(() => (client.acting = undefined));
+    const isLate =
+      (await (client.isDisturbed ? within(SHORT_WAIT_MS + 2 * learned.actionMs, client.acting) : client.acting)) ===
+      TIMED_OUT;
+    if (acted.error && isStrict) throw acted.error;
+    if (isLate || acted.error) cluster.tally.waive('actions that could not complete');
+
+    const after = isLate ? undefined : await this.glance(client);
+    if (before && after && !edit.hasToken && after.text !== before.text) {
+      // A message that came in meanwhile may be what changed the state.
+      await this.noteChange(edit, before, after, client.link.receivedCount === receivedBefore);
+    }
+    return acted;
+  }
+
+  /** For an action without a token. With other arguments than it was tried with, it may remove after all. */
+  private async noteChange(edit: Edit, before: View, after: View, isOwnChange: boolean): Promise<void> {
+    const { model } = this.session;
+    edit.hasChangedState = true;
+    edit.removes ||= this.tookTokensOut(before, after);
+    if (isOwnChange && model && (await model.apply(before.text, edit)) === after.text) edit.shownOn = after.load;
+  }
+
+  tookTokensOut(before: View, after: View): boolean {
+    return this.session.ledger.edits.some(({ token }) => after.countOf(token) < before.countOf(token));
+  }
+}

@@ -1,0 +1,208 @@
+import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { CallbackError, callUser } from '../browser/callback.js';
+import type { PageError } from '../browser/page-errors.js';
+import { HarnessError, messageOf } from '../format/errors.js';
+import { withoutQueries } from '../format/redact-url.js';
+import type { Stage } from '../search/driver.js';
+import { untilQuiet } from '../wire/quiet.js';
+import { Client, LIMITS_MS } from './client.js';
+import type { Host } from './host.js';
+import type { AppSpec } from './options.js';
+import { RunTrace } from './run-trace.js';
+import { Tally } from './tally.js';
+import type { Run } from './types.js';
+
+const QUIET_MS = 3;
+const QUIET_LIMIT_MS = 500;
+// An `open` that has got nowhere in this time is waiting on what a fault holds.
+const STUCK_OPEN_MS = 150;
+
+/** The clients of one run. */
+export class Cluster {
+  readonly run: Run<unknown> = { runId: randomBytes(6).toString('hex'), doc: undefined };
+  readonly clients: Client[] = [];
+  readonly trace = new RunTrace();
+  readonly pageErrors: { client: Client; error: PageError }[] = [];
+  /** The last fault of each kind on each client that has yet to show an effect. */
+  readonly unfired = new Set<string>();
+  private readonly traceEnds: (() => Promise<void>)[] = [];
+  private needsTeardown = false;
+  private isClosed = false;
+
+  constructor(
+    readonly host: Host,
+    readonly app: AppSpec,
+    readonly tally = new Tally(),
+    private readonly usualStreams = 0,
+    private readonly stage?: Stage,
+  ) {}
+
+  /** The clients that have been opened. */
+  get present(): Client[] {
+    return this.clients.filter(({ status }) => status !== 'unopened');
+  }
+
+  client(index: number): Client | undefined {
+    return this.clients.find((client) => client.index === index);
+  }
+
+  /** Sets the run up, and opens all of its clients but the `late` ones. Throws a CallbackError if that fails. */
+  async start(indices: readonly number[], late: readonly number[] = []): Promise<void> {
+    const { app, run } = this;
+    const { runId } = run;
+    await callUser('`setup`', LIMITS_MS.firstOpen, () => app.setup?.({ runId }));
+    await allSettledFirst(indices.map((index) => this.addClient(index)));
+    const first = this.client(0)!;
+    if (app.create) run.doc = await first.call('`create`', LIMITS_MS.firstOpen, (page) => app.create!(page, { runId }));
+    this.needsTeardown = true;
+    // What came before may hold a login.
+    for (const client of this.clients) this.observe(client);
+
+    for (const group of [[first], this.clients.filter(({ index }) => index !== 0 && !late.includes(index))]) {
+      for (const client of group) client.open();
+      await Promise.all(group.map(({ opening }) => opening));
+      const error = group.find(({ openError }) => openError)?.openError;
+      if (error) throw error;
+    }
+  }
+
+  /** Adds the late joiner, and starts to open it. */
+  async addJoiner(): Promise<Client> {
+    const joiner = await this.addClient(this.app.clients.length);
+    this.observe(joiner);
+    joiner.open();
+    return joiner;
+  }
+
+  quiet(): Promise<void> {
+    return untilQuiet(
+      this.clients.map(({ proxy }) => proxy.route),
+      QUIET_MS,
+      QUIET_LIMIT_MS,
+    );
+  }
+
+  /** Waits for the clients' pages to open and their lost streams to come back, and then for quiet links. */
+  async caughtUp(clients: readonly Client[], returnLimitMs: number): Promise<void> {
+    await Promise.all(
+      clients.map(async (client) => {
+        if (client.status === 'opening') await untilOpenOrStuck(client);
+        await untilStreamsReturn(client, returnLimitMs);
+      }),
+    );
+    await this.quiet();
+  }
+
+  assertRunning(): void {
+    if (this.isClosed) throw new HarnessError('The test ended while its clients were running.');
+    if (!this.host.browser.isConnected()) throw new HarnessError('The browser died. It may have run out of memory.');
+  }
+
+  /** Throws if a server of the app's is gone: no check means anything then. */
+  assertServersUp(symptom?: string): void {
+    const { origin, cause } = this.clients.map(({ proxy }) => proxy.unreachableAppServer).find(Boolean) ?? {};
+    if (!origin) return;
+    const next = /cert/i.test(cause!)
+      ? 'Trust its certificate with NODE_EXTRA_CA_CERTS, or set ignoreHTTPSErrors.'
+      : 'Is it running, or did it crash?';
+    throw new HarnessError(
+      `The server at ${origin} cannot be reached: ${cause}. ${next}${symptom ? `\n${symptom}` : ''}`,
+    );
+  }
+
+  /** Throws a CallbackError if `teardown` fails, once all is closed. */
+  async close(): Promise<void> {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    const { app, run } = this;
+    try {
+      if (this.needsTeardown && app.teardown)
+        await this.client(0)!.call('`teardown`', LIMITS_MS.callback, (page) => app.teardown!({ ...run, page }));
+    } finally {
+      await Promise.allSettled(this.traceEnds.map((end) => end()));
+      await Promise.all(this.clients.map((client) => client.close()));
+    }
+  }
+
+  /** Closes after an error, and gives the error to report: its cause may be that the browser or a server is gone. */
+  async closeAfter(error: unknown): Promise<unknown> {
+    let cause = error;
+    try {
+      this.assertRunning();
+      if (error instanceof CallbackError) this.assertServersUp(error.message.split('\n')[0]);
+    } catch (gone) {
+      cause = gone;
+    }
+    await this.close().catch(() => {});
+    if (!messageOf(error).includes('ERR_PROXY_CONNECTION_FAILED')) return cause;
+    return new HarnessError(
+      "The browser cannot reach its client's proxy, which listens on this machine's loopback. A remote browser (connectOptions) must run on the same machine, or be given exposeNetwork: '<loopback>'.",
+    );
+  }
+
+  private async addClient(index: number): Promise<Client> {
+    const { app } = this;
+    const client = await Client.start(this.host, app, this.run, index, async (started) => {
+      started.usualStreams = this.usualStreams;
+      this.clients.push(started);
+      this.clients.sort((one, other) => one.index - other.index);
+      if (this.isClosed) await started.close();
+      if (this.stage) this.traceEnds.push(await this.stage.trace(started.context));
+    });
+    const { runId, joiner } = client.who;
+    if (app.prepare)
+      await client.call('`prepare`', LIMITS_MS.firstOpen, (page) =>
+        app.prepare!(page, { runId, client: index, joiner }),
+      );
+    return client;
+  }
+
+  private observe(client: Client): void {
+    const { trace, tally } = this;
+    const { lane } = client;
+    trace.addLane({ id: lane, label: client.name.replace('the ', '') });
+    client.link.observer = trace.observerFor(lane, (fault, endpoint) => {
+      tally.endpoints.add(endpoint);
+      if (this.unfired.delete(`${fault} ${lane}`)) tally.fire(fault);
+    });
+    client.page.on(
+      'console',
+      (message) =>
+        message.type() === 'error' &&
+        trace.add({ type: 'log', lane, level: 'error', text: withoutQueries(message.text()) }),
+    );
+    client.onPageError = (error) => {
+      trace.add({ type: 'log', lane, level: 'error', text: `Uncaught ${error.text}` });
+      if (error.isRejection && client.isDisturbed) tally.waive('unhandled rejections under a fault');
+      else this.pageErrors.push({ client, error });
+    };
+  }
+}
+
+/** Like `Promise.all`, but nothing is still starting when it throws. */
+async function allSettledFirst(work: Promise<unknown>[]): Promise<void> {
+  await Promise.allSettled(work);
+  await Promise.all(work);
+}
+
+async function untilOpenOrStuck(client: Client): Promise<void> {
+  const start = performance.now();
+  const { link } = client;
+  const isStuck = (): boolean =>
+    (link.isOffline || link.waitingCount('up') + link.waitingCount('down') > 0 || client.isFrozen) &&
+    performance.now() - Math.max(start, link.lastActivityAt) > STUCK_OPEN_MS;
+  while (client.status === 'opening' && !isStuck()) await Promise.race([client.opening, sleep(10)]);
+}
+
+async function untilStreamsReturn(client: Client, limitMs: number): Promise<void> {
+  const { link } = client;
+  const isAwaited = (): boolean => link.recovery.awaitsStream && client.isResponsive && !link.isBlocked;
+  const deadline = performance.now() + limitMs;
+  for (let skipAt = 0, pauseMs = 2; isAwaited() && performance.now() < deadline; await sleep(2)) {
+    if (performance.now() < skipAt || client.proxy.route.awaited.size > 0) continue;
+    await client.skipBackOff();
+    // The page may not have seen its socket close yet, so the first tries are close together.
+    skipAt = performance.now() + (pauseMs *= 2);
+  }
+}

@@ -1,0 +1,82 @@
+import { aNumber, anInteger, oneOf } from '../format/options.js';
+import type { Direction, MessageFault } from '../wire/link.js';
+import { type Client, LIMITS_MS } from './client.js';
+import type { Replica } from './group-types.js';
+import type { ScriptedGroup } from './group.js';
+import { FAULT_NAMES, type Spec } from './options.js';
+import type { ClientFault, Fault } from './plan.js';
+
+const DIRECTIONS: Direction[] = ['up', 'down'];
+
+function checked(direction: Direction): Direction {
+  oneOf(DIRECTIONS)(direction, 'The direction');
+  return direction;
+}
+
+/** A client as a scripted test sees it. */
+export function replicaOf(group: ScriptedGroup, client: Client, spec: Spec): Replica<unknown> {
+  const inject = (...faults: ClientFault[]): Promise<void> =>
+    group.inject(...faults.map((fault) => ({ ...fault, client: client.index })));
+  const heal = (kind: Fault['kind'], words: string): Promise<void> =>
+    group.heal(client, words, (fault) => fault.kind === kind);
+  const messageFault =
+    (kind: MessageFault) =>
+    async (direction: Direction = 'down') =>
+      inject({ kind, direction: checked(direction) });
+  const directionsOf = (direction?: Direction): Direction[] =>
+    direction === undefined ? DIRECTIONS : [checked(direction)];
+
+  return {
+    get page() {
+      return client.page;
+    },
+    read: () => client.call('`read`', LIMITS_MS.callback, (page) => spec.read(page, client.who)),
+    act: (action, step) => group.act(client, action, step),
+    hold: async (direction) =>
+      inject(...directionsOf(direction).map((each) => ({ kind: 'hold', direction: each }) as const)),
+    async release(direction, how) {
+      const directions = directionsOf(direction);
+      if (how !== undefined) oneOf(['each', 'newestFirst'])(how, 'The way to release');
+      await group.heal(
+        client,
+        'what was held is released',
+        (fault) => fault.kind === 'hold' && directions.includes(fault.direction),
+        how,
+      );
+    },
+    cut: () => inject({ kind: 'cut' }),
+    offline: () => inject({ kind: 'offline' }),
+    online: () => heal('offline', 'is back online'),
+    reload: () => inject({ kind: 'reload' }),
+    crash: () => inject({ kind: 'crash' }),
+    relaunch: () => heal('crash', 'opens again'),
+    loseResponse: (options) => inject({ kind: 'loseResponse', reads: options?.reads }),
+    resend: () => inject({ kind: 'resend' }),
+    async httpError(status = 503, options) {
+      anInteger(400, 599)(status, 'The status');
+      await inject({ kind: 'httpError', status, reads: options?.reads });
+    },
+    drop: messageFault('drop'),
+    duplicate: messageFault('duplicate'),
+    reorder: messageFault('reorder'),
+    async latency(maxMs = 100) {
+      aNumber(1, 60_000)(maxMs, 'maxMs');
+      await inject({ kind: 'latency', maxMs, seed: client.index });
+    },
+    halfOpen: () => inject({ kind: 'halfOpen' }),
+    async clockSkew(byMs) {
+      aNumber(-1e12, 1e12)(byMs, 'byMs');
+      await inject({ kind: 'clockSkew', byMs });
+    },
+    freeze: () => inject({ kind: 'freeze' }),
+    thaw: () => heal('freeze', 'thaws'),
+    hide: () => inject({ kind: 'hide' }),
+    show: () => heal('hide', 'its tab is shown'),
+    newTab: () => inject({ kind: 'newTab' }),
+    closeTab: () => heal('newTab', 'closes its second tab'),
+    async heal(kind) {
+      if (kind !== undefined) oneOf(FAULT_NAMES)(kind, 'The fault');
+      await (kind ? heal(kind, `${kind} heals`) : group.heal(client, 'all its faults heal', () => true));
+    },
+  };
+}

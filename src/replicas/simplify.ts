@@ -1,0 +1,100 @@
+import { draw, simplerValues, weightOfValue } from '../search/drawn.js';
+import type { Pass } from '../search/driver.js';
+import { simplifyPlan, simplifySteps } from '../search/passes.js';
+import type { Spec } from './options.js';
+import type { ActionStep, ReplicasPlan, Step } from './plan.js';
+
+/** Orders plans with equally many steps. */
+export function weigh(plan: ReplicasPlan, spec: Spec): number[] {
+  const sum = (weightOf: (step: Step) => number): number =>
+    plan.steps.reduce((total, step) => total + weightOf(step), 0);
+  const actionNames = [...spec.actions.keys()];
+  return [
+    plan.checkpoints.length + plan.joins.length,
+    plan.clients.length,
+    plan.clients.reduce((total, client) => total + client, 0),
+    sum((step) => TRIMMINGS.filter((key) => key in step).length),
+    sum((step) => (step.kind === 'action' ? actionNames.indexOf(step.action) : 0)),
+    sum((step) => ('until' in step ? step.until! : 0)),
+    sum((step) => (step.kind === 'action' ? weightOfValue(step.args) : 0)),
+  ];
+}
+
+// What a step can do without.
+const TRIMMINGS = ['pace', 'until', 'release', 'reads'];
+
+export function passesFor(spec: Spec): Pass<ReplicasPlan>[] {
+  return [
+    simplifyPlan(withoutStructure),
+    simplifyPlan(withFewerClients),
+    simplifyPlan((plan) => [{ ...plan, steps: plan.steps.map((step) => without(step, TRIMMINGS)) }]),
+    simplifySteps<ReplicasPlan>((step) => TRIMMINGS.filter((key) => key in step).map((key) => without(step, [key]))),
+    simplifySteps<ReplicasPlan>(healedSooner),
+    async (shrinking) => {
+      const { best } = shrinking;
+      await shrinking.attempt({ ...best, steps: await Promise.all(best.steps.map((step) => plainest(step, spec))) });
+    },
+    simplifySteps<ReplicasPlan>(async (step) =>
+      step.kind === 'action' ? [await plainest(step, spec), ...(await withSimplerArgs(step, spec))] : [],
+    ),
+  ];
+}
+
+function without(step: Step, keys: readonly string[]): Step {
+  return Object.fromEntries(Object.entries(step).filter(([key]) => !keys.includes(key))) as Step;
+}
+
+function* withoutStructure(plan: ReplicasPlan): Iterable<ReplicasPlan> {
+  yield { ...plan, checkpoints: [], joins: [] };
+  // Those with no step between them are one and the same.
+  const between = (at: number): number => plan.steps.findIndex((step) => step.at >= at);
+  const needed = plan.checkpoints.filter(
+    (at, index) => between(at) > 0 && between(at) !== between(plan.checkpoints[index + 1] ?? Infinity),
+  );
+  yield { ...plan, checkpoints: needed };
+  for (const dropped of plan.checkpoints)
+    yield { ...plan, checkpoints: plan.checkpoints.filter((at) => at !== dropped) };
+  for (const dropped of plan.joins) yield { ...plan, joins: plan.joins.filter((join) => join !== dropped) };
+}
+
+/** First the clients that have steps, numbered from 0. Then one client takes over another's steps. */
+function* withFewerClients(plan: ReplicasPlan): Iterable<ReplicasPlan> {
+  const used = plan.clients.filter((client) => plan.steps.some((step) => 'client' in step && step.client === client));
+  const renamed = (rename: (client: number) => number, clients: number[]): ReplicasPlan => ({
+    ...plan,
+    clients: [...new Set([0, ...clients.map(rename)])].sort((one, other) => one - other),
+    steps: plan.steps.map((step) => ('client' in step ? { ...step, client: rename(step.client) } : step)),
+    joins: plan.joins
+      .filter(({ client }) => clients.includes(client) && rename(client) > 0)
+      .map((join) => ({ ...join, client: rename(join.client) })),
+  });
+  yield renamed((client) => used.indexOf(client), used);
+  for (const gone of plan.clients.filter((client) => client > 0).reverse()) {
+    const others = plan.clients.filter((client) => client !== gone);
+    for (const heir of used.includes(gone) ? others : [0])
+      yield renamed((client) => (client === gone ? heir : client), others);
+  }
+  yield renamed((client) => plan.clients.indexOf(client), plan.clients);
+}
+
+function healedSooner(step: Step, plan: ReplicasPlan): Step[] {
+  if (!('until' in step)) return [];
+  const covered = plan.steps.filter(({ at }) => at > step.at && at < step.until!);
+  return [...new Set([covered[0], covered.at(-1)])].flatMap((next) => (next ? [{ ...step, until: next.at }] : []));
+}
+
+/** The first action that the user listed, which is usually the plainest, with its simplest arguments. */
+async function plainest(step: Step, spec: Spec): Promise<Step> {
+  if (step.kind !== 'action') return step;
+  const [action, { args: arbitrary }] = [...spec.actions].find(([, { weight }]) => weight !== 0)!;
+  const replaced: ActionStep = step.action === action ? step : { ...(without(step, ['args']) as ActionStep), action };
+  if (arbitrary) replaced.args ??= await draw(arbitrary, step.at, `The args of "${action}"`);
+  let simplest = replaced;
+  for (let depth = 0; depth < 8; depth++) simplest = (await withSimplerArgs(simplest, spec))[0] ?? simplest;
+  return simplest;
+}
+
+async function withSimplerArgs(step: ActionStep, spec: Spec): Promise<ActionStep[]> {
+  const arbitrary = spec.actions.get(step.action)?.args;
+  return arbitrary && step.args ? (await simplerValues(arbitrary, step.args)).map((args) => ({ ...step, args })) : [];
+}

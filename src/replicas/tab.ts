@@ -1,0 +1,94 @@
+import type { BrowserContext, CDPSession, Page } from '@playwright/test';
+import { within } from '../browser/callback.js';
+import { type PageError, watchPageErrors } from '../browser/page-errors.js';
+import { type Conditions, applyConditions } from './page-scripts.js';
+
+const BLANK = 'about:blank';
+const LEAVE_LIMIT_MS = 15_000;
+const SCRIPT_LIMIT_MS = 2000;
+
+/** One load of one page. An edit may be lost with it. */
+export interface Load {
+  isOver: boolean;
+}
+
+/** Runs a script of ours in a page or worker that may be navigating, gone or stuck. */
+export async function bestEffort(evaluation: Promise<unknown>): Promise<void> {
+  await within(SCRIPT_LIMIT_MS, evaluation).catch(() => {});
+}
+
+/** A page, and what faults can do to it. */
+export class Tab {
+  load: Load = { isOver: false };
+  private conditionsScript?: string;
+
+  private constructor(
+    readonly page: Page,
+    private readonly session: CDPSession,
+  ) {
+    // A page that reloads itself has ended its load as well.
+    page.on('domcontentloaded', () => this.endLoad());
+    page.on('close', () => this.endLoad());
+  }
+
+  static async open(context: BrowserContext, onError: (error: PageError) => void): Promise<Tab> {
+    const page = await context.newPage();
+    const session = await context.newCDPSession(page);
+    await watchPageErrors(session, onError);
+    return new Tab(page, session);
+  }
+
+  /** Unloads normally. Going straight to the same address would not, if it has a fragment. */
+  async unload(): Promise<void> {
+    this.endLoad();
+    const leave = (): Promise<unknown> => this.page.goto(BLANK, { timeout: LEAVE_LIMIT_MS });
+    // A navigation of the page's own may interrupt ours.
+    await leave().catch(leave);
+  }
+
+  /** Ends the page with no unload handler. The tab stays, with its session storage, as after a real crash. */
+  async crash(onceSilenced: () => Promise<void>): Promise<void> {
+    await this.session.send('Emulation.setScriptExecutionDisabled', { value: true });
+    await onceSilenced();
+    await this.unload();
+    await this.session.send('Emulation.setScriptExecutionDisabled', { value: false });
+  }
+
+  /** `Page.setWebLifecycleState` freezes nothing; the debugger does. */
+  async freeze(): Promise<void> {
+    await this.session.send('Debugger.enable');
+    await this.session.send('Debugger.pause');
+  }
+
+  async thaw(): Promise<void> {
+    await this.session.send('Debugger.disable');
+  }
+
+  /** They hold for the page as it is, and for whatever it loads next. */
+  async setConditions(conditions: Conditions): Promise<void> {
+    const identifier = this.conditionsScript;
+    const source = `(${applyConditions.toString()})(${JSON.stringify(conditions)})`;
+    const [added] = await Promise.all([
+      this.session.send('Page.addScriptToEvaluateOnNewDocument', { source }),
+      identifier
+        ? this.session.send('Page.removeScriptToEvaluateOnNewDocument', { identifier })
+        : this.session.send('Page.enable'),
+      ...this.page.frames().map((frame) => bestEffort(frame.evaluate(source))),
+      ...this.page.workers().map((worker) => bestEffort(worker.evaluate(source))),
+    ]);
+    this.conditionsScript = added.identifier;
+  }
+
+  /** A shared worker would outlive its crashed page for a moment, and could save what a real crash loses. */
+  async endSharedWorkers(browserSession: CDPSession): Promise<void> {
+    const { targetInfo: own } = await this.session.send('Target.getTargetInfo');
+    const { targetInfos } = await browserSession.send('Target.getTargets', { filter: [{ type: 'shared_worker' }] });
+    const workers = targetInfos.filter(({ browserContextId }) => browserContextId === own.browserContextId);
+    await Promise.allSettled(workers.map(({ targetId }) => browserSession.send('Target.closeTarget', { targetId })));
+  }
+
+  private endLoad(): void {
+    this.load.isOver = true;
+    this.load = { isOver: false };
+  }
+}
