@@ -131,7 +131,7 @@ export class Nemesis {
         link.hold(fault.direction);
         return () => this.release(client, fault.direction, fault.release);
       case 'cut':
-        return void link.cut();
+        link.cut(); return undefined;
       case 'offline':
         link.goOffline();
         await client.setConditions({ isOffline: true });
@@ -141,7 +141,7 @@ export class Nemesis {
         };
       case 'reload':
         await client.unload();
-        return void client.resume();
+        client.resume(); return undefined;
       case 'crash':
         await client.crash();
         return () => (client.isCrashed = false);

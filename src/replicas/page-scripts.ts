@@ -49,7 +49,7 @@ export function applyConditions(next: Conditions): void {
 /** Remembers the timers that a page sets as a WebSocket closes. One of them is its wait before it reconnects. */
 export function trackBackOff(): void {
   const waiting = new Map<unknown, { dueAt: number; fire: () => void }>();
-  const { setTimeout: set, clearTimeout: clear } = window;
+  const [set, clear] = [window.setTimeout.bind(window), window.clearTimeout.bind(window)];
   window.clearTimeout = (id): void => {
     waiting.delete(id);
     clear(id);
