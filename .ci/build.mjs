@@ -1,6 +1,6 @@
 // Compiles the package, bundles each example's libraries into its vendor/ folder, and copies the demos to dist/.
 import { spawnSync } from 'node:child_process';
-import { chmodSync, cpSync, existsSync, readFileSync, readdirSync, rmSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, readFileSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -38,5 +38,7 @@ const { status } = spawnSync(process.execPath, ['node_modules/typescript/bin/tsc
 if (status !== 0) process.exit(status ?? 1);
 chmodSync('dist/src/cli/main.js', 0o755);
 cpSync('src/format/schemas', 'dist/src/format/schemas', { recursive: true });
+// Examples name our reporter as a user does, and Playwright looks for it in node_modules alone.
+if (!existsSync('node_modules/playwright-faults')) symlinkSync('..', 'node_modules/playwright-faults', 'junction');
 await buildPage();
 await Promise.all(readdirSync('examples').map((name) => buildExample(join('examples', name))));

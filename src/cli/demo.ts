@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import { cpSync, existsSync, readFileSync, readdirSync, rmSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { cpSync, existsSync, mkdirSync, readFileSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { HarnessError, SetupError } from '../format/errors.js';
 import { writeWhole } from '../format/files.js';
@@ -27,6 +28,7 @@ export async function demo(name: string): Promise<void> {
   const isNew = !existsSync(folder);
   // Files that are there already may hold the user's changes.
   cpSync(join(DEMOS, name), folder, { recursive: true, force: false });
+  linkMissingPackages(folder);
   const browser = manifest.needsBrowser ? obtainBrowser() : undefined;
   if (browser && isNew) rememberBrowser(join(folder, 'playwright.config.ts'), browser);
 
@@ -46,6 +48,17 @@ export async function demo(name: string): Promise<void> {
   if (manifest.findsBug) console.log(`\nThe demo found its bug. The commands above work in ${folder}.`);
   if (manifest.outro) console.log(manifest.outro);
   console.log(`Open the report: npx playwright show-report ${join(folder, 'playwright-report')}`);
+}
+
+/** With `npx` and nothing installed, the packages that the demo imports are only in npm's cache. */
+function linkMissingPackages(folder: string): void {
+  const searched = createRequire(resolve(folder, 'demo.json')).resolve.paths('playwright-faults')!;
+  for (const name of ['playwright-faults', '@playwright/test']) {
+    if (searched.some((modules) => existsSync(join(modules, name)))) continue;
+    const link = join(folder, 'node_modules', name);
+    mkdirSync(dirname(link), { recursive: true });
+    symlinkSync(dirname(createRequire(import.meta.url).resolve(`${name}/package.json`)), link, 'junction');
+  }
 }
 
 /** So that `npx playwright test` works in the demo's folder too. */

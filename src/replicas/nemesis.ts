@@ -131,7 +131,8 @@ export class Nemesis {
         link.hold(fault.direction);
         return () => this.release(client, fault.direction, fault.release);
       case 'cut':
-        link.cut(); return undefined;
+        link.cut();
+        return undefined;
       case 'offline':
         link.goOffline();
         await client.setConditions({ isOffline: true });
@@ -141,7 +142,8 @@ export class Nemesis {
         };
       case 'reload':
         await client.unload();
-        client.resume(); return undefined;
+        client.resume();
+        return undefined;
       case 'crash':
         await client.crash();
         return () => (client.isCrashed = false);

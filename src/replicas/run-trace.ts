@@ -42,7 +42,9 @@ export class RunTrace {
   }
 
   observerFor(lane: string, touched: LinkObserver['touched']): LinkObserver {
-    const addAbout = (id: number, event: TraceEventBody): void => { if (id <= MAX_MESSAGES) this.add(event); };
+    const addAbout = (id: number, event: TraceEventBody): void => {
+      if (id <= MAX_MESSAGES) this.add(event);
+    };
     return {
       sent: (direction, { label, body }: Message) => {
         const id = this.nextId();

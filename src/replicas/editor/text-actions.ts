@@ -93,7 +93,9 @@ function selectInField(field: HTMLTextAreaElement, { from, words }: { from: numb
   field.focus();
   select();
   const before = field.value;
-  const keepPlace = (): void => { if (field.value !== before) select(); };
+  const keepPlace = (): void => {
+    if (field.value !== before) select();
+  };
   field.addEventListener('beforeinput', keepPlace, { once: true, capture: true });
   setTimeout(() => field.removeEventListener('beforeinput', keepPlace, { capture: true }), 1000);
 }
