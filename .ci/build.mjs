@@ -8,10 +8,20 @@ import { buildPage } from './build-page.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
+const emptyModule = (name) => ({
+  name: `empty ${name}`,
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: new RegExp(`^${name}$`) }, ({ path }) => ({ path, namespace: 'empty' }));
+    onLoad({ filter: /./, namespace: 'empty' }, () => ({ contents: 'module.exports = {};' }));
+  },
+});
+
 const VENDOR_BUNDLES = {
   browser: { platform: 'browser', define: { 'process.env.NODE_ENV': '"production"' } },
   server: {
     platform: 'node',
+    // y-websocket's server loads this native module only to store documents, which no example asks of it.
+    plugins: [emptyModule('y-leveldb')],
     // Bundled CommonJS libraries still call require() for Node's own modules.
     banner: {
       js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
@@ -25,7 +35,15 @@ async function buildExample(folder) {
     const entry = join(folder, 'libraries', `${name}.js`);
     if (!existsSync(entry)) continue;
     const outfile = join(folder, 'vendor', `${name}.mjs`);
-    await build({ entryPoints: [entry], outfile, bundle: true, minify: true, format: 'esm', ...options });
+    await build({
+      entryPoints: [entry],
+      outfile,
+      bundle: true,
+      minify: true,
+      lineLimit: 200,
+      format: 'esm',
+      ...options,
+    });
   }
   if (!existsSync(join(folder, 'demo.json'))) return;
   const { name } = JSON.parse(readFileSync(join(folder, 'demo.json'), 'utf8'));

@@ -39,11 +39,10 @@ export async function demo(name: string): Promise<void> {
   const { status } = spawnSync(process.execPath, [playwrightCli(), 'test'], { cwd: folder, env, stdio: 'inherit' });
   if (!existsSync(summaryFile)) throw new HarnessError('Playwright did not finish: see its output above.');
 
-  const { counterexamples } = JSON.parse(readFileSync(summaryFile, 'utf8')) as { counterexamples: unknown[] };
-  if (manifest.findsBug ? counterexamples.length === 0 : status !== 0) {
-    throw new SetupError(
-      manifest.findsBug ? `The demo found no bug. To start afresh, delete ${folder}.` : 'The demo failed.',
-    );
+  const { campaigns, counterexamples } = JSON.parse(readFileSync(summaryFile, 'utf8')) as Record<string, unknown[]>;
+  if (manifest.findsBug ? counterexamples!.length === 0 : status !== 0) {
+    const what = manifest.findsBug && campaigns!.length > 0 ? 'found no bug' : 'failed: see the output above';
+    throw new SetupError(`The demo ${what}. To start afresh, delete ${folder}.`);
   }
   if (manifest.findsBug) console.log(`\nThe demo found its bug. The commands above work in ${folder}.`);
   if (manifest.outro) console.log(manifest.outro);

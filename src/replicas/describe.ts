@@ -31,7 +31,7 @@ export function describeFault(fault: Fault): string {
     case 'reload':
       return 'reloads';
     case 'crash':
-      return 'crashes, and stays closed';
+      return 'crashes, and is gone';
     case 'loseResponse':
       return `the response to its next ${fault.reads ? 'request' : 'write'} is lost`;
     case 'resend':

@@ -1,6 +1,6 @@
 import type { Dice } from '../search/dice.js';
 import type { Spec } from './options.js';
-import type { ActionStep, ClientFault, Fault, FaultStep, Pace, Step } from './plan.js';
+import type { ActionStep, ClientFault, Fault, FaultStep, Pace, ReplicasPlan, Step } from './plan.js';
 import type { FaultTunings } from './types.js';
 
 export type FaultName = keyof FaultTunings;
@@ -19,6 +19,8 @@ const PAUSES_MS = [10, 30, 70, 120, 200, 400];
 /** A plan being written. Its methods are the words that motifs are made of. */
 export class Draft {
   readonly steps: Step[] = [];
+  readonly checkpoints: number[] = [];
+  readonly joins: ReplicasPlan['joins'] = [];
   /** Clients that have not opened yet. */
   readonly absent = new Set<number>();
 
@@ -51,7 +53,9 @@ export class Draft {
     return others.length > 0 ? this.dice.pick(others) : this.writer();
   }
 
+  /** Writes no step for a client whose page is down: it would only be skipped. */
   act(client: number, pace = this.usualPace()): void {
+    if (this.isDown(client)) return;
     const action = this.dice.weighted(this.swarm.actions, (name) => this.spec.actions.get(name)!.weight ?? 1);
     const step: ActionStep = { kind: 'action', at: this.steps.length, client, action };
     this.steps.push(pace === undefined ? step : { ...step, pace });
@@ -80,6 +84,15 @@ export class Draft {
 
   racingPace(): Pace {
     return this.dice.chance(0.35) ? 'now' : this.dice.pick(PAUSES_MS);
+  }
+
+  private isDown(client: number): boolean {
+    const since = this.checkpoints.at(-1) ?? 0;
+    const isLastingOn = (step: Step): boolean =>
+      (step.kind === 'crash' || step.kind === 'freeze') &&
+      step.client === client &&
+      (step.until ?? Infinity) > this.steps.length;
+    return this.steps.slice(since).some(isLastingOn);
   }
 
   private usualPace(): Pace | undefined {

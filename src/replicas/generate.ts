@@ -1,20 +1,25 @@
 import type { Dice } from '../search/dice.js';
 import { draw } from '../search/drawn.js';
 import { Draft, type FaultName, type Swarm } from './draft.js';
-import { MOTIFS } from './motifs.js';
+import { MOTIFS, type Motif } from './motifs.js';
 import type { Spec } from './options.js';
 import { type Learned, type ReplicasPlan, type Step, factsOf, planBefore } from './plan.js';
 import { MAX_POSITIONS } from './tokens.js';
 
-// A failure in a short plan is quick to shrink, and most bugs need few steps.
-const SHORT_PLANS_FIRST = 6;
-const SHORT_STEPS = { min: 4, max: 10 };
-// Opening pages is most of a short run's cost, so later plans are long, with checkpoints inside.
-const STEPS_GAINED_PER_PLAN = 60;
-const STEPS_BETWEEN_CHECKPOINTS = { min: 15, max: 45 };
+// Most bugs need few steps, and a short plan is quick to shrink. So the first plans are a tour of the motifs.
+const TOUR: Motif[][] = [
+  [MOTIFS.concurrentEdits],
+  [MOTIFS.heldThenLost, MOTIFS.trappedWrite, MOTIFS.missThenWrite],
+  [MOTIFS.leaveAfterEditing, MOTIFS.heldThenLost, MOTIFS.editThenLose],
+];
+// Opening pages is most of a short run's cost, so most later plans are long, with checkpoints inside.
+const SHORT_PLAN_EVERY = 3;
+const SHORT_STEPS = { min: 6, max: 14 };
+const STEPS_GAINED_PER_PLAN = 100;
+const STEPS_BETWEEN_CHECKPOINTS = { min: 20, max: 50 };
 // The search for an order grows fast with the number of concurrent actions.
 const STEPS_BETWEEN_CHECKPOINTS_WITH_MODEL = { min: 6, max: 12 };
-const LONG_PLAN_BURST = 12;
+const MAX_ACTIONS_BETWEEN_MOTIFS = 12;
 
 /** `faults` are those that can have an effect on this app. */
 export async function generate(
@@ -24,85 +29,95 @@ export async function generate(
   dice: Dice,
   index: number,
 ): Promise<ReplicasPlan> {
-  const isShort = index < SHORT_PLANS_FIRST || index % 3 === 2;
-  const longest = STEPS_GAINED_PER_PLAN * (index - SHORT_PLANS_FIRST + 1);
-  const length = Math.min(spec.maxSteps, isShort ? dice.int(SHORT_STEPS.min, SHORT_STEPS.max) : longest);
-  const swarm = swarmFor(spec, learned, faults, dice, index, isShort);
+  const tour = TOUR[index];
+  const isShort = index % SHORT_PLAN_EVERY === SHORT_PLAN_EVERY - 1;
+  const swarm: Swarm = {
+    clients: clientsFor(spec, dice, tour ? 1 : isShort ? 0.35 : 0.75),
+    // A removing action waives the check for lost edits, so most runs go without.
+    actions: actionsFor(spec, learned, dice, !tour && index % 5 >= 3 && index > TOUR.length),
+    faults: tour ? faults : dice.swarm(faults),
+    // Waits are what a long plan cannot afford.
+    tempo: isShort && !tour ? dice.pick(['synced', 'racy', 'racy'] as const) : 'quiet',
+  };
   const draft = new Draft(dice, swarm, spec);
-  const plan: ReplicasPlan = { clients: swarm.clients, steps: draft.steps, checkpoints: [], joins: [], learned };
-
-  const late = dice.pick(swarm.clients);
-  if (
-    late !== 0 &&
-    dice.chance(0.2) &&
-    swarm.clients.some((client) => client !== late && spec.writers.includes(client))
-  )
-    draft.absent.add(late);
-  const joinAt = dice.int(1, Math.min(length, 20));
-  const spacing = spec.model ? STEPS_BETWEEN_CHECKPOINTS_WITH_MODEL : STEPS_BETWEEN_CHECKPOINTS;
-  let checkpointAt = dice.int(spacing.min, spacing.max);
+  const longest = Math.min(spec.maxSteps, STEPS_GAINED_PER_PLAN * (index - TOUR.length + 1));
 
   // Many bugs need something to be there already.
-  if (dice.chance(0.5)) draft.act(draft.writer());
-  while (draft.steps.length < length) {
-    const start = draft.steps.length;
-    if (start >= checkpointAt) {
-      plan.checkpoints.push(start);
-      checkpointAt = start + dice.int(spacing.min, spacing.max);
-      // Each stretch is a swarm of its own, at no cost in pages.
-      swarm.faults = dice.swarm(faults);
-    }
-    writeMotif(draft, isShort);
-    if (!isShort) draft.actSome(() => draft.writer(), 0, LONG_PLAN_BURST);
-    if (draft.steps.length > joinAt && draft.absent.delete(late))
-      plan.joins.push({ client: late, at: dice.int(start + 1, draft.steps.length) });
-  }
-  plan.clients = draft.clients;
+  if (tour || dice.chance(0.5)) draft.act(draft.writer());
+  if (tour) for (const motif of tour) write(draft, isPossible(draft, motif) ? motif : pickMotif(draft));
+  else if (isShort) writeShort(draft, spec);
+  else writeLong(draft, spec, faults, longest);
 
-  // A short plan keeps its last motif whole, if it may.
-  const cut = planBefore(plan, isShort ? spec.maxSteps : length);
-  return { ...cut, steps: await Promise.all(cut.steps.map((step) => finished(step, spec, dice.seed()))) };
+  const { clients, steps, checkpoints, joins } = draft;
+  const plan = planBefore({ clients, steps, checkpoints, joins, learned }, tour || isShort ? spec.maxSteps : longest);
+  return { ...plan, steps: await Promise.all(plan.steps.map((step) => finished(step, spec, dice.seed()))) };
 }
 
-function swarmFor(
-  spec: Spec,
-  learned: Learned,
-  faults: FaultName[],
-  dice: Dice,
-  index: number,
-  isShort: boolean,
-): Swarm {
-  const all = spec.clients.map((_, client) => client);
-  const size = index < 2 || dice.chance(0.6) ? all.length : dice.int(1, all.length);
-  const clients = [0, ...dice.shuffled(all.slice(1)).slice(0, size - 1)];
-  if (!clients.some((client) => spec.writers.includes(client))) clients.push(dice.pick(spec.writers));
+function writeShort(draft: Draft, spec: Spec): void {
+  const { dice, swarm } = draft;
+  const late = dice.pick(swarm.clients);
+  const isDispensable =
+    late !== 0 &&
+    !draft.steps.some((step) => 'client' in step && step.client === late) &&
+    swarm.clients.some((client) => client !== late && spec.writers.includes(client));
+  if (isDispensable && dice.chance(0.5)) draft.absent.add(late);
+  for (const length = dice.int(SHORT_STEPS.min, SHORT_STEPS.max); draft.steps.length < length;) {
+    const start = draft.steps.length;
+    write(draft, pickMotif(draft));
+    // It opens in the middle of a motif, while the others are syncing.
+    if (draft.absent.delete(late)) draft.joins.push({ client: late, at: dice.int(start + 1, draft.steps.length) });
+  }
+}
 
+function writeLong(draft: Draft, spec: Spec, faults: FaultName[], length: number): void {
+  const { dice } = draft;
+  const spacing = spec.model ? STEPS_BETWEEN_CHECKPOINTS_WITH_MODEL : STEPS_BETWEEN_CHECKPOINTS;
+  while (draft.steps.length < length) {
+    for (const end = draft.steps.length + dice.int(spacing.min, spacing.max); draft.steps.length < end;) {
+      write(draft, pickMotif(draft));
+      draft.actSome(() => draft.writer(), 0, MAX_ACTIONS_BETWEEN_MOTIFS);
+    }
+    draft.checkpoints.push(draft.steps.length);
+    // Each stretch is a swarm of its own, at no cost in pages.
+    draft.swarm.faults = dice.swarm(faults);
+  }
+}
+
+function clientsFor(spec: Spec, dice: Dice, chanceOfAll: number): number[] {
+  const others = spec.clients.map((_, client) => client).slice(1);
+  const size = dice.chance(chanceOfAll) ? others.length : dice.int(0, Math.max(0, others.length - 1));
+  const clients = [0, ...dice.shuffled(others).slice(0, size)];
+  if (!clients.some((client) => spec.writers.includes(client))) clients.push(dice.pick(spec.writers));
+  return clients.sort((one, other) => one - other);
+}
+
+function actionsFor(spec: Spec, learned: Learned, dice: Dice, mayRemove: boolean): string[] {
   const names = [...spec.actions].filter(([, { weight }]) => weight !== 0).map(([name]) => name);
   const keeping = names.filter((name) => !spec.actions.get(name)!.removes && !factsOf(learned, name).removes);
-  // A removing action waives the check for lost edits, so two runs in three go without.
-  const actions = dice.swarm(keeping.length > 0 && index % 3 !== 1 ? keeping : names);
-  const changing = (keeping.length > 0 ? keeping : names).filter((name) => factsOf(learned, name).changesState);
-  if (changing.length > 0 && !actions.some((name) => changing.includes(name))) actions.push(dice.pick(changing));
-
-  return {
-    clients: clients.sort((one, other) => one - other),
-    actions,
-    faults: index === 0 ? faults : dice.swarm(faults),
-    // Waits are what a long plan cannot afford.
-    tempo: isShort && index > 0 ? dice.pick(['quiet', 'synced', 'racy'] as const) : 'quiet',
-  };
+  const allowed = mayRemove || keeping.length === 0 ? names : keeping;
+  const actions = dice.swarm(allowed);
+  const changing = allowed.filter((name) => factsOf(learned, name).changesState);
+  const building = changing.some((name) => keeping.includes(name))
+    ? changing.filter((name) => keeping.includes(name))
+    : changing;
+  // A run that only deletes, or changes nothing, has nothing to lose.
+  if (building.length > 0 && !actions.some((name) => building.includes(name))) actions.push(dice.pick(building));
+  return actions;
 }
 
-function writeMotif(draft: Draft, isShort: boolean): void {
-  const { dice } = draft;
-  const possible = Object.values(MOTIFS).filter(({ needs }) =>
-    needs.every((names) => draft.enabled(...names).length > 0),
-  );
-  const aimed = possible.filter(({ needs }) => needs.length > 0);
-  const motif = dice.weighted(isShort && aimed.length > 0 ? aimed : possible, ({ weight }) => weight);
+function isPossible(draft: Draft, { needs }: Motif): boolean {
+  return needs.every((names) => draft.enabled(...names).length > 0);
+}
+
+function pickMotif(draft: Draft): Motif {
+  const possible = Object.values<Motif>(MOTIFS).filter((motif) => isPossible(draft, motif));
+  return draft.dice.weighted(possible, ({ weight }) => weight);
+}
+
+function write(draft: Draft, motif: Motif): void {
   motif.write(
     draft,
-    motif.needs.map((names) => dice.pick(draft.enabled(...names))),
+    motif.needs.map((names) => draft.dice.pick(draft.enabled(...names))),
   );
 }
 

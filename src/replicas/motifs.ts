@@ -15,8 +15,8 @@ const ENDS_CONNECTIONS: FaultName[] = ['cut', 'offline', 'crash', 'reload', 'ser
 const ENDS_PAGE: FaultName[] = ['reload', 'crash'];
 const TRAPS: FaultName[] = ['loseResponse', 'resend', 'httpError', 'drop', 'duplicate', 'reorder'];
 
-export const MOTIFS: Record<string, Motif> = {
-  plainActions: { needs: [], weight: 3, write: (draft) => draft.actSome(() => draft.writer(), 1, 6) },
+export const MOTIFS = {
+  plainActions: { needs: [], weight: 1, write: (draft) => draft.actSome(() => draft.writer(), 1, 6) },
 
   /** Two clients act without seeing each other's edit, and one may act again before or after it does. */
   concurrentEdits: {
@@ -149,4 +149,4 @@ export const MOTIFS: Record<string, Motif> = {
       );
     },
   },
-};
+} satisfies Record<string, Motif>;
