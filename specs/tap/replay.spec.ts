@@ -91,7 +91,7 @@ test('a cut before the first byte fails the fetch, and one of a WebSocket is unc
   const socket = { ...http, kind: 'websocket' as const, url: 'wss://api.example.test/live', status: 101 };
   await tap.replay(
     page,
-    { streams: [{ ...http, headersMs: 50 }, socket] },
+    { streams: [{ ...http, headersMs: 50, chunks: [], end: { ms: 50, how: 'complete' } }, socket] },
     {
       faults: [
         { kind: 'cut', at: { ms: 10 }, stream: 0 },

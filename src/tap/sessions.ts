@@ -4,7 +4,7 @@ import { within } from '../browser/callback.js';
 
 /** A CDP session on a page, or on a cross-site frame or a worker of it. */
 export interface Session extends Pick<CDPSession, 'send' | 'on'> {
-  /** `page`, `iframe`, `worker` or `service_worker`. */
+  /** `page`, `iframe`, `worker`, `shared_worker` or `service_worker`. */
   readonly type: string;
   /** Resolves when the target has gone. */
   readonly closed: Promise<void>;
@@ -19,7 +19,9 @@ export async function watchSessions(page: Page, prepare: Prepare): Promise<() =>
   let markClosed = (): void => {};
   const closed = new Promise<void>((resolve) => (markClosed = resolve));
   page.on('close', markClosed).on('crash', markClosed);
-  await adopt({ type: 'page', closed, send: cdp.send.bind(cdp), on: cdp.on.bind(cdp) }, prepare);
+  await adopt({ type: 'page', closed, send: cdp.send.bind(cdp), on: cdp.on.bind(cdp) }, prepare, () =>
+    attachSharedWorkers(page, cdp),
+  );
   return async () => {
     page.off('close', markClosed).off('crash', markClosed);
     // A page that has closed, or hangs, has no session worth waiting for.
@@ -31,7 +33,28 @@ export async function watchSessions(page: Page, prepare: Prepare): Promise<() =>
 /** For commands to a target that may go at any moment. */
 export function ignore(): void {}
 
-async function adopt(session: Session, prepare: Prepare): Promise<void> {
+/** A shared worker belongs to no page, so it is not attached by itself, and does not wait for us as it starts. */
+async function attachSharedWorkers(page: Page, cdp: CDPSession): Promise<void> {
+  const { browserContextId } = (await cdp.send('Target.getTargetInfo')).targetInfo;
+  const attaching: Promise<unknown>[] = [];
+  cdp.on('Target.targetCreated', ({ targetInfo: { targetId, url, browserContextId: itsContext } }) => {
+    const isOurs = page.frames().some((frame) => originOf(frame.url()) === originOf(url));
+    if (itsContext === browserContextId && isOurs)
+      attaching.push(cdp.send('Target.attachToTarget', { targetId }).catch(ignore));
+  });
+  await cdp.send('Target.setDiscoverTargets', { discover: true, filter: [{ type: 'shared_worker' }] });
+  await Promise.all(attaching);
+}
+
+function originOf(url: string): string {
+  return URL.canParse(url) ? new URL(url).origin : url;
+}
+
+export function hasDocument({ type }: Session): boolean {
+  return type === 'page' || type === 'iframe';
+}
+
+async function adopt(session: Session, prepare: Prepare, attachOthers?: () => Promise<void>): Promise<void> {
   const children = new Map<string, ChildSession>();
   const adoptions = new Set<Promise<unknown>>();
   session.on('Target.attachedToTarget', ({ sessionId, targetInfo }) => {
@@ -56,6 +79,7 @@ async function adopt(session: Session, prepare: Prepare): Promise<void> {
   await Promise.all([
     prepare(session),
     session.send('Target.setAutoAttach', { autoAttach: true, waitForDebuggerOnStart: true, flatten: false }),
+    attachOthers?.(),
   ]);
   await within(2000, Promise.all(adoptions));
 }

@@ -4,7 +4,7 @@ import { HarnessError, SetupError } from '../../format/errors.js';
 import { type TapeEnding, lowerCased } from '../../format/tape.js';
 import { count } from '../../format/words.js';
 import { Feed } from '../feed.js';
-import { type Session, ignore, watchSessions } from '../sessions.js';
+import { type Session, hasDocument, ignore, watchSessions } from '../sessions.js';
 import { Signal } from '../signal.js';
 import { endpointOf } from '../tape/catalogue.js';
 import { Capture } from './capture.js';
@@ -87,12 +87,12 @@ export class Recorder {
       open: (url) => this.open({ kind: 'websocket', url }),
       grew: (feed, bytes) => this.grew(feed, bytes),
     });
-    const enabled: Promise<unknown>[] = [session.send('Network.enable')];
-    // A worker's requests pause in its page's session.
-    if (session.type !== 'worker') {
-      enabled.push(session.send('Page.enable'), session.send('Fetch.enable', { patterns: [{ resourceType: 'XHR' }] }));
-    }
-    return Promise.all(enabled);
+    return Promise.all([
+      session.send('Network.enable'),
+      hasDocument(session) && session.send('Page.enable'),
+      // A dedicated worker's requests pause in its page's session.
+      session.type !== 'worker' && session.send('Fetch.enable', { patterns: [{ resourceType: 'XHR' }] }),
+    ]);
   }
 
   private watchHttp(session: Session): void {

@@ -47,12 +47,7 @@ export async function record(page: Page, options: RecordOptions, baseURL?: strin
     const { timeoutMs = DEFAULT_TIMEOUT_MS } = saveOptions;
     await streamsEnded(recorder, timeoutMs);
     const tape = tapeOf(recorder, recorder.feeds);
-    if (tape.streams.length === 0) {
-      const others = [...recorder.passedOver].slice(0, 8);
-      throw new SetupError(
-        `Nothing was recorded: no request to ${String(url)} was answered within ${seconds(timeoutMs)}. ${others.length > 0 ? `The page asked for ${listed(others)}.` : 'Start recording before the page sends it.'}`,
-      );
-    }
+    if (tape.streams.length === 0) throw nothingRecorded(recorder, url, timeoutMs);
     for (const stream of tape.streams.filter(({ kind, end }) => kind === 'http' && end.how === 'open')) {
       console.warn(`tap: ${endpointOf(stream)} had not ended. The tape has what came so far, and replays it as open.`);
     }
@@ -76,6 +71,14 @@ export function tapeOf(recorder: Recorder, feeds: Iterable<Feed>): Tape {
   const error = recorder.overflow ?? answered.map((feed) => recorder.gapIn(feed)).find(Boolean);
   if (error) throw error;
   return { streams: answered.map(({ stream }) => stream) };
+}
+
+export function nothingRecorded({ passedOver }: Recorder, url: UrlPattern, waitedMs: number): SetupError {
+  const others = listed([...passedOver].slice(0, 8));
+  const advice = others ? `The page asked for ${others}.` : 'Only requests that start during the recording count.';
+  return new SetupError(
+    `Nothing was recorded: no request to ${String(url)} was answered within ${seconds(waitedMs)}. ${advice}`,
+  );
 }
 
 async function streamsEnded(recorder: Recorder, timeoutMs: number): Promise<void> {

@@ -47,7 +47,10 @@ function bodyCues(layout: Layout, faults: readonly PlacedFault[], isWhole: boole
       boundaries.add(offset);
       if (fault.kind === 'rechunk' && isRanged(fault)) {
         const until = fault.until ? layout.offsetOf(fault.until) : Infinity;
-        const [end, size] = [Math.min(until, body.length), fault.size ?? (fault.until ? Infinity : 1)];
+        const [end, size] = [
+          Math.max(offset, Math.min(until, body.length)),
+          fault.size ?? (fault.until ? Infinity : 1),
+        ];
         for (const each of boundaries) if (each > offset && each < end) boundaries.delete(each);
         for (let each = offset; each < end; each += size) boundaries.add(each);
         boundaries.add(end);

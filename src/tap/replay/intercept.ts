@@ -30,6 +30,8 @@ export class Interception {
   private readonly listeners: { ready: Promise<Listener>; plays: Set<Play> }[] = [];
   private readonly expected = new Map<string, { play: Play; reader: PageReader }>();
   private readonly readers = new Map<string, { play: Play; reader: PageReader }>();
+  /** The URL of each open request of a page. */
+  private readonly pageRequests = new Map<string, string>();
   private readonly sockets = new Map<string, URL>();
   private readonly lookupPath = `/${randomUUID()}`;
   private detach = async (): Promise<void> => {};
@@ -60,10 +62,19 @@ export class Interception {
     session.on('Fetch.requestPaused', (paused) => void this.route(session, paused).catch(ignore));
     session.on('Network.responseReceived', ({ requestId }) => this.readers.get(requestId)?.reader.sawHead());
     session.on('Network.dataReceived', ({ requestId, dataLength }) =>
-      this.readers.get(requestId)?.reader.saw(dataLength),
+      this.readers.get(requestId)?.reader.saw(requestId, dataLength),
     );
-    session.on('Network.loadingFinished', ({ requestId }) => this.readers.get(requestId)?.reader.sawEnd());
-    session.on('Network.loadingFailed', ({ requestId }) => this.readers.get(requestId)?.play.abort());
+    session.on('Network.loadingFinished', ({ requestId }) => {
+      this.pageRequests.delete(requestId);
+      this.readers.get(requestId)?.reader.sawEnd();
+    });
+    session.on('Network.loadingFailed', ({ requestId }) => {
+      this.pageRequests.delete(requestId);
+      this.readers.get(requestId)?.play.abort();
+    });
+    session.on('Network.requestWillBeSent', ({ requestId, request }) => {
+      if (session.type !== 'service_worker') this.pageRequests.set(requestId, request.url);
+    });
     return Promise.all([
       // Only the counts are needed, so the browser need not keep bodies.
       session.send('Network.enable', { maxTotalBufferSize: 1, maxResourceBufferSize: 1 }),
@@ -89,11 +100,16 @@ export class Interception {
     const exchange = { play, reader: new PageReader(play.gone) };
     listener.plays.add(play);
     this.expected.set(path, exchange);
-    this.readers.set(networkId, exchange);
+    // A service worker that passes a response on does not read it: the page does, under a request of its own.
+    const passedOn = [...this.pageRequests].filter(
+      ([id, its]) => session.type === 'service_worker' && its === sent.url && !this.readers.has(id),
+    );
+    const ids = [networkId, ...passedOn.slice(-1).map(([id]) => id)];
+    for (const id of ids) this.readers.set(id, exchange);
     play.gone.addEventListener('abort', () => {
       listener.plays.delete(play);
       this.expected.delete(path);
-      this.readers.delete(networkId);
+      for (const id of ids) this.readers.delete(id);
     });
     const { origin } = await listener.ready;
     return session.send('Fetch.continueRequest', { requestId, url: origin + path }).catch(() => play.abort());

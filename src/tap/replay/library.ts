@@ -25,7 +25,7 @@ export interface Answer {
   /** In place of the player's. Infinity follows a growing feed as closely as it can. */
   speed?: number;
   /** Called if the request did not get the stream after all, so that its retry can. */
-  giveBack?(): void;
+  giveBack?: () => void;
 }
 
 /** Where a player gets its streams: a tape, or a live source. */

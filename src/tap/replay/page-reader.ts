@@ -8,6 +8,7 @@ const END_TIMEOUT_MS = 30;
 /** How much of a response the page has read, as the browser reports it. Chunks that it has not read yet would merge. */
 export class PageReader implements Reader {
   private readonly changed = new Signal();
+  private readonly counts = new Map<string, number>();
   private read = 0;
   private awaited = 0;
   private hasHead = false;
@@ -22,8 +23,11 @@ export class PageReader implements Reader {
     this.changed.notify();
   }
 
-  saw(bytes: number): void {
-    this.read += bytes;
+  /** A service worker and its page may each report the same bytes. */
+  saw(requestId: string, bytes: number): void {
+    const count = (this.counts.get(requestId) ?? 0) + bytes;
+    this.counts.set(requestId, count);
+    this.read = Math.max(this.read, count);
     this.changed.notify();
   }
 

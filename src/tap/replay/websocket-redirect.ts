@@ -1,4 +1,4 @@
-import type { Session } from '../sessions.js';
+import { type Session, hasDocument } from '../sessions.js';
 
 /**
  * CDP cannot redirect a WebSocket, and Playwright's mock of one can neither be reset nor reach workers. So the
@@ -8,7 +8,7 @@ export function redirectWebSockets(session: Session, lookupUrl: string): Promise
   const source = `(${wrapConstructor.toString()})(${JSON.stringify(lookupUrl)})`;
   // A service worker has no synchronous request to ask with.
   if (session.type === 'service_worker') return Promise.resolve();
-  if (session.type === 'worker') return session.send('Runtime.evaluate', { expression: source });
+  if (!hasDocument(session)) return session.send('Runtime.evaluate', { expression: source });
   return Promise.all([
     session.send('Page.enable'),
     session.send('Page.setBypassCSP', { enabled: true }),

@@ -46,6 +46,7 @@ class Reading {
 
 const JSON_STRING = /"([^"\\\n]*(?:\\.[^"\\\n]*)*)"(\s*:\s*)?/g;
 const ESCAPE_OR_RUN = /\\u[\da-f]{4}|\\["\\/bfnrt]|\\|[^\\]+/gi;
+const DATA_LINES = 'data';
 const DATA_LINE = /(?<=^data:)( ?)(.*)/gm;
 
 /**
@@ -57,9 +58,12 @@ export function maskSecrets(chunks: Uint8Array[], patterns: RegExp[], fields: Re
   const encoding = isUtf8(body) ? 'utf8' : 'latin1';
   const whole = new Reading(encoding);
   whole.add(body.toString(encoding), 0, body.length);
-  const deltas = patterns.length > 0 ? deltaReadings(body, encoding) : [];
-
-  const found = [...whole.find([...patterns, ...fields]), ...deltas.flatMap((reading) => [...reading.find(patterns)])];
+  const deltas = patterns.length > 0 ? deltaReadings(body, encoding) : new Map<string, Reading>();
+  const inValues = [...deltas].flatMap(([key, reading]) => (key === DATA_LINES ? [] : [...reading.find(patterns)]));
+  const inText = [...whole.find(patterns), ...(deltas.get(DATA_LINES)?.find(patterns) ?? [])];
+  // A greedy pattern would run on through the JSON around a value, and leave an event that no longer parses.
+  const starts = new Set(inValues.map((ranges) => ranges[0]?.[0]));
+  const found = [...inValues, ...inText.filter((ranges) => !starts.has(ranges[0]?.[0])), ...whole.find(fields)];
   for (const ranges of found) {
     let masked = 0;
     for (const [start, end] of ranges) {
@@ -72,7 +76,7 @@ export function maskSecrets(chunks: Uint8Array[], patterns: RegExp[], fields: Re
 }
 
 /** For each JSON key, its string values joined, as a UI joins deltas; and the same for SSE's data lines. */
-function deltaReadings(body: Buffer, encoding: 'utf8' | 'latin1'): Reading[] {
+function deltaReadings(body: Buffer, encoding: 'utf8' | 'latin1'): Map<string, Reading> {
   // In latin1 an index is a byte offset.
   const bytes = body.toString('latin1');
   const readings = new Map<string, Reading>();
@@ -94,6 +98,6 @@ function deltaReadings(body: Buffer, encoding: 'utf8' | 'latin1'): Reading[] {
     }
   }
   for (const { 1: space = '', 2: data = '', index } of bytes.matchAll(DATA_LINE))
-    add('data', index + space.length, data);
-  return [...readings.values()];
+    add(DATA_LINES, index + space.length, data);
+  return readings;
 }

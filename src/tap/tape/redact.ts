@@ -1,6 +1,6 @@
 import { aListOf, rule } from '../../format/options.js';
 import { REDACTED, isCredentialName, redactUrl } from '../../format/redact-url.js';
-import { type Tape, type TapeChunk, type TapeStream, parseUrl } from '../../format/tape.js';
+import { type Tape, type TapeChunk, type TapeStream, lowerCased, parseUrl } from '../../format/tape.js';
 import { maskSecrets } from './mask.js';
 
 /** Secrets of your own: exact text, or a pattern. */
@@ -28,7 +28,12 @@ const URL_HEADERS = ['referer', 'location', 'content-location', ':path'];
 const HARMLESS_HEADER = /^(access-control-|:authority$|(\w+-)*ratelimit-)/;
 
 /** A copy with no credentials. Chunks keep their lengths, so every position on the tape stays what it was. */
-export function redactTape({ streams }: Tape, redact: Redact = []): Tape {
+export function redactTape(tape: Tape, redact: Redact = []): Tape {
+  const streams = tape.streams.map((stream) => ({
+    ...stream,
+    headers: lowerCased(stream.headers),
+    ...(stream.requestHeaders && { requestHeaders: lowerCased(stream.requestHeaders) }),
+  }));
   // A server may echo a credential in its body.
   const echoes = new Set(streams.flatMap(credentialsOf).filter(looksRandom));
   const own = [redact].flat();

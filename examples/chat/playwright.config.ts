@@ -1,0 +1,11 @@
+import { defineConfig } from '@playwright/test';
+import type { FaultsOptions } from 'playwright-faults';
+
+export default defineConfig<FaultsOptions>({
+  reporter: [['list'], ['playwright-faults/reporter'], ['html', { open: 'never' }]],
+  use: {
+    campaign: { runs: 30 },
+    viewport: { width: 720, height: 480 },
+    launchOptions: { executablePath: process.env.CHROME_PATH },
+  },
+});

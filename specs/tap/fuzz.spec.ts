@@ -1,0 +1,161 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import type { Page } from '@playwright/test';
+import { expect } from 'playwright-faults';
+import { EVENTS, streaming, tapeOf, test } from './support';
+
+test.use({ campaign: { seed: 1, runs: 12 } });
+
+/** A small app, as the body of an async function. It renders `text` with `show`. */
+const WHOLE = `show(await (await fetch('/api/chat')).text())`;
+const EACH_CHUNK = (body: string) =>
+  `let text = ''; for await (const chunk of (await fetch('/api/chat')).body) { ${body} }`;
+const DECODES_ALONE = EACH_CHUNK('show(text += new TextDecoder().decode(chunk))');
+
+function campaign(page: Page, app: string) {
+  const script = `const show = (text) => (document.body.textContent = text); show(''); void (async () => { ${app} })()`;
+  return {
+    tape: tapeOf(EVENTS),
+    page,
+    run: (page: Page) => page.evaluate(`{ ${script} }`),
+    read: (page: Page) => page.evaluate(() => document.body.textContent!),
+    graceMs: 200,
+  };
+}
+
+test.beforeEach(({ page, site }) => page.goto(site.url));
+
+test('a correct page passes under every fault, in a page of the test', async ({ tap, page, context, site }) => {
+  const { run, ...options } = campaign(page, `try { ${WHOLE} } catch { show('failed') }`);
+  const seen = new Set<string>();
+  const faults = ['rechunk', 'lineEndings', 'cut', 'truncate', 'drop', 'duplicate', 'malformed', 'rateLimit'] as const;
+  const result = await tap.search({
+    ...options,
+    page: undefined,
+    async run(own) {
+      expect([own === page, own.context() === context]).toEqual([false, true]);
+      if (own.url() === 'about:blank') await own.goto(site.url);
+      await run(own);
+    },
+    read: async (page) => (await options.read(page)).replaceAll('\r', ''),
+    faults: { ...Object.fromEntries(faults.map((kind) => [kind, true])), latency: { maxMs: 20 }, stall: { maxMs: 20 } },
+    invariants: { notes: (_, fired) => fired.forEach(({ kind }) => seen.add(kind)) },
+    runs: 20,
+  });
+  expect(result).toMatchObject({ runs: 20, counterexample: null });
+  expect(seen).toEqual(new Set([...faults, 'latency', 'stall']));
+  expect(context.pages()).toEqual([page]);
+});
+
+test('a split character shrinks to that one cut, also when the page renders it late', async ({ tap, page }) => {
+  const late = `${EACH_CHUNK('text += new TextDecoder().decode(chunk)')} setTimeout(() => show(text), 100)`;
+  const { counterexample } = await tap.search({ ...campaign(page, late), runs: 1 });
+  expect(counterexample).toMatchObject({
+    failure: { check: 'sameResult' },
+    plan: { steps: [{ kind: 'rechunk', at: { byte: 20 } }] },
+    reproduced: { failed: 5, of: 5 },
+  });
+});
+
+test('losing all but the first event of a chunk shrinks to two joined events', async ({ tap, page }) => {
+  const app = `let rest = ''; const decoder = new TextDecoder(); ${EACH_CHUNK(`
+    const events = (rest + decoder.decode(chunk, { stream: true })).split('\\n\\n');
+    rest = events.pop(); show(text += events[0] ?? '')`)}`;
+  const { counterexample } = await tap.search(campaign(page, app));
+  expect(counterexample!.plan.steps).toEqual([{ kind: 'rechunk', stream: 0, at: { event: 0 }, until: { event: 2 } }]);
+});
+
+test('an uncaught error fails noPageError, and a stuck spinner its invariant', async ({ tap, page }) => {
+  const thrown = await tap.search({ ...campaign(page, WHOLE), faults: ['cut'], shrinkBudgetMs: 0 });
+  expect(thrown.counterexample!.failure).toMatchObject({ check: 'noPageError', message: /TypeError/ });
+
+  const spins = campaign(page, `show('…'); try { ${WHOLE} } catch {}`);
+  const stuck = await tap.search({ ...spins, faults: ['drop', 'cut'], invariants: { ends: (text) => text !== '…' } });
+  expect(stuck.counterexample).toMatchObject({
+    failure: { check: 'invariant:ends' },
+    plan: { steps: [{ kind: 'cut', at: { event: 0 } }] },
+  });
+});
+
+test('a page that retries after longer than the grace period is not blamed', async ({ tap, page }) => {
+  const app = `show('…'); try { ${WHOLE} } catch { setTimeout(async () => ${WHOLE}, 600) }`;
+  const invariants = { ends: (text: string) => text === EVENTS.join('') };
+  const result = await tap.search({ ...campaign(page, app), faults: ['cut'], invariants, runs: 2 });
+  expect(result).toMatchObject({ runs: 2, counterexample: null });
+});
+
+test('an EventSource that reconnects after the end does not get the stream again', async ({ tap, page }) => {
+  const app = `window.source?.close(); let text = ''; (window.source = new EventSource('/api/chat')).onmessage = ({ data }) => show(text += data)`;
+  const result = await tap.search({ ...campaign(page, app), tape: tapeOf(['retry: 5\n\n', ...EVENTS]), runs: 5 });
+  expect(result.counterexample).toBeNull();
+});
+
+test('a page that one failure breaks for good is reloaded, and the failure still shrinks', async ({ tap, page }) => {
+  const app = `${EACH_CHUNK('text += new TextDecoder().decode(chunk)')} show((window.broken ||= text.includes('\\uFFFD')) ? 'broken' : text)`;
+  const { counterexample } = await tap.search(campaign(page, app));
+  expect(counterexample).toMatchObject({ plan: { steps: [{ at: { byte: 20 } }] }, reproduced: { failed: 5, of: 5 } });
+});
+
+test('with no tape, one real run is recorded, redacted, and kept in the plan', async ({ tap, page, site }) => {
+  site.routes['/api/chat'] = streaming([...EVENTS, 'data: hunter2\n\n']);
+  const options = { ...campaign(page, DECODES_ALONE), tape: undefined, url: '**/api/chat', redact: 'hunter2' };
+  const { counterexample } = await tap.search({ ...options, shrinkBudgetMs: 0 });
+  expect(site.requests.filter((request) => request.includes('/api/'))).toHaveLength(1);
+  expect(JSON.stringify(counterexample!.plan)).toMatch(/twö.*REDACTE/);
+  expect(JSON.stringify(counterexample)).not.toContain('hunter2');
+});
+
+test("a bug in the app's back end is found through serve", async ({ tap, page, site }) => {
+  const probe = createServer().listen(0, '127.0.0.1');
+  await once(probe, 'listening');
+  const { port } = probe.address() as { port: number };
+  probe.close();
+  site.routes['/api/chat'] = async (_, response) => {
+    for await (const chunk of (await fetch(`http://127.0.0.1:${port}/api/chat`)).body as any)
+      response.write(Buffer.from(chunk).toString());
+    response.end();
+  };
+  const { counterexample } = await tap.search({ ...campaign(page, WHOLE), serve: { port }, runs: 40, graceMs: 500 });
+  expect(counterexample!.plan.steps).toEqual([{ kind: 'rechunk', stream: 0, at: { byte: 20 } }]);
+});
+
+test('a WebSocket is fuzzed by its messages', async ({ tap, page }) => {
+  const tape = { streams: [{ ...tapeOf(['a', 'b', 'c']).streams[0], kind: 'websocket' as const, status: 101 }] };
+  const options = {
+    ...campaign(page, `let text = ''; new WebSocket('/api/chat').onmessage = ({ data }) => show(text += data)`),
+    tape,
+  };
+  await expect(tap.search(options)).rejects.toThrow('rechunk cannot change WS /api/chat');
+  const invariants = { once: (text: string) => text.length <= 3 };
+  const { counterexample } = await tap.search({ ...options, faults: ['duplicate'], invariants });
+  expect(counterexample!.plan.steps).toEqual([{ kind: 'duplicate', stream: 0, at: { event: 0 } }]);
+});
+
+test('a read that cannot serve as an oracle is a set-up error', async ({ tap, page }) => {
+  const options = campaign(page, WHOLE);
+  await expect(tap.search({ ...options, read: () => 'same' })).rejects.toThrow('"same" with the stream and without it');
+  const stamped = campaign(page, `show(Math.random() + await (await fetch('/api/chat')).text())`);
+  await expect(tap.search(stamped)).rejects.toThrow('Two runs of the same stream gave different results');
+  await expect(tap.search({ ...options, run: () => Promise.reject(new Error('no')) })).rejects.toThrow(
+    '`run` threw: no',
+  );
+  await expect(tap.search({ ...options, tape: undefined })).rejects.toThrow('needs a "tape", or a "url"');
+  await expect(tap.search({ ...options, faults: ['rechunck' as 'rechunk'] })).rejects.toThrow(
+    'Did you mean "rechunk"?',
+  );
+});
+
+test('callbacks may wait for the stream themselves', async ({ tap, page }) => {
+  const options = campaign(page, `${DECODES_ALONE} document.body.id = text.includes('twö') ? 'done' : ''`);
+  const { counterexample } = await tap.search({
+    ...options,
+    async run(page) {
+      await page.evaluate(() => (document.body.id = ''));
+      await options.run(page);
+      await page.locator('#done').waitFor();
+    },
+    read: (page) => page.locator('#done').textContent(),
+    shrinkBudgetMs: 0,
+  });
+  expect(counterexample!.failure.check).toBe('sameResult');
+});

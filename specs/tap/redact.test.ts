@@ -1,0 +1,95 @@
+import { readFileSync } from 'node:fs';
+import fc from 'fast-check';
+import { expect } from 'playwright-faults';
+import { type Redact, type Tape, chunksOf, readTape, tapeFromBody, writeTape } from 'playwright-faults/tape';
+import { cutAt, tapeOf, test } from './support';
+
+function saved(file: string, tape: Tape, redact?: Redact) {
+  writeTape(file, tape, { redact });
+  const chunks = chunksOf(readTape(file)).map(({ data }) => Buffer.from(data));
+  return { chunks, body: Buffer.concat(chunks).toString(), stream: readTape(file).streams[0] };
+}
+
+test('credentials go from headers, URLs and bodies, and the rest stays', ({ file }) => {
+  const tape = tapeOf(
+    ['data: {"token":"Hello","echo":"abc-PLANTED-1","theme":"midnight","access_token":"PLANTED"}\n\n'],
+    {
+      url: 'https://me:PLANTED@a.test/chat?key=PLANTED&model=m',
+      headers: {
+        'set-cookie': 's=PLANTED; Path=/',
+        location: '/next?token=PLANTED',
+        'x-ratelimit-remaining-tokens': '5',
+      },
+    },
+  );
+  Object.assign(tape.streams[0], {
+    requestHeaders: {
+      Authorization: 'Bearer abc-PLANTED-1',
+      cookie: 'theme=midnight',
+      'x-api-key': 'PLANTED',
+      'sec-websocket-protocol': 'key.PLANTED',
+    },
+    requestBody: '{"max_tokens":5,"apiKey":"PLANTED"}',
+  });
+  const { body, stream } = saved(file, tape);
+  expect(readFileSync(file, 'utf8')).not.toContain('PLANTED');
+  expect(body).toBe('data: {"token":"Hello","echo":"REDACTED*****","theme":"midnight","access_token":"REDACTE"}\n\n');
+  expect(stream).toMatchObject({
+    url: 'https://a.test/chat?key=REDACTED&model=m',
+    headers: { 'x-ratelimit-remaining-tokens': '5' },
+    requestBody: '{"max_tokens":5,"apiKey":"REDACTED"}',
+  });
+});
+
+test('a secret is found however deltas and chunks split it, and every length stays', ({ file }) => {
+  const secret = 'sk-zq/é"zqzqzq';
+  const text = `né ${secret} end`;
+  const cuts = (max: number) => fc.array(fc.integer({ min: 1, max }), { maxLength: 8 });
+  fc.assert(
+    fc.property(
+      cuts(text.length - 1),
+      cuts(60),
+      fc.boolean(),
+      fc.boolean(),
+      (deltaCuts, chunkCuts, isAscii, isPattern) => {
+        const ends = [...new Set([...deltaCuts, text.length])].sort((a, b) => a - b);
+        const events = ends.map(
+          (end, index) => `data: ${JSON.stringify({ id: 'x', text: text.slice(ends[index - 1] ?? 0, end) })}\n\n`,
+        );
+        const raw = Buffer.from(
+          isAscii ? events.join('').replaceAll('é', '\\u00e9').replaceAll('/', '\\/') : events.join(''),
+        );
+        const chunks = cutAt(
+          raw,
+          chunkCuts.filter((cut) => cut < raw.length),
+        );
+        const result = saved(file, tapeOf(chunks), isPattern ? /sk-\S+q/ : secret);
+
+        expect(result.chunks.map(({ length }) => length)).toEqual(chunks.map(({ length }) => length));
+        const joined = result.body
+          .trim()
+          .split('\n\n')
+          .map((event) => JSON.parse(event.slice(6)).text);
+        expect(joined.join('')).toMatch(/^né REDACTED\*+ end$/);
+      },
+    ),
+    { seed: 1, numRuns: 100 },
+  );
+});
+
+test('a secret is found across plain data lines, and in a binary body', ({ file }) => {
+  expect(saved(file, tapeFromBody('data: a hun\n\ndata: ter2 b\n\n'), 'hunter2').body).toBe(
+    'data: a RED\n\ndata: ACTE b\n\n',
+  );
+  const { chunks } = saved(file, tapeOf([Buffer.from('\xffhun', 'latin1'), Buffer.from('ter2\xfe', 'latin1')]), [
+    /hunter\d/,
+  ]);
+  expect(chunks.map((chunk) => chunk.toString('latin1'))).toEqual(['\xffRED', 'ACTE\xfe']);
+});
+
+test('the tape in memory is left as it was, and an empty secret is refused', ({ file }) => {
+  const tape = tapeOf(['hunter2']);
+  saved(file, tape, 'hunter2');
+  expect(chunksOf(tape)[0].data).toBe('hunter2');
+  expect(() => saved(file, tape, [''])).toThrow('writeTape.redact[0] must be');
+});

@@ -1,0 +1,95 @@
+import { once } from 'node:events';
+import { EventSource } from 'eventsource';
+import { expect, withFaults } from 'playwright-faults';
+import { type TapeStream, writeTape } from 'playwright-faults/tape';
+import { WebSocket } from 'ws';
+import { ROOT, test as runnerTest } from '../support/runner';
+import { EVENTS, tapeOf, test } from './support';
+
+const answer = (text: string, url: string, more: Partial<TapeStream> = {}) => ({
+  ...tapeOf([text], { url }).streams[0],
+  ...more,
+});
+const textOf = async (url: string, init?: RequestInit) => (await fetch(url, init)).text();
+
+test('the eventsource client gets each event, and resumes after a cut', async ({ tap }) => {
+  const events = ['retry: 10\nid: 1\ndata: a\n\n', 'id: 2\ndata: é\n\n', 'id: 3\ndata: c\n\n'];
+  const server = await tap.serve(tapeOf(events), { faults: [{ kind: 'rechunk' }, { kind: 'cut', at: { byte: 45 } }] });
+  const source = new EventSource(`${server.url}/api/chat`);
+  const log: string[] = [];
+  source.onerror = () => log.push('error');
+  await new Promise<void>((resolve) => (source.onmessage = ({ data }) => (log.push(data), data === 'c' && resolve())));
+  source.close();
+  expect(log).toEqual(['a', 'é', 'error', 'c']);
+});
+
+test('the ws client gets a frame only after it has sent its own', async ({ tap }) => {
+  const chunks = [
+    { ms: 0, data: Buffer.from('ask'), from: 'client' as const },
+    { ms: 1, data: Buffer.from('text') },
+    { ms: 2, data: Buffer.of(255), binary: true as const },
+  ];
+  const server = await tap.serve({ streams: [answer('', '/live', { kind: 'websocket', status: 101, chunks })] });
+  const socket = new WebSocket(`${server.url}/live`);
+  const log: unknown[] = [];
+  socket.on('message', (data: Buffer, isBinary) => log.push(isBinary ? [...data] : data.toString()));
+  await once(socket, 'open');
+  await expect(server.done({ timeoutMs: 100 })).rejects.toThrow("did not send the tape's next WebSocket message");
+  expect(log).toEqual([]);
+  socket.send('anything');
+  expect([(await once(socket, 'close'))[0], log]).toEqual([1000, ['text', [255]]]);
+});
+
+test('repeated requests play in order, and an exact path wins over one with another id', async ({ tap }) => {
+  const streams = [
+    answer('first', '/c/1'),
+    answer('other', '/c/2'),
+    answer('second', '/c/1'),
+    answer('post', '/p', { method: 'POST' }),
+  ];
+  const { url } = await tap.serve({ streams });
+  const texts = [];
+  for (const path of ['/c/1', '/c/1', '/c/1', '/c/99']) texts.push(await textOf(url + path));
+  expect(texts).toEqual(['first', 'second', 'second', 'other']);
+  expect(await textOf(`${url}/p`)).toMatch(/answers GET \/p\. The nearest entries:\n {2}(\* \/c\/1|POST \/p)/);
+});
+
+test('query and body can be matched, in any order and past what was redacted', async ({ tap, file }) => {
+  const streams = ['a', 'b'].flatMap((q) =>
+    [1, 2].map((n) => answer(q + n, `/x?q=${q}&key=k`, { requestBody: JSON.stringify({ n, password: 'p' }) })),
+  );
+  writeTape(file, { streams });
+  const { url } = await tap.serve(file, { match: ['query', 'body'] });
+  expect(await textOf(`${url}/x?key=new&q=b`, { method: 'POST', body: '{ "password": "new", "n": 2 }' })).toBe('b2');
+  expect((await fetch(`${url}/x?key=new&q=b`, { method: 'POST', body: '{"n":3}' })).status).toBe(404);
+});
+
+test('a fixed port is used, is refused while taken, and is free after close()', async ({ tap }) => {
+  const first = await tap.serve(tapeOf(EVENTS));
+  const port = Number(new URL(first.url).port);
+  await expect(tap.serve(tapeOf(EVENTS), { port })).rejects.toThrow(`Cannot serve on port ${port}: it is in use`);
+  await first.close();
+  expect((await tap.serve(tapeOf(EVENTS), { port })).url).toBe(first.url);
+  expect(await textOf(`${first.url}/api/chat`)).toBe(EVENTS.join(''));
+});
+
+withFaults(runnerTest)(
+  'the serve command answers back ends and local pages, and checks its flags',
+  async ({ project }) => {
+    writeTape(project.path('chat.jsonl'), tapeOf(EVENTS));
+    const { child, printed } = project.start(`${ROOT}dist/src/cli/main.js`, ['serve', 'chat.jsonl']);
+    try {
+      await expect.poll(printed).toContain('* /api/chat');
+      const url = `${/http:\S+/.exec(printed())![0]}/api/chat`;
+      expect(await textOf(url)).toBe(EVENTS.join(''));
+      expect((await fetch(url, { headers: { origin: 'http://localhost:5173' } })).status).toBe(200);
+      expect((await fetch(url, { headers: { origin: 'https://site.example.test' } })).status).toBe(403);
+    } finally {
+      child.kill();
+    }
+    expect(await project.command(['serve', 'chat.jsonl', '--port', 'http'])).toEqual({
+      code: 1,
+      output: "error: --port must be a whole number from 0 to 65535, but is 'http'.\n",
+    });
+  },
+);

@@ -1,0 +1,141 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SetupError } from '../../format/errors.js';
+import { briefly, stateDiff } from '../../format/state-diff.js';
+import { indented } from '../../format/words.js';
+import type { Rig } from './rig.js';
+import { type Patience, type Reading, Take, setupError } from './take.js';
+
+/** What the page shows when the tape is delivered one event at a time, and how it gets there. */
+export interface Baseline {
+  key: string;
+  state: unknown;
+  streams: Set<number>;
+  /** The page threw an uncaught error. */
+  hasErrors: boolean;
+  /** The longest that the page stands still before it changes once more. */
+  pauseMs: number;
+  /** How long `run` takes to ask for the stream, and how long it goes on after that. */
+  startMs: number;
+  runMs: number;
+  /** The longest `read`, which may itself wait for the page. */
+  readMs: number;
+}
+
+export const DEFAULT_GRACE_MS = 1000;
+export const TIMERS_MS = 10_000;
+const WITHHELD_MS = 400;
+const READ_LIMIT_MS = 10_000;
+const RUN_TAIL_LIMIT_MS = 30_000;
+
+export function quietFor({ pauseMs }: Pick<Baseline, 'pauseMs'>): number {
+  return 1.5 * pauseMs + 4;
+}
+
+export function readLimitFor({ readMs }: Baseline, graceMs: number): number {
+  return Math.max(graceMs, 500) + 3 * readMs;
+}
+
+/** Runs with the stream withheld, and then twice without faults. Throws a SetupError if `read` is no use as an oracle. */
+export async function learnBaseline(rig: Rig, checksOracle: boolean): Promise<Baseline> {
+  const { graceMs = DEFAULT_GRACE_MS } = rig.options;
+  const { withheld, released, pauseMs } = await withheldRun(rig, graceMs);
+  const patience = { quietMs: quietFor({ pauseMs }), graceMs, timersMs: 0, readMs: READ_LIMIT_MS };
+  const first = await plainRun(rig, patience, released);
+  if (checksOracle && withheld?.key === first.key) {
+    throw new SetupError(
+      `\`read\` gives ${briefly(first.state)} with the stream and without it, so it cannot show a bug. Read the part of the page that the stream fills.`,
+    );
+  }
+  const second = await plainRun(rig, { ...patience, timersMs: TIMERS_MS }, first.key);
+  if (second.key !== first.key) {
+    const diff = stateDiff({ label: 'first run', ...first }, { label: 'second run', ...second });
+    throw new SetupError(
+      `Two runs of the same stream gave different results, so there is nothing to compare with.\n\n${indented(diff)}\n\nLet \`run\` start from a clean page each time, and leave times and ids out of \`read\`.`,
+    );
+  }
+  return { ...second, pauseMs: Math.max(pauseMs, first.pauseMs, second.pauseMs) };
+}
+
+/** The stream is let through in the end, which leaves the app ready for the next run and shows how late it renders. */
+async function withheldRun(
+  rig: Rig,
+  graceMs: number,
+): Promise<{ withheld?: Reading; released: string; pauseMs: number }> {
+  let release = (): void => {};
+  rig.withholding = new Promise((resolve) => (release = resolve));
+  const take = new Take(rig, []);
+  try {
+    await take.requested();
+    const [hasRun] = await Promise.all([take.runs(WITHHELD_MS), sleep(WITHHELD_MS / 4)]);
+    const reading = hasRun ? await take.read(WITHHELD_MS) : undefined;
+    const withheld = reading?.error ? undefined : reading;
+    release();
+    await take.played(graceMs);
+    const patience = { quietMs: graceMs, graceMs: 2 * graceMs, timersMs: TIMERS_MS, readMs: READ_LIMIT_MS };
+    const { key, error } = await take.settle(patience, (now) => !now.error && now.key !== withheld?.key);
+    if (error && hasRun) throw setupError(error);
+    checkSettled(take);
+    return { withheld, released: key, pauseMs: take.longestPauseMs };
+  } finally {
+    release();
+    await take.end();
+  }
+}
+
+async function plainRun(rig: Rig, patience: Patience, expectedKey: string): Promise<Baseline> {
+  const start = performance.now();
+  const take = new Take(rig, []);
+  try {
+    await take.requested();
+    const startMs = performance.now() - start;
+    await take.played(RUN_TAIL_LIMIT_MS);
+    const runMs = performance.now() - start - startMs;
+    const [miss] = rig.player.misses;
+    if (miss) throw miss;
+    if (take.runError) throw setupError(take.runError);
+    const reading = await take.settle(patience, ({ key, error }) => !error && key === expectedKey);
+    checkSettled(take);
+    if (reading.error) throw setupError(reading.error);
+    return {
+      ...reading,
+      streams: take.streams,
+      hasErrors: take.errors.length > 0,
+      pauseMs: take.longestPauseMs,
+      startMs,
+      runMs,
+      readMs: take.longestReadMs,
+    };
+  } finally {
+    await take.end();
+  }
+}
+
+/** Whether a run without faults still gives the baseline. */
+export async function givesBaseline(rig: Rig, baseline: Baseline): Promise<boolean> {
+  const { graceMs = DEFAULT_GRACE_MS } = rig.options;
+  const take = new Take(rig, []);
+  try {
+    await take.requested(graceMs + 5 * baseline.startMs);
+    await take.played(graceMs + 3 * baseline.runMs);
+    const patience = {
+      quietMs: quietFor(baseline),
+      graceMs: graceMs + 3 * baseline.pauseMs,
+      timersMs: 0,
+      readMs: readLimitFor(baseline, graceMs),
+    };
+    const { key } = await take.settle(patience, (reading) => reading.key === baseline.key);
+    return key === baseline.key && !take.runError;
+  } catch (error) {
+    if (error instanceof SetupError) return false;
+    throw error;
+  } finally {
+    await take.end();
+  }
+}
+
+function checkSettled({ isStillChanging, reading }: Take): void {
+  if (!isStillChanging || !reading || reading.error) return;
+  throw new SetupError(
+    `What \`read\` gives never stopped changing after the stream had ended. Leave clocks and animations out of it. It was last ${briefly(reading.state)}.`,
+  );
+}

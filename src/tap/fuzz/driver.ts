@@ -1,0 +1,177 @@
+import type { BrowserContext, Page } from '@playwright/test';
+import type { Plan } from '../../format/counterexample.js';
+import { SetupError } from '../../format/errors.js';
+import { validated } from '../../format/schema.js';
+import { parseTape } from '../../format/tape-file.js';
+import type { Tape } from '../../format/tape.js';
+import { count, listed } from '../../format/words.js';
+import type { Dice } from '../../search/dice.js';
+import type { Coverage, Driver, Failed, Outcome, RunOptions } from '../../search/driver.js';
+import { chosenFaults } from '../../search/fault-choice.js';
+import type { FaultKind } from '../replay/faults.js';
+import { ignore } from '../sessions.js';
+import { endpointOf } from '../tape/catalogue.js';
+import { redactTape } from '../tape/redact.js';
+import { loadTape } from '../tape/store.js';
+import { learnBaseline } from './baseline.js';
+import { Bench } from './bench.js';
+import { recordLiveTape } from './live-tape.js';
+import { FAULTS, type TapOptions, checkOptions, keepsMeaning } from './options.js';
+import { type Step, type TapPlan, eventByEvent } from './plan.js';
+import { Planner } from './planner.js';
+import { Rig } from './rig.js';
+import { passesFor, weigh } from './simplify.js';
+import { scriptOf, storyOf } from './story.js';
+
+interface Loaded {
+  tape: Tape;
+  name: string;
+}
+
+export class TapDriver implements Driver<TapPlan> {
+  readonly kind = 'tap';
+  readonly deterministic = false;
+  readonly passes = passesFor((plan) => this.tapeOf(plan).tape);
+  readonly weigh = weigh;
+  /** By the text that a plan carries. The tape of the options has none. */
+  private readonly tapes = new Map<string | undefined, Loaded>();
+  private readonly fired = new Map<FaultKind, number>();
+  private page: Page | undefined;
+  private rig: Rig | undefined;
+  private current: { bench: Bench; loaded: Loaded } | undefined;
+  private search: { planner: Planner; tape: string | undefined } | undefined;
+
+  constructor(
+    private readonly options: TapOptions<unknown>,
+    private readonly context: BrowserContext,
+    private readonly baseURL: string | undefined,
+  ) {
+    checkOptions(options);
+    if (options.tape === undefined) return;
+    const { tape, name } = loadTape(options.tape);
+    // Its bytes end up in reports, and one that was made in memory has not been redacted yet.
+    this.tapes.set(undefined, { tape: eventByEvent(redactTape(tape, options.redact)), name });
+  }
+
+  async rehearse(): Promise<Failed<TapPlan> | undefined> {
+    const { options } = this;
+    let tape: string | undefined;
+    if (options.tape === undefined) {
+      await this.closeRig();
+      tape = await recordLiveTape(await this.openPage(), options, this.baseURL);
+    }
+    const plan = { steps: [], ...(tape && { tape }) };
+    const bench = await this.benchFor(plan, true);
+    const { streams } = this.tapeOf(plan).tape;
+    const faults = chosenFaults(FAULTS, options.faults);
+    const planner = new Planner(new Map([...bench.baseline.streams].map((index) => [index, streams[index]!])), faults);
+    this.search = { planner, tape };
+    if (planner.kinds.length === 0 && Object.keys(faults).length > 0) {
+      throw new SetupError(
+        `${listed(Object.keys(faults))} cannot change ${listed(this.endpoints())}: rechunk needs an HTTP body, and lineEndings needs SSE. Choose other "faults", such as drop or cut.`,
+      );
+    }
+    // Every check applies to the stream as it is, too. With no invariant and no error so far, that is settled.
+    if (!options.invariants && !bench.baseline.hasErrors) return undefined;
+    const outcome = await bench.run(plan, { purpose: 'search' });
+    const hint = 'This happens with no fault at all, when the stream is delivered one event at a time.';
+    return outcome.verdict === 'fail' ? { ...outcome, hint } : undefined;
+  }
+
+  generate(dice: Dice, index: number): TapPlan {
+    const { planner, tape } = this.search!;
+    return { steps: planner.plan(dice, index), ...(tape && { tape }) };
+  }
+
+  async run(plan: TapPlan, options: RunOptions): Promise<Outcome<TapPlan>> {
+    const { stage, purpose } = options;
+    if (stage) {
+      const bench = await stage.step('Learn what the stream should give', () => this.benchFor(plan));
+      const stopTracing = await stage.trace(bench.rig.page.context());
+      const title = this.describe(plan).slice(0, 3).join(' ') || 'Play the stream with no fault';
+      return stage.step(title, () => bench.run(plan, options)).finally(stopTracing);
+    }
+    const bench = await this.benchFor(plan);
+    const outcome = await bench.run(plan, options);
+    if (purpose === 'search') for (const { kind } of bench.fired) this.fired.set(kind, (this.fired.get(kind) ?? 0) + 1);
+    return outcome;
+  }
+
+  revive(stored: Plan, file: string): TapPlan {
+    const plan = validated<TapPlan>('tap-plan', stored, `The plan in ${file}`);
+    const { tape, name } = this.tapeOf(plan, file);
+    const stray = plan.steps.find(({ stream }) => stream >= tape.streams.length);
+    if (stray) throw new SetupError(`${file} has a fault in stream ${stray.stream}, which ${name} does not have.`);
+    return plan;
+  }
+
+  kindOf(step: Step): string {
+    return step.kind === 'rechunk' && step.until ? 'join' : step.kind;
+  }
+
+  describe(plan: TapPlan): string[] {
+    return storyOf(plan, this.tapeOf(plan).tape);
+  }
+
+  script(plan: TapPlan): string {
+    return scriptOf(plan, this.options);
+  }
+
+  coverage(): Coverage {
+    const chosen = Object.keys(chosenFaults(FAULTS, this.options.faults)) as FaultKind[];
+    const fired = [...this.fired].map(([kind, times]) => `${kind} ${times.toLocaleString('en-US')}`);
+    const unfired = chosen.filter((kind) => !this.fired.has(kind));
+    const unjudged = this.options.invariants ? [] : chosen.filter((kind) => !keepsMeaning({ kind }));
+    const reloads = this.current?.bench.reloads ?? 0;
+    return {
+      lines: [
+        `Streams: ${listed(this.endpoints())}`,
+        ...(fired.length > 0 ? [`Faults fired: ${fired.join(', ')}`] : []),
+      ],
+      warnings: [
+        ...(unfired.length > 0 ? [`${listed(unfired)} never fired.`] : []),
+        ...(unjudged.length > 0 ? [`With no invariants, only an uncaught error can fail ${listed(unjudged)}.`] : []),
+        ...(reloads > 0 ? [`The page was reloaded ${count(reloads, 'time')}, because a run had left it broken.`] : []),
+      ],
+      vacuous: chosen.length > 0 && fired.length === 0 ? 'no fault ever fired.' : undefined,
+    };
+  }
+
+  async close(): Promise<void> {
+    await this.closeRig();
+    if (!this.options.page) await this.page?.close().catch(ignore);
+  }
+
+  private endpoints(): Set<string> {
+    const { bench, loaded } = this.current!;
+    return new Set([...bench.baseline.streams].map((index) => endpointOf(loaded.tape.streams[index]!)));
+  }
+
+  private tapeOf({ tape: text }: TapPlan, file = 'the plan'): Loaded {
+    if (!this.tapes.has(text)) {
+      if (text === undefined) throw new SetupError(`${file} was found with a tape, and this call has no "tape".`);
+      this.tapes.set(text, { tape: eventByEvent(parseTape(text, `The tape in ${file}`)), name: 'the recorded run' });
+    }
+    return this.tapes.get(text)!;
+  }
+
+  private async benchFor(plan: TapPlan, checksOracle = false): Promise<Bench> {
+    const loaded = this.tapeOf(plan);
+    if (this.current?.loaded === loaded) return this.current.bench;
+    await this.closeRig();
+    this.rig = new Rig(await this.openPage(), loaded.tape, loaded.name, this.options, this.baseURL);
+    await this.rig.open();
+    const bench = new Bench(this.rig, await learnBaseline(this.rig, checksOracle), (each) => this.describe(each));
+    this.current = { bench, loaded };
+    return bench;
+  }
+
+  private async openPage(): Promise<Page> {
+    return (this.page ??= this.options.page ?? (await this.context.newPage()));
+  }
+
+  private async closeRig(): Promise<void> {
+    this.current = undefined;
+    await this.rig?.close();
+  }
+}

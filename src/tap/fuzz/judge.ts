@@ -1,0 +1,49 @@
+import type { Failure } from '../../format/counterexample.js';
+import { briefly, stateDiff } from '../../format/state-diff.js';
+import { indented } from '../../format/words.js';
+import { brokenInvariant } from '../../search/invariants.js';
+import type { Baseline } from './baseline.js';
+import { type TapOptions, keepsMeaning } from './options.js';
+import type { Reading, Take } from './take.js';
+
+export interface Verdict {
+  failure: Failure;
+  signature?: string;
+  detail?: string;
+}
+
+type Invariants = TapOptions<unknown>['invariants'];
+
+/** The first check that a run fails with this reading, of those that matter. */
+export async function verdictOn(
+  take: Take,
+  reading: Reading,
+  baseline: Baseline,
+  invariants: Invariants,
+  matters: (check: string) => boolean,
+): Promise<Verdict | undefined> {
+  const { fired, errors, runError } = take;
+  const [error] = errors;
+  const thrown = error && `The page threw ${error.text}${error.frames ? `\n${indented(error.frames)}` : ''}`;
+  const diff = (label: string): string | undefined =>
+    reading.error || reading.key === baseline.key
+      ? undefined
+      : stateDiff({ label: 'one event at a time', state: baseline.state }, { label, state: reading.state });
+  const paragraphs = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join('\n\n');
+
+  if (matters('sameResult') && fired.every(keepsMeaning) && (reading.key !== baseline.key || runError)) {
+    const how =
+      fired.length === 0 ? 'in one more run of the same stream' : 'when the same stream is delivered differently';
+    const message = `The page ${reading.error || reading.key === baseline.key ? 'breaks' : 'shows something else'} ${how}.`;
+    const detail = paragraphs(diff('delivered like this'), thrown, runError?.message, reading.error?.message);
+    return { failure: { check: 'sameResult', message }, detail };
+  }
+  if (matters('noPageError') && error) {
+    const failure = { check: 'noPageError', message: `The page threw an uncaught error: ${error.text}` };
+    return { failure, signature: error.signature, detail: paragraphs(error.frames, diff('with these faults')) };
+  }
+  if (reading.error) return undefined;
+  const mattering = Object.entries(invariants ?? {}).filter(([name]) => matters(`invariant:${name}`));
+  const failure = await brokenInvariant(Object.fromEntries(mattering), reading.state, structuredClone(fired));
+  return failure && { failure, detail: diff('with these faults') ?? `The page shows ${briefly(reading.state, 1000)}` };
+}

@@ -1,0 +1,16 @@
+import type { Tape } from '../../format/tape.js';
+import type { PlacedFault } from '../replay/faults.js';
+import { eventChunks } from '../tape/events.js';
+
+export type Step = PlacedFault & { stream: number };
+
+/** The tape is delivered one event at a time, with no waits, and these faults are laid over that. */
+export interface TapPlan {
+  steps: Step[];
+  /** The text of a tape that was recorded for the campaign. A live stream is never the same twice. */
+  tape?: string;
+}
+
+export function eventByEvent({ streams }: Tape): Tape {
+  return { streams: streams.map((each) => (each.kind === 'http' ? { ...each, chunks: eventChunks(each) } : each)) };
+}

@@ -1,0 +1,104 @@
+import type { Page } from '@playwright/test';
+import { within } from '../../browser/callback.js';
+import { type PageError, watchPageErrors } from '../../browser/page-errors.js';
+import type { Tape } from '../../format/tape.js';
+import { listed } from '../../format/words.js';
+import { Feed } from '../feed.js';
+import { Interception } from '../replay/intercept.js';
+import type { Answer, Library, StreamRequest, TapeLibrary } from '../replay/library.js';
+import { Player } from '../replay/player.js';
+import { libraryOf, pageLibrary, unaskedMessage } from '../replay/replay.js';
+import { servePlayer } from '../replay/serve.js';
+import { ignore } from '../sessions.js';
+import type { TapOptions } from './options.js';
+import { trackTimers } from './timers.js';
+
+// A back end's reads cannot be watched, so chunks are kept apart by time: this long, or less on a long stream.
+const SERVED_GAP_MS = { least: 2, most: 15, inAll: 400 };
+
+/** A page, wired to a tape: directly, or through the app's back end. */
+export class Rig implements Library {
+  readonly player: Player;
+  readonly hasWebSockets: boolean;
+  onError: (error: PageError) => void = () => {};
+  /** While this is pending, no request is answered. */
+  withholding: Promise<void> | undefined;
+  /** How often the page has loaded a document. */
+  loads = 0;
+  private readonly tape: TapeLibrary;
+  private readonly closers: (() => Promise<unknown>)[] = [];
+  private readonly ended = new Set<number | undefined>();
+  private passedOver = new Set<string>();
+  private readonly gapMs: number;
+
+  constructor(
+    readonly page: Page,
+    tape: Tape,
+    name: string,
+    readonly options: TapOptions<unknown>,
+    baseURL: string | undefined,
+  ) {
+    this.tape = options.serve ? libraryOf(tape, name, options) : pageLibrary(tape, name, options, baseURL);
+    this.hasWebSockets = this.tape.hasWebSockets;
+    this.player = new Player(this, { speed: Infinity });
+    const events = Math.max(...tape.streams.map(({ chunks }) => chunks.length));
+    this.gapMs = Math.max(SERVED_GAP_MS.least, Math.min(SERVED_GAP_MS.most, SERVED_GAP_MS.inAll / events));
+  }
+
+  async open(): Promise<void> {
+    const { page, player, options } = this;
+    if (options.serve) {
+      const listener = await servePlayer(player, { port: options.serve.port, gapMs: () => this.gapMs });
+      this.closers.push(() => listener.close());
+    } else {
+      const interception = await Interception.start(page, player);
+      this.passedOver = interception.passedOver;
+      this.closers.push(() => interception.stop());
+    }
+    const onLoad = (): number => this.loads++;
+    page.on('domcontentloaded', onLoad);
+    const session = await page.context().newCDPSession(page);
+    this.closers.push(() => (page.off('domcontentloaded', onLoad), within(1000, session.detach().catch(ignore))));
+    await watchPageErrors(session, (error) => this.onError(error));
+    await trackTimers(session);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.closers.splice(0).map((close) => close()));
+  }
+
+  rewind(): void {
+    this.tape.rewind();
+    this.ended.clear();
+    this.player.misses.length = 0;
+  }
+
+  /** Tells that a stream was delivered to its end. */
+  noteEnded(stream: number | undefined): void {
+    this.ended.add(stream);
+  }
+
+  unaskedMessage(): string {
+    const { serve, url } = this.options;
+    return serve
+      ? `Nothing asked http://127.0.0.1:${serve.port} for ${listed(this.tape.endpoints)}`
+      : unaskedMessage(this.tape, url, this.passedOver);
+  }
+
+  claims(request: Parameters<Library['claims']>[0]): boolean {
+    return this.tape.claims(request);
+  }
+
+  async answer(request: StreamRequest): Promise<Answer> {
+    await this.withholding;
+    const answer = this.tape.answer(request);
+    const isRepeat = !answer.giveBack && this.ended.has(answer.stream);
+    if (!isRepeat || !(request.kind === 'websocket' || isEventSource(request))) return answer;
+    // These reconnect by themselves after a clean end. They find a server with nothing more to say.
+    return { feed: Feed.of({ ...answer.feed.stream, chunks: [], end: { ms: 0, how: 'open' } }) };
+  }
+}
+
+export function isEventSource({ method, headers }: StreamRequest): boolean {
+  return method === 'GET' && headers.accept === 'text/event-stream';
+}

@@ -1,0 +1,213 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { CallbackError, TIMED_OUT, callUser, within } from '../../browser/callback.js';
+import type { PageError } from '../../browser/page-errors.js';
+import { HarnessError, SetupError } from '../../format/errors.js';
+import { canonical } from '../../format/state-diff.js';
+import { seconds } from '../../format/words.js';
+import type { PlacedFault } from '../replay/faults.js';
+import { type Rig, isEventSource } from './rig.js';
+import { hasPendingTimer } from './timers.js';
+import type { Tracer } from './tracer.js';
+
+/** What `read` gave, or how it failed. Two with the same `key` are equal. */
+export type Reading = { key: string; state: unknown; error?: undefined } | { key: string; error: CallbackError };
+
+export interface Patience {
+  /** An acceptable state has to last this long. */
+  quietMs: number;
+  /** Any other has to last this long. */
+  graceMs: number;
+  /** And for up to this long, it is not final while the page has a timeout pending. */
+  timersMs: number;
+  /** The limit of one `read`. */
+  readMs: number;
+}
+
+const RUN_LIMIT_MS = 60_000;
+const REQUEST_LIMIT_MS = 10_000;
+const SETTLE_LIMIT_MS = 30_000;
+const SAMPLE_INTERVAL_MS = 20;
+
+/** For a callback that fails when no fault is to blame. */
+export function setupError({ message, cause }: CallbackError): SetupError {
+  return new SetupError(message, { cause });
+}
+
+/** One run: calls `run`, plays the tape under some faults, and watches the page until it stops changing. */
+export class Take {
+  /** The streams of the tape that were asked for. */
+  readonly streams = new Set<number>();
+  reading: Reading | undefined;
+  /** Why `run` failed, once the stream had been asked for. */
+  runError: CallbackError | undefined;
+  /** The longest that the page stood still after the stream's end, and then changed after all. */
+  longestPauseMs = 0;
+  longestReadMs = 0;
+  isStillChanging = false;
+  hasEventSource = false;
+  private readonly thrown: PageError[] = [];
+  private readonly requestsBefore: number;
+  private readonly loadsBefore: number;
+  private readonly running: Promise<CallbackError | undefined>;
+  private readonly startedAt = performance.now();
+  private hasRun = false;
+  private isOver = false;
+  private changedAt = 0;
+
+  constructor(
+    private readonly rig: Rig,
+    faults: readonly PlacedFault[],
+    private readonly tracer?: Tracer,
+  ) {
+    const { player, page, options } = rig;
+    [this.requestsBefore, this.loadsBefore] = [player.requests, rig.loads];
+    rig.rewind();
+    rig.onError = (error) => (this.thrown.push(error), tracer?.error(error));
+    player.faults = faults;
+    player.onEvent = (play, event) => {
+      const { stream, giveBack: isFirstTime } = play.answered ?? {};
+      if (stream !== undefined) this.streams.add(stream);
+      if (event.type === 'end' && event.how === 'complete') rig.noteEnded(stream);
+      // An app that polls would otherwise never count as quiet.
+      if (isFirstTime) this.changedAt = performance.now();
+      this.hasEventSource ||= isEventSource(play.request);
+      tracer?.played(play, event);
+    };
+    this.running = callUser('`run`', RUN_LIMIT_MS, () => options.run(page))
+      .then(
+        () => undefined,
+        (error: CallbackError) => error,
+      )
+      .finally(() => ((this.hasRun = true), player.changed.notify()));
+  }
+
+  get errors(): PageError[] {
+    return this.thrown.filter(({ isRevoked }) => !isRevoked);
+  }
+
+  get fired(): PlacedFault[] {
+    return [...this.rig.player.fired.keys()];
+  }
+
+  get requests(): number {
+    return this.rig.player.requests - this.requestsBefore;
+  }
+
+  get hasNavigated(): boolean {
+    return this.rig.loads > this.loadsBefore;
+  }
+
+  /** Throws a SetupError if `run` does not start the stream. */
+  async requested(limitMs = Infinity): Promise<void> {
+    const { changed } = this.rig.player;
+    await changed.until(() => this.requests > 0 || this.hasRun, limitMs);
+    const error = this.hasRun && this.requests === 0 ? await this.running : undefined;
+    this.checkPage();
+    if (error) throw setupError(error);
+    if (await changed.until(() => this.requests > 0, Math.min(limitMs, REQUEST_LIMIT_MS))) return;
+    throw new SetupError(`${this.rig.unaskedMessage()}. \`run\` has to start the stream each time that it is called.`);
+  }
+
+  /** Whether `run` succeeds within this time. */
+  async runs(limitMs: number): Promise<boolean> {
+    return (await within(limitMs, this.running)) === undefined;
+  }
+
+  /** Waits for the stream's end, and then for `run`, which may itself be waiting for the page. */
+  async played(runLimitMs: number): Promise<void> {
+    await this.streamsOver();
+    const result = await within(runLimitMs, this.running);
+    const late = `\`run\` had not finished ${seconds(runLimitMs)} after the stream's end.`;
+    this.runError = result === TIMED_OUT ? new CallbackError(late) : result;
+  }
+
+  /** Gives an app that reconnects the time to do so. True if it did. */
+  async retried(limitMs: number, isWorthWaiting: boolean): Promise<boolean> {
+    const until = performance.now() + limitMs;
+    while (this.requests < 2 && performance.now() < until && (isWorthWaiting || (await this.hasTimer(limitMs)))) {
+      await this.rig.player.changed.until(() => this.requests > 1, 50);
+    }
+    return this.requests > 1;
+  }
+
+  /** Reads until the state is acceptable and quiet, or has stayed otherwise for good. */
+  async settle(patience: Patience, isAcceptable: (reading: Reading) => boolean | Promise<boolean>): Promise<Reading> {
+    const start = performance.now();
+    this.isOver = true;
+    for (let before: string | undefined; ;) {
+      await this.streamsOver();
+      const askedAt = performance.now();
+      const reading = await this.read(patience.readMs);
+      const now = performance.now();
+      this.longestReadMs = Math.max(this.longestReadMs, now - askedAt);
+      if (reading.key !== before) {
+        if (before !== undefined) this.longestPauseMs = Math.max(this.longestPauseMs, askedAt - this.changedAt);
+        this.changedAt = reading.error ? askedAt : now;
+      }
+      before = reading.key;
+      // Only a read that began after the wait proves that the state outlasted it.
+      const stillMs = (reading.error ? now : askedAt) - this.changedAt;
+      if (stillMs >= patience.quietMs && (await isAcceptable(reading))) return reading;
+      const mayChange = async (): Promise<boolean> => stillMs < patience.timersMs && this.hasTimer(patience.timersMs);
+      if (stillMs >= Math.max(patience.quietMs, patience.graceMs) && !(await mayChange())) {
+        // A timeout may have fired since the read.
+        const isSame = patience.timersMs === 0 || reading.error || (await this.read(patience.readMs)).key === before;
+        if (isSame && performance.now() - this.changedAt >= stillMs && !this.rig.player.has('playing')) return reading;
+      }
+      if ((this.isStillChanging = now - start > SETTLE_LIMIT_MS + patience.graceMs)) return reading;
+      const untilQuiet = patience.quietMs - (now - this.changedAt);
+      const interval = Math.min(100, 5 + (now - this.changedAt) / 4);
+      await sleep(untilQuiet > 0 ? Math.min(untilQuiet + 1, interval) : interval);
+    }
+  }
+
+  /** Reads the page while the stream plays, for the trace. */
+  async sample(): Promise<void> {
+    while (!this.isOver) {
+      await this.read(500).catch(() => {});
+      await sleep(SAMPLE_INTERVAL_MS);
+    }
+  }
+
+  async read(limitMs: number): Promise<Reading> {
+    const { options, page } = this.rig;
+    const wasOver = this.isOver;
+    let reading: Reading;
+    try {
+      const state = await callUser('`read`', limitMs, () => options.read(page));
+      reading = { key: JSON.stringify(canonical(state, 'What `read` gives')), state };
+    } catch (error) {
+      this.checkPage();
+      if (!(error instanceof CallbackError)) throw error;
+      reading = { key: 'error', error };
+    }
+    // A slow sample must not overwrite what was read after it.
+    if (wasOver !== this.isOver) return reading;
+    if (!reading.error && reading.key !== this.reading?.key) this.tracer?.state(reading.state);
+    return (this.reading = reading);
+  }
+
+  /** Resets what is still open. What the page makes of that belongs to no run. */
+  async end(): Promise<void> {
+    const { player } = this.rig;
+    this.isOver = true;
+    this.rig.onError = player.onEvent = () => {};
+    const isOpen = [...player.plays].some(({ isGone, ending }) => !isGone && ending !== 'complete');
+    await player.reset();
+    if (isOpen) await sleep(30);
+  }
+
+  private hasTimer(maxDelayMs: number): Promise<boolean> {
+    return hasPendingTimer(this.rig.page, performance.now() - this.startedAt, maxDelayMs);
+  }
+
+  private async streamsOver(): Promise<void> {
+    const { player } = this.rig;
+    if (await player.changed.until(() => !player.has('playing'), 3 * RUN_LIMIT_MS)) return;
+    throw new HarnessError(`The stream was still playing after ${seconds(3 * RUN_LIMIT_MS)}. Use a shorter tape.`);
+  }
+
+  private checkPage(): void {
+    if (this.rig.page.isClosed()) throw new HarnessError('The page was closed in the middle of the campaign.');
+  }
+}
