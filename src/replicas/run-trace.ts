@@ -71,7 +71,9 @@ export class RunTrace {
       const body = event.type === 'send' && this.bodies.get(event.id);
       return body ? { ...event, ...preview(event.label, body) } : event;
     });
-    return traceText({ kind: 'replicas', lanes: [...this.lanes, { id: SERVER_LANE, label: 'server' }] }, events);
+    // In the middle, the fewest messages cross another client's lane.
+    const lanes = this.lanes.toSpliced(Math.max(1, this.lanes.length >> 1), 0, { id: SERVER_LANE, label: 'server' });
+    return traceText({ kind: 'replicas', lanes }, events);
   }
 }
 
