@@ -21,6 +21,6 @@ export function traceFullOf(text: string) {
     { t: 8, type: 'log', lane, level: 'error', text, data },
     { t: 9, type: 'operation', lane, text, end: 10 },
     { t: 11, type: 'screenshot', lane, mediaType: 'image/png', base64: text },
-    { t: 12, type: 'violation', check: text, message: text, lanes: [lane], tokens: [text] },
+    { t: 12, type: 'violation', check: text, message: text, lanes: [lane], tokens: [`${text}3`] },
   ]);
 }

@@ -65,7 +65,7 @@ test('the history of a token follows it through bytes and states', () => {
   expect(tokenHistory(timelineOf(lostEdit()), 'tok2').map(({ text }) => text)).toEqual([
     'bob: types "tok2"',
     'bob has it.',
-    expect.stringContaining('bob sends “update”'),
+    'bob → server, held: update',
     expect.stringContaining('is lost'),
     'bob no longer has it.',
   ]);

@@ -15,6 +15,7 @@ test('it opens on the violation with its evidence, and the keys move through the
   await page.keyboard.press('Shift+ArrowLeft');
   await expect(captionOf(page)).toHaveText('After 20 ms, bob is back online');
   await expect(stateOf(page, 'bob')).toHaveText('tok1 tok2');
+  await expect(stateOf(page, 'bob').locator('mark')).toHaveText('tok2');
   await expect(page.getByTestId('difference').locator('> ins')).toHaveText('tok2');
   await page.getByLabel('Compare with').selectOption('diff with bob');
   await expect(page.getByTestId('difference').locator('> del')).toHaveText('tok2');

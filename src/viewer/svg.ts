@@ -9,7 +9,7 @@ import { HEAD_HEIGHT, laneHeads } from './picture/lanes.js';
 import { Frame, ROW_HEIGHT, Rows, widthFor } from './picture/layout.js';
 import { type Shape, markup, shape } from './picture/shapes.js';
 import { PICTURE_STYLES } from './picture/styles.js';
-import { fitted, wrapped } from './picture/text.js';
+import { fitted, withBlame, wrapped } from './picture/text.js';
 
 /** A part of the picture, drawn from its own top. */
 interface Section {
@@ -97,7 +97,7 @@ function lastStates(timeline: Timeline, width: number): Section {
     return [
       shape('text', { x: 2 * MARGIN, y: y + LINE_HEIGHT, class: `bold${bad}` }, names[at]!.text),
       ...wrapped(text, room, { size: 11, isMono: true }, 2).map((line, row) =>
-        shape('text', { x: valueX, y: (y += row ? 14 : LINE_HEIGHT), class: `mono${bad}` }, line),
+        shape('text', { x: valueX, y: (y += row ? 14 : LINE_HEIGHT), class: 'mono' }, ...withBlame(timeline, line)),
       ),
     ];
   });

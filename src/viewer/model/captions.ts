@@ -6,6 +6,11 @@ import { inline, inlineFromChange } from './values.js';
 
 const VALUE_LENGTH = 70;
 const CHANGES_TOLD = 5;
+const RECOVERIES = new Map([
+  ['crash', 'restarts'],
+  ['offline', 'is back online'],
+  ['freeze', 'runs again'],
+]);
 
 export function timeText(ms: number): string {
   const size = Math.abs(ms);
@@ -44,7 +49,8 @@ export function factsOf({ header, events }: Timeline): string {
 export function caption(timeline: Timeline, index: number): string {
   const event = timeline.events[index]!;
   const name = (lane: string): string => timeline.lane(lane).label;
-  const about = (lane: string, text: string): string => (text.includes(name(lane)) ? text : `${name(lane)}: ${text}`);
+  const about = (lane: string, text: string, joint = ': '): string =>
+    text.includes(name(lane)) ? text : name(lane) + joint + text;
   const message = timeline.messageAt[index];
   const subject = ({ send }: Message): string => `“${send.label}” from ${name(send.from)} to ${name(send.to)}`;
   const since = (start: number): string => timeText(event.t - timeline.events[start]!.t);
@@ -63,7 +69,7 @@ export function caption(timeline: Timeline, index: number): string {
     case 'drop':
       return `${subject(message!)} is lost: ${event.reason}.`;
     case 'fault':
-      return `Fault: ${event.text}`;
+      return `Fault: ${event.lanes.length === 1 ? about(event.lanes[0]!, event.text, ' ') : event.text}`;
     case 'heal':
       return `After ${since(timeline.spanAt.get(index)!.start)}, ${healText(timeline, index)}`;
     case 'state':
@@ -95,8 +101,9 @@ function fateOf({ events }: Timeline, { heldAt, ends }: Message): string {
 
 export function healText(timeline: Timeline, index: number): string {
   const { fault, lanes } = timeline.spanAt.get(index)!.event as EventOf<'fault'>;
-  const restart = fault === 'crash' && lanes.length === 1 ? `${timeline.lane(lanes[0]!).label} restarts` : undefined;
-  return (timeline.events[index] as EventOf<'heal'>).text ?? restart ?? `${fault} ends`;
+  const subject = lanes.length === 1 ? timeline.lane(lanes[0]!).label : undefined;
+  const recovery = subject !== undefined && RECOVERIES.has(fault) ? `${subject} ${RECOVERIES.get(fault)}` : undefined;
+  return (timeline.events[index] as EventOf<'heal'>).text ?? recovery ?? `${fault} ends`;
 }
 
 export function operationText({ text, end, order, unplaceable }: EventOf<'operation'>): string {

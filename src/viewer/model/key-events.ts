@@ -1,5 +1,6 @@
 import { causeOf, chainToViolation } from './causes.js';
 import { type EventOf, type Message, type Timeline, eventsOfMessage } from './timeline.js';
+import { MAX_FOLLOWED } from './tokens.js';
 import { wordsIn } from './values.js';
 
 /** Events that are shown together or not at all. */
@@ -19,7 +20,6 @@ const ROOM = { verdict: 80, story: 56, evidence: 46, context: 36, filler: 20, re
 const RANKS = Object.keys(ROOM) as Rank[];
 const MAX_ALIKE = 2;
 const MAX_CHAIN = 4;
-const MAX_TOKENS = 12;
 
 /** The indexes of the few events that explain a run, in order. */
 export function keyEvents(timeline: Timeline): number[] {
@@ -52,9 +52,10 @@ export function keyEvents(timeline: Timeline): number[] {
 
 function unitsOf(timeline: Timeline): Unit[] {
   const tokens = timeline.events.flatMap((event) => (event.type === 'action' && event.token ? [event.token] : []));
-  const blamed = timeline.violation?.tokens?.slice(0, MAX_TOKENS) ?? [];
-  const followed = [...blamed, ...tokens.slice(-MAX_TOKENS)];
+  const blamed = timeline.violation?.tokens?.slice(0, MAX_FOLLOWED) ?? [];
+  const followed = [...blamed, ...tokens.slice(-MAX_FOLLOWED)];
   const chain = chainToViolation(timeline, MAX_CHAIN);
+  const alreadySent = new Set<string>();
 
   return timeline.events.flatMap((event, index): Unit | [] => {
     const alone = (rank: Rank, likeness?: string): Unit => ({ indexes: [index], rank, likeness });
@@ -72,7 +73,7 @@ function unitsOf(timeline: Timeline): Unit[] {
       case 'send': {
         const message = timeline.messageAt[index]!;
         if (chain.includes(message)) return { indexes: eventsOfMessage(message), rank: 'story' };
-        return messageUnit(timeline, message, followed);
+        return messageUnit(timeline, message, followed, alreadySent);
       }
       case 'state':
       case 'patch':
@@ -104,7 +105,12 @@ function stateUnit(timeline: Timeline, event: EventOf<'state' | 'patch'>, index:
   return { indexes: [index, ...(cause ? eventsOfMessage(cause) : [])], rank: 'evidence', rows: cause ? 2 : 1 };
 }
 
-function messageUnit({ events }: Timeline, message: Message, tokens: readonly string[]): Unit {
+function messageUnit(
+  { events }: Timeline,
+  message: Message,
+  tokens: readonly string[],
+  alreadySent: Set<string>,
+): Unit {
   const { send, heldAt, ends } = message;
   const indexes = eventsOfMessage(message);
   const words = tokens.length > 0 ? `${send.label} ${wordsIn(send.data)}` : '';
@@ -112,7 +118,11 @@ function messageUnit({ events }: Timeline, message: Message, tokens: readonly st
   const loss = ends.map((end) => events[end]!).find(({ type }) => type === 'drop');
   const isTouched = heldAt !== undefined || ends.length > 1 || loss !== undefined;
   const link = `${send.from} ${send.to}`;
-  if (carried.length === 0 && !isTouched) return { indexes, rank: 'filler', likeness: `${link} ${send.label}` };
+  // Many servers send an edit back to its author too.
+  const isEcho = alreadySent.has(`${send.to} ${send.from} ${carried.join(' ')}`);
+  if (!isEcho) alreadySent.add(`${link} ${carried.join(' ')}`);
+  if ((carried.length === 0 || isEcho) && !isTouched)
+    return { indexes, rank: 'filler', likeness: `${link} ${send.label}` };
   // A partition or a crash loses messages on every link, and a few of them tell that as well as all.
   const isOneOfMany = loss?.type === 'drop' && heldAt === undefined && carried.length === 0;
   const likeness = isOneOfMany ? loss.reason : [link, isTouched, ...carried].join(' ');

@@ -10,6 +10,9 @@ export interface TokenStep {
   isHarm: boolean;
 }
 
+/** How many tokens are looked for in every message. */
+export const MAX_FOLLOWED = 12;
+
 /** Who wrote a token, which messages carried it, and where it appeared, doubled and vanished. */
 export function tokenHistory(timeline: Timeline, token: string): TokenStep[] {
   const steps: TokenStep[] = [];
@@ -17,9 +20,11 @@ export function tokenHistory(timeline: Timeline, token: string): TokenStep[] {
   for (const [index, event] of timeline.events.entries()) {
     if (event.type === 'action' && event.token === token) tell(index);
   }
-  for (const { send, sentAt, ends } of timeline.messages) {
+  for (const { send, sentAt, heldAt, ends } of timeline.messages) {
     if (!`${send.label} ${wordsIn(send.data)}`.includes(token)) continue;
-    tell(sentAt);
+    const [from, to] = [send.from, send.to].map((lane) => timeline.lane(lane).label);
+    const text = `${from} → ${to}${heldAt === undefined ? '' : ', held'}: ${send.label}`;
+    steps.push({ index: sentAt, text, isHarm: false });
     for (const end of ends) if (timeline.events[end]!.type === 'drop') tell(end, true);
   }
   for (const { label, states } of timeline.lanes) {
@@ -33,4 +38,13 @@ export function tokenHistory(timeline: Timeline, token: string): TokenStep[] {
     }
   }
   return steps.sort((one, other) => one.index - other.index);
+}
+
+/** `text` in parts, of which every second one is a token that the violation names. */
+export function splitAtBlamed({ violation }: Timeline, text: string): string[] {
+  const tokens =
+    violation?.tokens?.slice(0, MAX_FOLLOWED).filter((token) => token !== '' && text.includes(token)) ?? [];
+  if (tokens.length === 0) return [text];
+  const patterns = tokens.map((token) => token.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  return text.split(new RegExp(`(${patterns.join('|')})`));
 }

@@ -40,7 +40,7 @@ export function EventPanel({ view: { timeline, cursor, isPlaying } }: { view: Vi
       )}
       {data !== undefined && (
         <pre data-testid="contents">
-          <LongText text={pretty(data)} />
+          <LongText text={pretty(data)} blameBy={timeline} />
         </pre>
       )}
     </section>

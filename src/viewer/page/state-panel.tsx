@@ -52,7 +52,9 @@ export function StatePanel({ view: { timeline, cursor } }: { view: View }): JSX.
                 </span>
               )}
             </h3>
-            <pre data-testid="state">{own ? <LongText text={packed(own.state)} /> : <i class="faint">none yet</i>}</pre>
+            <pre data-testid="state">
+              {own ? <LongText text={packed(own.state)} blameBy={timeline} /> : <i class="faint">none yet</i>}
+            </pre>
             {differs && <Difference base={other} own={own!} />}
           </article>
         );

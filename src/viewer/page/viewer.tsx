@@ -32,8 +32,8 @@ export function Viewer({ timeline }: { timeline: Timeline }): JSX.Element {
         <aside aria-label="At the cursor" tabIndex={0}>
           <EventPanel view={view} />
           <StatePanel view={view} />
-          <TokenHistories view={view} />
           <Screenshots view={view} />
+          <TokenHistories view={view} />
           <ErrorList view={view} />
         </aside>
       </main>

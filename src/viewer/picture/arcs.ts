@@ -2,7 +2,7 @@ import { countUpTo } from '../model/states.js';
 import type { Message } from '../model/timeline.js';
 import { type Frame, GUTTER } from './layout.js';
 import { type Shape, path, shape } from './shapes.js';
-import { fitted } from './text.js';
+import { fitted, withBlame } from './text.js';
 
 const MAX_PASSING = 200;
 const WAITING_SLOTS = 6;
@@ -33,7 +33,9 @@ function arc(frame: Frame, message: Message, isSelected: boolean): Shape {
     if (!frame.hasLabels) return;
     const room = side > 0 ? frame.width - x - 4 : x - GUTTER;
     const attributes = { x, y, class: 'small halo', 'text-anchor': side > 0 ? undefined : 'end' };
-    parts.push(shape('text', attributes, fitted(text, Math.min(room, 440), { size: 11 }).text));
+    parts.push(
+      shape('text', attributes, ...withBlame(frame.timeline, fitted(text, Math.min(room, 440), { size: 11 }).text)),
+    );
   };
 
   // A message that is held or lost gets part of the way: to the last gap before its receiver.

@@ -66,6 +66,8 @@ export class Rows {
     // The names of a partition's sides stand below its start.
     const before = this.timeline.events[this.shown[position - 1] ?? -1];
     if (before?.type === 'fault' && before.groups) return 1.5;
+    // A message's label stands above its arrow, and needs room below a pill.
+    if (type === 'send' && before && !this.timeline.messageAt[this.shown[position - 1]!]) return 1.2;
     if (!message || type === 'send' || message.heldAt !== undefined) return 1;
     if (this.shown[position - 1] === message.sentAt && !this.continuesBroadcast(position - 1)) return 0;
     if (type === 'drop') return 1;

@@ -3,7 +3,7 @@ import { inline } from '../model/values.js';
 import { type Frame, GUTTER } from './layout.js';
 import { type Shape, path, shape } from './shapes.js';
 import { roleColour } from './styles.js';
-import { fitted } from './text.js';
+import { fitted, withBlame } from './text.js';
 
 interface Pill {
   kind: 'action' | 'fault' | 'heal' | 'error' | 'violation' | 'operation' | 'role' | 'state' | 'note' | 'quiet';
@@ -68,7 +68,8 @@ function pillAt({ timeline, hasLabels }: Frame, index: number): Pill | undefined
 
 function drawPill(frame: Frame, index: number, { kind, text, colour }: Pill, laneX: number | undefined): Shape {
   const y = frame.y(index);
-  const anchorX = laneX ?? (GUTTER + frame.width) / 2;
+  // Between two lanes, where it hides neither.
+  const anchorX = laneX ?? GUTTER + Math.max(0.5, frame.timeline.lanes.length >> 1) * frame.laneWidth;
   const style = colour && `--edge:var(--${colour});--fill:color-mix(in srgb,var(--${colour}) 24%,var(--paper))`;
   const group = { class: `pill ${kind}`, style, 'data-event': index };
   if (!frame.hasLabels) {
@@ -80,7 +81,8 @@ function drawPill(frame: Frame, index: number, { kind, text, colour }: Pill, lan
   const isCentred = laneX === undefined || kind === 'role';
   const padding = isCentred ? 16 : 27;
   const [roomLeft, roomRight] = [anchorX - GUTTER, frame.width - anchorX];
-  const room = kind === 'role' ? frame.laneWidth : isCentred ? roomLeft + roomRight : Math.max(roomLeft, roomRight);
+  const room =
+    kind === 'role' ? frame.laneWidth : isCentred ? 2 * Math.min(roomLeft, roomRight) : Math.max(roomLeft, roomRight);
   const line = fitted(text, Math.min(MAX_PILL_WIDTH, room) - padding, font);
   const width = line.width + padding;
   const place = isCentred
@@ -95,7 +97,11 @@ function drawPill(frame: Frame, index: number, { kind, text, colour }: Pill, lan
     group,
     shape('rect', { x: place.x, y: y - PILL_HEIGHT / 2, width, height: PILL_HEIGHT, rx }),
     !isCentred && shape('circle', { cx: anchorX, cy: y, r: 3 }),
-    shape('text', { x: place.textX, y: y + 4, class: textClass, 'text-anchor': place.anchor }, line.text),
+    shape(
+      'text',
+      { x: place.textX, y: y + 4, class: textClass, 'text-anchor': place.anchor },
+      ...(kind === 'state' ? withBlame(frame.timeline, line.text) : [line.text]),
+    ),
   );
 }
 

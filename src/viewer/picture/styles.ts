@@ -80,5 +80,6 @@ text.side{fill:var(--fault)}
 .bar.unplaceable{fill:var(--bad);stroke:var(--bad);stroke-width:2}
 .alarm{stroke:var(--bad);stroke-width:2}
 .verdict{fill:var(--bad-wash);stroke:var(--bad)}
+tspan.blame{fill:var(--bad);font-weight:700}
 text.bad{fill:var(--bad)}
 `;

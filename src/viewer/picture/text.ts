@@ -1,3 +1,7 @@
+import type { Timeline } from '../model/timeline.js';
+import { splitAtBlamed } from '../model/tokens.js';
+import { type Shape, shape } from './shapes.js';
+
 /** SVG does not lay out text, and Node cannot measure it, so widths are estimated: for Arial, and a little wide. */
 export interface Font {
   size: number;
@@ -48,4 +52,9 @@ export function wrapped(text: string, maxWidth: number, font: Font, maxLines: nu
     rest = rest.slice(length).trimStart();
   }
   return rest === '' ? lines : [...lines, fitted(rest, maxWidth, font).text];
+}
+
+/** `text`, with the tokens that were lost or doubled picked out. */
+export function withBlame(timeline: Timeline, text: string): (Shape | string)[] {
+  return splitAtBlamed(timeline, text).map((part, at) => (at % 2 ? shape('tspan', { class: 'blame' }, part) : part));
 }
