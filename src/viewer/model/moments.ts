@@ -1,5 +1,5 @@
 import type { TraceEvent } from '../../format/trace.js';
-import type { Moment } from './timeline.js';
+import type { EventOf, Moment } from './timeline.js';
 
 /** A trace's events in the order in which they are told. */
 export function momentsOf(events: readonly TraceEvent[]): readonly Moment[] {
@@ -17,16 +17,20 @@ function withoutColours(event: TraceEvent): TraceEvent {
 function withPatchesFirst(events: readonly TraceEvent[]): TraceEvent[] {
   const told: TraceEvent[] = [];
   for (const event of events) {
-    let place = told.length;
-    while (event.type === 'patch' && isOfHandler(told[place - 1], event.lane, event.t)) place--;
-    if (place === told.length) told.push(event);
-    else told.splice(place, 0, event);
+    if (event.type === 'patch') told.splice(firstSendOfHandler(told, event), 0, event);
+    else told.push(event);
   }
   return told;
 }
 
-function isOfHandler(event: TraceEvent | undefined, lane: string, t: number): boolean {
-  return event?.type === 'send' && event.t === t && event.from === lane;
+function firstSendOfHandler(told: readonly TraceEvent[], { lane, t }: EventOf<'patch'>): number {
+  let first = told.length;
+  for (let place = told.length - 1; told[place]?.t === t; place--) {
+    const event = told[place]!;
+    if (event.type === 'send' && event.from === lane) first = place;
+    else if (!['hold', 'drop', 'log'].includes(event.type)) break;
+  }
+  return first;
 }
 
 /** Equal times are concurrent, so an operation ends after all else at that time, but for a violation. */
