@@ -12,7 +12,7 @@ export class StrategicAdversary implements Adversary {
   private watchers: ChangeWatcher[] = [];
   private readonly lastingKinds: LastingStep['kind'][];
   private readonly requests: Strategy['requests'];
-  private readonly nameDraws = new Map<string, number>();
+  private readonly nameDraws = new Map<string | number, number>();
   private draws = 0;
   private stepsLeft: number;
 
@@ -49,12 +49,14 @@ export class StrategicAdversary implements Adversary {
 
     // At once, while its messages are still in flight; or a few round trips later.
     const isAtOnce = this.chance(0.6);
-    const at = Math.floor(time) + 1 + (isAtOnce ? 0 : this.int(0, 6 * this.arena.maxLatencyMs));
-    const asks = this.requests.length > 0 && this.arena.servers.includes(id) && this.chance(isAtOnce ? 0.7 : 0.25);
-    if (asks) this.request(id, at);
+    const soon = Math.floor(time) + 1;
+    const at = soon + (isAtOnce ? 0 : this.int(0, 6 * this.arena.maxLatencyMs));
+    const asks = this.requests.length > 0 && this.arena.servers.includes(id) && this.chance(isAtOnce ? 0.8 : 0.4);
+    for (let burst = asks ? this.pick([1, 1, 2, 3]) : 0; burst > 0 && this.requests.length > 0; burst--)
+      this.request(id, soon);
     if (this.stepsLeft <= 0 || (asks && targets.length === 0 && this.chance(0.5))) return;
     if (maxInForce < Infinity) script.healEarly(maxInForce - 1, at);
-    this.strike(id, at, asks);
+    this.strike(id, at, asks && isAtOnce);
   }
 
   onSend(sender: Host, to: number, type: string, isExposed: boolean): SendStep | undefined {
@@ -67,7 +69,8 @@ export class StrategicAdversary implements Adversary {
     let step: SendStep | undefined;
     if (afterSends > 0 && this.chance(crash)) {
       step = { kind: 'crash', at, until: this.endOf('crash', Math.ceil(at)), node: from, afterSends };
-    } else if (!isExposed) return undefined;
+      this.greet(from, step.until!);
+    } else if (!isExposed || this.drawFor(from * this.watchers.length + to) >= strategy.linkShare) return undefined;
     else if (this.chance(drop)) step = { kind: 'drop', at, from, to, type };
     else if (this.chance(latency)) step = { kind: 'latency', at, from, to, type, byMs: this.duration('latency') };
     else if (this.chance(duplicate)) step = { kind: 'duplicate', at, from, to, type, byMs: this.duration('duplicate') };
@@ -79,6 +82,12 @@ export class StrategicAdversary implements Adversary {
     this.sim.script.add({ kind: 'request', at, node, request: this.requests.pop()! });
   }
 
+  /** A request for a node that has just restarted, while answers to its last life may still be on their way. */
+  private greet(node: number, restartAt: number): void {
+    const canAsk = this.strategy.targets.length === 0 && this.requests.length > 0 && this.arena.servers.includes(node);
+    if (canAsk && this.chance(0.5)) this.request(node, restartAt + this.int(0, this.arena.maxLatencyMs));
+  }
+
   private strike(node: number, at: number, isBusy = false): void {
     if (this.lastingKinds.length === 0 || this.stepsLeft <= 0) return;
     const kind = this.pick(this.lastingKinds);
@@ -86,6 +95,7 @@ export class StrategicAdversary implements Adversary {
     this.stepsLeft--;
     const span = { at, until: this.endOf(kind, at) };
     if (kind === 'partition') return this.sim.script.add({ kind, ...span, ...this.sidesAround(node) });
+    if (kind === 'crash') this.greet(node, span.until);
     if (kind === 'crash' && isBusy && this.chance(0.7))
       return this.sim.script.add({ kind, ...span, node, afterSends: 1 });
     if (kind !== 'clockSkew') return this.sim.script.add({ kind, ...span, node });
@@ -110,7 +120,10 @@ export class StrategicAdversary implements Adversary {
   }
 
   private endOf(kind: LastingStep['kind'], at: number): number {
-    return Math.max(at + 1, Math.min(at + this.duration(kind), lastFaultAt(this.arena)));
+    return Math.max(
+      at + 1,
+      Math.min(at + this.duration(kind), this.strategy.targets.length > 0 ? this.strategy.to : lastFaultAt(this.arena)),
+    );
   }
 
   private duration(kind: LastingStep['kind'] | 'latency' | 'duplicate'): number {
@@ -122,8 +135,8 @@ export class StrategicAdversary implements Adversary {
     return Math.min(ms, this.arena.faults[kind]!.maxMs, lastFaultAt(this.arena));
   }
 
-  /** One draw for each name of a field or a message type, which decides whether this run attends to it. */
-  private drawFor(name: string): number {
+  /** One draw for each change, message type or link, which decides whether this run attends to it. */
+  private drawFor(name: string | number): number {
     let drawn = this.nameDraws.get(name);
     if (drawn === undefined) this.nameDraws.set(name, (drawn = this.random()));
     return drawn;

@@ -17,10 +17,10 @@ export type SimFault = keyof SimFaultTunings;
 
 const [maxRate, maxMs] = [aNumber(0, 1), aNumber(1)];
 const lasting = { tuning: { maxMs: Infinity }, rules: { maxMs } };
-const delaying = { byDefault: true, tuning: { maxRate: 0.5, maxMs: Infinity }, rules: { maxRate, maxMs } };
+const delaying = { byDefault: true, tuning: { maxRate: 1, maxMs: Infinity }, rules: { maxRate, maxMs } };
 
 export const SIM_FAULTS: FaultTable<SimFaultTunings> = {
-  drop: { byDefault: true, tuning: { maxRate: 0.5 }, rules: { maxRate } },
+  drop: { byDefault: true, tuning: { maxRate: 1 }, rules: { maxRate } },
   duplicate: delaying,
   latency: delaying,
   partition: { byDefault: true, ...lasting },

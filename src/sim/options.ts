@@ -11,6 +11,7 @@ import {
   isRecord,
   rule,
 } from '../format/options.js';
+import { count } from '../format/words.js';
 import type { Scenario } from './engine/simulation.js';
 import type { Conditions, Invariant, ProcessClass, Until, World } from './engine/types.js';
 
@@ -69,7 +70,7 @@ export function processesOf({ nodes, process }: SystemOptions<unknown, unknown>)
   if (typeof process === 'function') return Array.from({ length: nodes }, () => process);
   if (process.length === nodes) return process;
   throw new SetupError(
-    `"process" lists ${process.length} classes for ${nodes} nodes. Give one class, or one for each node.`,
+    `"process" lists ${count(process.length, 'class', 'classes')} for ${count(nodes, 'node')}. Give one class, or one for each node.`,
   );
 }
 

@@ -34,21 +34,23 @@ export interface Strategy {
   targets: string[];
   /** An aimed fault heals older ones, so that no more than so many are in force. */
   maxInForce: number;
-  /** The chance of each fault for a message, and the share of message types that count. */
+  /** The chance of each fault for a message, and the share of message types and of links that count. */
   messageRates: Partial<Record<SimFault, number>>;
   typeShare: number;
+  linkShare: number;
   /** The share of partitions that cut off one node alone, and the share that are one-way. */
   loneShare: number;
   oneWayShare: number;
   requests: Drawn[];
-  /** How many of the requests are kept for nodes whose state has just changed. */
+  /** How many of the requests are kept for nodes that have just changed or restarted. */
   aimedRequests: number;
   maxSteps: number;
 }
 
 // The rest of a run shows what the last faults did.
 const FAULTY_SHARE = 0.8;
-const CHASING_SHARE = 0.5;
+const SHARES = { chasing: 0.35, storm: 0.4 };
+const MESSAGE_KINDS = ['drop', 'duplicate', 'latency'] as const;
 const MAX_STEPS = 400;
 
 export const LASTING_KINDS = ['partition', 'crash', 'freeze', 'clockSkew'] as const;
@@ -68,17 +70,17 @@ export async function strategyFor(dice: Dice, arena: Arena, maxSteps = MAX_STEPS
   const kinds = dice.swarm(Object.keys(faults) as SimFault[]);
   const end = lastFaultAt(arena);
   // Some systems do all their work in the first few round trips, and others only wake up late.
-  const length = dice.chance(0.5) ? end : anyMagnitude(fraction(), 2 * maxLatencyMs, end);
+  const length = dice.chance(0.4) ? end : anyMagnitude(fraction(), 2 * maxLatencyMs, end);
   const from = dice.chance(0.7) ? 0 : dice.int(0, end - length);
 
   const messageRates: Strategy['messageRates'] = {};
-  for (const kind of ['drop', 'duplicate', 'latency'] as const) {
-    if (kinds.includes(kind)) messageRates[kind] = faults[kind]!.maxRate * dice.pick([0.02, 0.1, 0.3, 1]);
+  for (const kind of MESSAGE_KINDS) {
+    if (kinds.includes(kind)) messageRates[kind] = faults[kind]!.maxRate * dice.pick([0.02, 0.1, 0.3, 0.5, 0.8, 1]);
   }
   if (kinds.includes('crash') && dice.chance(0.5)) messageRates.crash = dice.pick([0.01, 0.05, 0.25]);
 
   const requests: Drawn[] = [];
-  const amount = arbitrary ? Math.min(maxSteps, dice.int(1, dice.pick([3, 8, 20]))) : 0;
+  const amount = arbitrary ? Math.min(maxSteps, dice.int(1, dice.pick([4, 10, 20]))) : 0;
   while (requests.length < amount) requests.push(await draw(arbitrary!, dice.seed(), 'A request'));
   const aimRate = dice.pick([0, 0.05, 0.2, 0.5, 0.9]);
   const scattered: Strategy = {
@@ -94,6 +96,7 @@ export async function strategyFor(dice: Dice, arena: Arena, maxSteps = MAX_STEPS
     maxInForce: Infinity,
     messageRates,
     typeShare: dice.pick([0.3, 0.6, 1]),
+    linkShare: dice.pick([0.4, 0.7, 1]),
     loneShare: dice.pick([0, 0.5, 1]),
     oneWayShare: dice.pick([0, 0, 0.3, 1]),
     requests,
@@ -101,7 +104,31 @@ export async function strategyFor(dice: Dice, arena: Arena, maxSteps = MAX_STEPS
     maxSteps,
   };
   const canChase = arena.changes.length > 0 && LASTING_KINDS.some((kind) => kinds.includes(kind));
-  return canChase && dice.chance(CHASING_SHARE) ? chasing(scattered, dice, arena) : scattered;
+  if (canChase && dice.chance(SHARES.chasing)) return chasing(scattered, dice, arena);
+  return dice.chance(SHARES.storm) ? storm(scattered, dice, arena) : scattered;
+}
+
+/**
+ * Packs all requests into some round trips, while the network treats some messages very badly. That is where quorums
+ * miss each other, and where an old answer meets a new question.
+ */
+function storm(base: Strategy, dice: Dice, arena: Arena): Strategy {
+  const { faults, maxLatencyMs } = arena;
+  const kinds = dice.chance(0.5) ? (Object.keys(faults) as SimFault[]) : base.kinds;
+  const messageRates = { ...base.messageRates };
+  for (const kind of MESSAGE_KINDS) {
+    if (kinds.includes(kind)) messageRates[kind] = faults[kind]!.maxRate * dice.pick([0, 0.3, 0.6, 0.9]);
+  }
+  const length = maxLatencyMs * (2 + base.requests.length) * dice.int(1, 3);
+  return {
+    ...base,
+    kinds,
+    to: Math.min(lastFaultAt(arena), base.from + length),
+    typicalMs: maxLatencyMs * dice.pick([1, 3, 10]),
+    aimRate: dice.pick([0, 0, 0.2]),
+    aimedRequests: kinds.includes('crash') ? Math.floor(base.requests.length / 3) : 0,
+    messageRates,
+  };
 }
 
 /**
@@ -111,7 +138,9 @@ export async function strategyFor(dice: Dice, arena: Arena, maxSteps = MAX_STEPS
 function chasing(base: Strategy, dice: Dice, arena: Arena): Strategy {
   const lasting = dice.pick(LASTING_KINDS.filter((kind) => base.kinds.includes(kind)));
   const rareChange = (): string => dice.weighted(arena.changes, ([, times]) => 1 / (times * times))[0];
-  const to = lastFaultAt(arena);
+  const end = lastFaultAt(arena);
+  // A chase that stops early often leaves the system at its worst, which is the test of its liveness.
+  const to = dice.chance(0.5) ? end : dice.int(Math.ceil(end / 5), end);
   return {
     ...base,
     kinds: dice.chance(0.7) ? [lasting] : base.kinds,

@@ -50,12 +50,19 @@ export class Checks {
     return (this.sim.script.outstanding > 0 || time <= this.deadline) && this.unmetGoal() !== undefined;
   }
 
+  /** Whether an `eventually` has used up its grace by `time`, so that the run can end with its failure. */
+  isOverdue(time: number): boolean {
+    if (this.goals.length === 0 || this.sim.script.outstanding > 0 || time <= this.deadline) return false;
+    this.noteGoals();
+    return this.owedGoal() !== undefined;
+  }
+
   atEnd(): void {
     const { sim, settings } = this;
     for (const invariant of settings.invariants) if (sim.world.step % invariant.every !== 0) this.check(invariant);
     this.noteGoals();
-    const goal = this.unmetGoal();
-    if (!goal || (settings.needsRequest && sim.requestsHandled === 0)) return;
+    const goal = this.owedGoal();
+    if (!goal) return;
     const since = sim.script.fired.length > 0 ? `the last step, at ${sim.script.calmAt} ms` : 'the start';
     const period = settings.graceMs === Infinity ? 'after' : `within ${settings.graceMs} ms of`;
     const cause = goal.lastError === undefined ? '' : ` It threw: ${goal.lastError}`;
@@ -68,6 +75,10 @@ export class Checks {
 
   private get deadline(): number {
     return this.sim.script.calmAt + this.settings.graceMs;
+  }
+
+  private owedGoal(): Goal | undefined {
+    return this.settings.needsRequest && this.sim.requestsHandled === 0 ? undefined : this.unmetGoal();
   }
 
   private unmetGoal(): Goal | undefined {

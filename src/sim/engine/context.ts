@@ -1,5 +1,4 @@
 import { copyOf } from './copy.js';
-import type { Timer } from './events.js';
 import { CRASHED, type Host } from './host.js';
 import { fraction } from './random.js';
 import type { Simulation } from './simulation.js';
@@ -29,14 +28,10 @@ export function contextFor(sim: Simulation, host: Host): Ctx<unknown> {
     },
     setTimer(name, ms) {
       if (!Number.isFinite(ms) || ms < 0) throw new RangeError(`The timer "${name}" cannot be set to ${ms} ms.`);
-      if (host.ctx !== ctx) return;
-      const time = sim.time + ms;
-      const timer: Timer = { time, sequence: sim.sequence++, kind: 'timer', host, payload: name, from: 0, id: 0 };
-      host.timers.set(name, timer);
-      sim.queue.push(timer);
+      if (host.ctx === ctx) host.timers.set(name, sim.time + ms);
     },
     cancelTimer(name) {
-      if (host.ctx === ctx) host.timers.delete(name);
+      if (host.ctx === ctx) host.timers.cancel(name);
     },
     log(event, data) {
       if (host.ctx === ctx) sim.tracer?.log(host.id, event, data);

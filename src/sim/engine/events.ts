@@ -1,6 +1,7 @@
 import type { Host } from './host.js';
 import type { Queued } from './queue.js';
 import type { LastingStep, RequestStep } from './steps.js';
+import type { Alarm } from './timers.js';
 import type { Message } from './types.js';
 
 /** Every kind has the same fields in the same order, which keeps the loop that reads them fast. */
@@ -15,7 +16,7 @@ interface Shape<Kind, Target, Payload> extends Queued {
 }
 
 export type Delivery = Shape<'message' | 'duplicate', Host, Message>;
-export type Timer = Shape<'timer', Host, string>;
+export type Timer = Shape<'timer', Host, Alarm>;
 export type NodeEvent = Delivery | Timer | Shape<'request', Host, RequestStep>;
 export type FaultEvent = Shape<'fault' | 'heal', undefined, LastingStep>;
 export type SimEvent = NodeEvent | FaultEvent;

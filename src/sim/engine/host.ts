@@ -2,9 +2,10 @@ import { decode } from '../../format/codec.js';
 import { SetupError, messageOf } from '../../format/errors.js';
 import { contextFor } from './context.js';
 import { copyOf } from './copy.js';
-import type { NodeEvent, Timer } from './events.js';
+import type { NodeEvent } from './events.js';
 import { InstantKeys, mix } from './random.js';
 import type { Simulation } from './simulation.js';
+import { Timers } from './timers.js';
 import type { Ctx, Process, ProcessClass } from './types.js';
 
 type Fields = Record<string, unknown>;
@@ -17,7 +18,7 @@ export class Host {
   readonly view: { id: number; crashed: boolean; state: unknown };
   readonly sendKeys: InstantKeys;
   readonly randomKeys: InstantKeys;
-  readonly timers = new Map<string, Timer>();
+  readonly timers: Timers;
   /** What has come in while the node was frozen. */
   readonly backlog: NodeEvent[] = [];
   /** How many faults keep it frozen, and how many keep it down. */
@@ -37,6 +38,7 @@ export class Host {
     seedKey: number,
   ) {
     this.view = { id, crashed: true, state: null };
+    this.timers = new Timers(sim, this);
     this.sendKeys = new InstantKeys(mix(mix(seedKey, 1), id));
     this.randomKeys = new InstantKeys(mix(mix(seedKey, 2), id));
   }
@@ -64,11 +66,12 @@ export class Host {
   }
 
   handle(event: NodeEvent): void {
-    const [process, ctx] = [this.process!, this.ctx!];
+    const process = this.process!;
+    const ctx = this.ctx!;
     this.sendsInHandler = 0;
     try {
       let result: unknown;
-      if (event.kind === 'timer') result = process.onTimer(ctx, event.payload);
+      if (event.kind === 'timer') result = process.onTimer(ctx, event.payload.name);
       else if (event.kind !== 'request') result = process.onMessage(ctx, event.from, event.payload);
       else if (process.onRequest) result = process.onRequest(ctx, decode(event.payload.request.value));
       else throw new SetupError(`Node ${this.id} gets a request, but its class has no onRequest.`);
@@ -89,7 +92,7 @@ export class Host {
       this.disk = copyOf(Object.fromEntries(kept.map((field) => [field, state[field]])), 'The persistent state');
     }
     this.ctx = this.process = undefined;
-    this.timers.clear();
+    this.timers.cancelAll();
     this.view.crashed = true;
     this.view.state = null;
     this.sim.tracer?.state(this.id, null);

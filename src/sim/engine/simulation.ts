@@ -104,8 +104,9 @@ export class Simulation {
     let instantBegan = 0;
     for (let event = queue.peek(); event && !this.failure; event = queue.peek()) {
       if ((event.time > simTime || world.step >= steps) && !checks.waitsUntil(event.time)) return;
+      if (checks.isOverdue(event.time)) return;
       queue.removeFirst();
-      if (event.kind === 'timer' && event.host.timers.get(event.payload) !== event) continue;
+      if (event.kind === 'timer' && !event.host.timers.isDue(event)) continue;
       if (event.host === undefined && !this.script.isDue(event)) continue;
       if (event.time !== this.time) {
         world.time = this.time = event.time;
@@ -143,8 +144,8 @@ export class Simulation {
     }
 
     if (event.kind === 'timer') {
-      host.timers.delete(event.payload);
-      this.tracer?.timer(host.id, event.payload);
+      host.timers.cancel(event.payload.name);
+      this.tracer?.timer(host.id, event.payload.name);
     } else if (event.kind === 'request') {
       this.script.tickOff();
       if (!host.ctx) return true;

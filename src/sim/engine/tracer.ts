@@ -1,7 +1,9 @@
 import type { Json } from '../../format/codec.js';
 import { type TraceEventBody, traceText } from '../../format/trace.js';
+import { jsonText, quoted, remembered } from './json-text.js';
 import type { RunFailure, Simulation } from './simulation.js';
-import { StateFollower, snapshot } from './snapshot.js';
+import { snapshot } from './snapshot.js';
+import { StateFollower } from './state-follower.js';
 import { type LastingStep, type RequestStep, nodesOf, wordsFor } from './steps.js';
 import type { Message } from './types.js';
 
@@ -14,9 +16,11 @@ export function checkOf({ kind, name }: RunFailure): string {
 
 /** Writes a run's trace. The frequent events are put together as text, which is twice as fast as from objects. */
 export class Tracer {
-  private readonly chunks: string[] = [];
+  private written = '';
   private lines: string[] = [];
   private characters = 0;
+  private stamp = { time: 0, text: '{"t":0,' };
+  private readonly links = new Map<number, (type: string) => string>();
   private readonly followers: (StateFollower | undefined)[] = [];
 
   constructor(private readonly sim: Simulation) {}
@@ -31,20 +35,26 @@ export class Tracer {
     }));
     const liveness = eventually && graceMs < Infinity ? { graceMs } : {};
     const setup = { seed, nodes: processes.length, until, network, steps, ...liveness } as unknown as Json;
-    return traceText({ kind: 'sim', seed, lanes, setup }, []) + this.chunks.join('') + this.lines.join('');
+    return traceText({ kind: 'sim', seed, lanes, setup }, []) + this.written + this.joinedLines();
   }
 
   send(id: number, from: number, to: number, message: Message): void {
-    const [label, data] = [JSON.stringify(message.type), JSON.stringify(snapshot(message))];
-    this.write(`"type":"send","id":${id},"from":"${from}","to":"${to}","label":${label},"data":${data}}`);
+    const link = from * (this.sim.hosts.length + 1) + to;
+    let middleFor = this.links.get(link);
+    if (!middleFor) {
+      middleFor = remembered((type) => [`,"from":"${from}","to":"${to}"`, `"label":${quoted(type)}`, '"data":'].join());
+      this.links.set(link, middleFor);
+    }
+    const data = '$type' in message ? jsonText(snapshot(message)) : jsonText(message as Json, snapshot);
+    this.write(`"type":"send","id":${id}${middleFor(message.type)}${data}}`);
   }
 
   deliver(id: number, isDuplicate: boolean): void {
-    this.write(`"type":"deliver","id":${id}${isDuplicate ? ',"duplicate":true' : ''}}`);
+    this.write(`"type":"deliver","id":${id}${isDuplicate ? ',"duplicate":true}' : '}'}`);
   }
 
   timer(node: number, name: string): void {
-    this.write(`"type":"timer","lane":"${node}","name":${JSON.stringify(String(name))}}`);
+    this.write(`"type":"timer","lane":"${node}","name":${quoted(String(name))}}`);
   }
 
   /** The whole state at a start or a crash, and otherwise what has changed. */
@@ -52,7 +62,7 @@ export class Tracer {
     const follower = this.followers[node];
     if (follower && state !== null) {
       const patch = follower.patchTo(state);
-      if (patch.length > 0) this.write(`"type":"patch","lane":"${node}","patch":${JSON.stringify(patch)}}`);
+      if (patch !== '') this.write(`"type":"patch","lane":"${node}","patch":[${patch}]}`);
       return;
     }
     const value = snapshot(state);
@@ -99,6 +109,10 @@ export class Tracer {
     this.event({ type: 'violation', check: checkOf(failure), message: failure.detail, lanes });
   }
 
+  private joinedLines(): string {
+    return this.lines.length === 0 ? '' : `${this.lines.join('\n')}\n`;
+  }
+
   private event(body: TraceEventBody): void {
     this.write(JSON.stringify(body).slice(1));
   }
@@ -106,10 +120,12 @@ export class Tracer {
   /** `rest` is an event's text after its time. */
   private write(rest: string): void {
     if (this.characters > MAX_CHARACTERS) return;
-    if (this.lines.push(`{"t":${this.sim.time},${rest}\n`) < LINES_PER_CHUNK) return;
+    const { time } = this.sim;
+    if (time !== this.stamp.time) this.stamp = { time, text: `{"t":${time},` };
+    if (this.lines.push(this.stamp.text + rest) < LINES_PER_CHUNK) return;
     // Joining early frees the many small strings while they are still cheap to collect.
-    const chunk = this.lines.join('');
-    this.chunks.push(chunk);
+    const chunk = this.joinedLines();
+    this.written += chunk;
     this.lines = [];
     if (this.characters + chunk.length > MAX_CHARACTERS) {
       const text = `The trace ends here, at its limit of ${MAX_CHARACTERS} characters. The run goes on.`;
