@@ -35,7 +35,7 @@ export const MUTANTS: Mutant[] = [
   raft('keepsRoleOnResponse', [
     [STEP_DOWN, "leaderId: null }); if (!['Vote', 'Appended'].includes(message.type)) becomeFollower(ctx);"],
   ]),
-  raft('commitsOldTerm', [[' && termAt(state, index) === state.currentTerm; index--', '; index--']], DEEP),
+  raft('commitsOldTerm', [[' && termAt(state, index) === state.currentTerm; index--', '; index--']]),
   raft('alwaysTruncates', [['let index = prevLogIndex;', 'let index = state.log.length = prevLogIndex;']]),
   raft('votesByLength', [
     [
@@ -102,12 +102,14 @@ export const MUTANTS: Mutant[] = [
   ]),
   abd('olderTagOverwrites', [['newer(state.stored, message.version)', 'message.version']]),
   abd('smallQuorum', [['Math.floor((ctx.peers.length + 1) / 2) + 1', 'Math.floor((ctx.peers.length + 1) / 2)']]),
-  abd('countsDuplicates', [['if (!operation.answered.includes(from)) operation', 'operation']], { nodes: 5 }),
+  abd('countsDuplicates', [['if (!operation.answered.includes(from)) operation', 'operation']], { nodes: 5, ...DEEP }),
   abd('reusesIds', [["['stored', 'nextId']", "['stored']"]], DEEP),
 ];
 
-export function systemOf({ protocol, name, edits, nodes }: Mutant) {
+export function systemOf({ protocol, name, edits, nodes, breaks }: Mutant) {
   const system = { ...SYSTEMS[protocol], ...(nodes && { nodes }) };
+  // A safety mutant has to break an invariant: that it also stalls does not count.
+  if (breaks === 'safety') delete system.eventually;
   let source = readFileSync(new URL(`../../dist/protocols/${protocol}.js`, import.meta.url), 'utf8')
     .replace(/^\s*\/\/.*|^export /gm, '')
     .replace(/\s+/g, ' ');

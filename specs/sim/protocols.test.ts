@@ -1,0 +1,59 @@
+import { expect, test } from '@playwright/test';
+import { Raft, paxosInvariants, raftInvariants } from 'playwright-faults/protocols';
+import { simulate } from 'playwright-faults/sim';
+import { MUTANTS, systemOf } from './mutants.js';
+import { campaign } from './support.js';
+import { SYSTEMS } from './systems.js';
+
+for (const [name, system] of Object.entries(SYSTEMS)) {
+  test(`${name} passes a seeded campaign, with one, two and its usual number of nodes`, async () => {
+    const { found, coverage } = await campaign(system, { runs: 300 });
+    expect([found, coverage.vacuous, coverage.warnings]).toEqual([undefined, undefined, []]);
+    for (const nodes of [1, 2])
+      expect((await campaign({ ...system, nodes, graceMs: 3000 }, { runs: 50 })).found).toBeUndefined();
+  });
+}
+
+for (const mutant of MUTANTS.filter(({ isDeep }) => !isDeep)) {
+  test(`search finds ${mutant.protocol} ${mutant.name}`, async () => {
+    const { found } = await campaign(systemOf(mutant), { runs: 20_000 });
+    expect(found?.failure.check).toMatch(mutant.breaks === 'safety' ? /^invariant:/ : /^eventually:/);
+  });
+}
+
+test('one list of invariants serves many runs', async () => {
+  expect((await campaign({ ...SYSTEMS.raft, invariants: raftInvariants() }, { runs: 30 })).found).toBeUndefined();
+});
+
+/** The names of the invariants that fail when the nodes go through these states. */
+function brokenBy(invariants, ...moments) {
+  const world = { time: 0, step: 0, nodes: [], history: [] };
+  return moments.flatMap((states) => {
+    Object.assign(world, {
+      step: world.step + 1,
+      nodes: states.map((state, index) => ({ id: index + 1, crashed: false, state })),
+    });
+    return invariants.filter((invariant) => invariant.check(world) !== null).map(({ name }) => name);
+  });
+}
+
+test('the invariants that no mutant reaches first fire too', () => {
+  const follower = (command) => ({ role: 'follower', log: [{ term: 1, command }], commitIndex: 0, applied: [] });
+  expect(brokenBy(raftInvariants(), [follower('a'), follower('b')])).toEqual(['logMatching']);
+  expect(brokenBy(paxosInvariants(), [{ wanted: { value: 1 }, accepted: null, decided: { value: 2 } }])).toEqual([
+    'validity',
+  ]);
+});
+
+test('a change in the middle of a long Raft log is noticed', () => {
+  class Tampering extends Raft {
+    onRequest(ctx, command) {
+      if (command === 'tamper') ctx.state.log[100] = { ...ctx.state.log[100], command };
+      else super.onRequest(ctx, command);
+    }
+  }
+  const requests = Array.from({ length: 200 }, (_, request) => ({ node: 1, at: 400 + request, request }));
+  requests.push({ node: 1, at: 1000, request: 'tamper' });
+  const options = { seed: 1, nodes: 3, until: { simTime: 2000 }, requests, invariants: raftInvariants, trace: false };
+  expect(simulate({ ...options, process: Tampering }).violation?.time).toBeGreaterThanOrEqual(1000);
+});

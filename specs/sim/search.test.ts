@@ -1,0 +1,176 @@
+import fc from 'fast-check';
+import { expect, test } from 'playwright-faults';
+import { simulate } from 'playwright-faults/sim';
+import { Dice } from '../../dist/src/search/dice.js';
+import { StrategicAdversary } from '../../dist/src/sim/adversary.js';
+import { arenaOf } from '../../dist/src/sim/arena.js';
+import { Simulation } from '../../dist/src/sim/engine/simulation.js';
+import { scenarioOf } from '../../dist/src/sim/options.js';
+import { strategyFor } from '../../dist/src/sim/strategy.js';
+import { campaign, eventsOf, processWith } from './support.js';
+import { SYSTEMS } from './systems.js';
+
+/** Node 1 numbers its broadcasts. The others note what came, and when. */
+const ticker = {
+  persistent: ['sent', 'got'],
+  init(ctx) {
+    if (ctx.me === 1) ctx.setTimer('tick', 50);
+    return { sent: 0, got: [], clock: 0 };
+  },
+  onTimer(ctx) {
+    ctx.setTimer('tick', 50);
+    ctx.broadcast({ type: 'tick', n: ++ctx.state.sent });
+  },
+  onMessage(ctx, from, { n }) {
+    ctx.state.got.push(n);
+    ctx.state.clock = ctx.now();
+  },
+};
+const base = { nodes: 3, process: processWith(ticker), until: { simTime: 1000 }, seed: 1, runs: 300 };
+const eachNode = (holds) => (world) => world.nodes.every(({ state }) => !state || holds(state, world));
+const inOrder = eachNode(({ got }) => got.every((n, index) => n === index + 1));
+
+for (const fault of ['drop', 'duplicate', 'latency', 'partition', 'crash']) {
+  test(`finds a bug that needs ${fault}, and shrinks it to that one step`, async ({ sim }) => {
+    const { counterexample } = await sim.search({ ...base, faults: [fault], invariants: { inOrder } });
+    expect(counterexample).toMatchObject({
+      kind: 'sim',
+      failure: { check: 'invariant:inOrder' },
+      plan: { steps: [{ kind: fault }] },
+      reproduced: { failed: 1, of: 1 },
+    });
+  });
+}
+
+test('finds freezes by default, clock skew only when asked, and keeps to maxMs', async ({ sim }) => {
+  const trueClock = { trueClock: eachNode(({ clock }, { time }) => clock <= time) };
+  expect((await sim.search({ ...base, invariants: trueClock })).counterexample).toBeNull();
+  const skewed = await sim.search({ ...base, faults: { clockSkew: true }, invariants: trueClock });
+  expect(skewed.counterexample.plan.steps).toMatchObject([{ kind: 'clockSkew', byMs: 1 }]);
+
+  const invariants = { keepsUp: ({ time, nodes }) => nodes[0].state.sent > time / 100 - 3 };
+  const others = { drop: false, duplicate: false, latency: false, partition: false, crash: false };
+  const frozen = await sim.search({ ...base, faults: others, invariants });
+  expect(frozen.counterexample.plan.steps).toMatchObject([{ kind: 'freeze', node: 1 }]);
+  const brief = await sim.search({ ...base, faults: { ...others, freeze: { maxMs: 2 } }, invariants });
+  expect(brief.counterexample).toBeNull();
+});
+
+test('finds a bug that needs a crash between two sends', async ({ sim }) => {
+  const onRequest = (ctx) => {
+    ctx.state.got.push('half');
+    ctx.broadcast({ type: 'tick', n: 0 });
+    ctx.state.got.pop();
+  };
+  const { counterexample } = await sim.search({
+    ...base,
+    process: processWith({ ...ticker, onRequest }),
+    requests: fc.constant(0),
+    invariants: { whole: eachNode(({ got }) => !got.includes('half')) },
+  });
+  expect(counterexample.plan.steps).toMatchObject([{ kind: 'request' }, { kind: 'crash', afterSends: 1 }]);
+});
+
+test('requests go only to nodes that take them, and shrink by their arbitrary', async ({ sim }) => {
+  const server = processWith({ onRequest: (ctx, { amount }) => void (ctx.state.isRich = amount >= 1000n) });
+  const { counterexample } = await sim.search({
+    ...base,
+    nodes: 2,
+    process: [processWith({}), server],
+    requests: fc.nat(1050).map((amount) => ({ amount: BigInt(amount) })),
+    invariants: { modest: eachNode((state) => !state.isRich) },
+  });
+  const value = { amount: { $type: 'bigint', value: '1000' } };
+  expect(counterexample.plan.steps).toMatchObject([{ kind: 'request', at: 0, node: 2, request: { value } }]);
+});
+
+test('an eventually is owed only after a request, where there are requests', async ({ sim }) => {
+  const onRequest = (ctx) => {
+    ctx.state.isDone = true;
+    ctx.broadcast({ type: 'done' });
+  };
+  const system = {
+    ...base,
+    process: processWith({ persistent: ['isDone'], onRequest, onMessage: (ctx) => void (ctx.state.isDone = true) }),
+    requests: fc.nat(),
+    eventually: { allDone: eachNode((state) => state.isDone) },
+  };
+  expect((await sim.search({ ...system, faults: ['latency', 'duplicate', 'freeze'] })).counterexample).toBeNull();
+  const { failure, plan } = (await sim.search({ ...system, faults: ['drop'] })).counterexample;
+  expect([failure.check, ...plan.steps.map(({ kind }) => kind)]).toEqual(['eventually:allDone', 'request', 'drop']);
+});
+
+test('a campaign that is bounded by steps alone still places its faults', async ({ sim }) => {
+  const { counterexample } = await sim.search({
+    ...base,
+    until: { steps: 60 },
+    faults: ['crash'],
+    invariants: { inOrder },
+  });
+  expect(counterexample.plan.steps).toHaveLength(1);
+});
+
+test('a campaign fails if it never reaches a sometimes, or if nothing happens', async ({ sim }) => {
+  const sometimes = { ticks: ({ time }) => time > 0, flies: () => false };
+  await expect(sim.fuzz({ ...base, runs: 5, sometimes })).rejects.toThrow('"sometimes" condition "flies"');
+  await expect(sim.fuzz({ ...base, runs: 5, process: processWith({}) })).rejects.toThrow('no node sent a message');
+});
+
+test('nondeterminism is an error that names the first event that differs', async ({ sim }) => {
+  const onTimer = (ctx) => ctx.broadcast({ type: 'tick', n: Math.random() });
+  await expect(sim.fuzz({ ...base, process: processWith({ ...ticker, onTimer }) })).rejects.toThrow(
+    /not deterministic.* at event 5:\n {2}\{"t":50,"type":"send".*\n {2}\{"t":50,"type":"send"/,
+  );
+  const onRestart = (ctx) => ctx.log('up', Math.random());
+  await expect(
+    sim.fuzz({ ...base, faults: ['crash'], process: processWith({ ...ticker, onRestart }) }),
+  ).rejects.toThrow('"text":"up"');
+  let crashes = 0;
+  const flaky = ({ nodes }) => !nodes[1].crashed || ++crashes !== 500;
+  await expect(sim.fuzz({ ...base, invariants: { flaky } })).rejects.toThrow('not deterministic');
+});
+
+test('mistakes in the options are named', async ({ sim }) => {
+  await expect(sim.fuzz({ ...base, faults: ['partiton'] })).rejects.toThrow('Did you mean "partition"?');
+  await expect(sim.fuzz({ ...base, network: { dropRate: 0.1 } })).rejects.toThrow('has no option "dropRate"');
+  await expect(sim.fuzz({ ...base, requests: fc.nat() })).rejects.toThrow('no node has an onRequest');
+});
+
+test('a stored plan is checked against its schema and the number of nodes', async () => {
+  const { driver } = await campaign(base, { runs: 0 });
+  const revive = (step) => () => driver.revive({ seed: 1, steps: [step] }, 'kept.json');
+  expect(revive({ kind: 'melt', at: 1 })).toThrow('kept.json is not valid');
+  expect(revive({ kind: 'partition', at: 1, groups: [[4]] })).toThrow('names node 4, but there are only 3');
+  expect(revive({ kind: 'crash', at: 5, until: 4, node: 1 })).toThrow('ends before it begins');
+});
+
+for (const [name, system] of Object.entries(SYSTEMS)) {
+  test(`${name}: the steps that an adversary chose give the same run, and any subset of them runs`, async () => {
+    const { sometimes: _, requests: __, ...plain } = { ...system, network: { latency: [0, 8] } };
+    const arena = await arenaOf({ ...system, faults: { clockSkew: true } });
+    for (let seed = 0; seed < 60; seed++) {
+      const dice = await Dice.from(seed);
+      const adversary = new StrategicAdversary(await strategyFor(dice, arena), arena);
+      const sim = new Simulation({ ...scenarioOf(plain, seed), trace: true }, adversary).run();
+      const steps = JSON.parse(JSON.stringify(sim.script.fired));
+      const withoutHeader = (jsonl) => jsonl.slice(jsonl.indexOf('\n'));
+      const again = simulate({ ...plain, seed, steps });
+      expect(withoutHeader(again.jsonl) === withoutHeader(sim.tracer.text()), `seed ${seed}`).toBe(true);
+      expect(
+        simulate({ ...plain, seed, steps: steps.filter(() => dice.chance(0.5)), trace: false }).violation,
+      ).toBeNull();
+    }
+  });
+}
+
+test('sim.run attaches the trace, and fails on a violation with its story', async ({ sim }, testInfo) => {
+  const { runs: _, ...options } = { ...base, invariants: { inOrder } };
+  expect(eventsOf((await sim.run(options)).jsonl, 'violation')).toEqual([]);
+  await expect(sim.run({ ...options, faults: { crashes: [{ node: 2, at: 20, restartAt: 70 }] } })).rejects.toThrow(
+    /^invariant:inOrder: .*1\. At 20 ms, node 2 crashes; it restarts at 70 ms\..*node 2: \{ sent: 0, got: \[ 2 \]/s,
+  );
+  expect(new Set(testInfo.attachments.filter(({ name }) => name === 'trace.jsonl').map(({ path }) => path)).size).toBe(
+    2,
+  );
+  expect(testInfo.attachments.map(({ name }) => name)).toContain('timeline.html');
+});
