@@ -23,6 +23,8 @@ export class Draft {
   readonly joins: ReplicasPlan['joins'] = [];
   /** Clients that have not opened yet. */
   readonly absent = new Set<number>();
+  /** The checks come right after the motif that is being written. */
+  isBeforeChecks = false;
 
   constructor(
     readonly dice: Dice,
@@ -67,8 +69,16 @@ export class Draft {
     for (let done = 0; done < times; done++) this.act(client());
   }
 
+  /** Acts on after a fault, but not just before the checks: in many apps the next edit mends what the fault broke. */
+  followUp(client: () => number, max: number): void {
+    if (!this.isBeforeChecks) this.actSome(client, 0, max);
+  }
+
   /** Starts a fault. What `chosen` leaves open is left to the dice. */
   start(name: FaultName, client: number, chosen: Partial<ClientFault> = {}): FaultStep {
+    // Losing what is in flight is the job of `cut`. Without it, a client goes offline on quiet links.
+    const last = this.steps.at(-1);
+    if (name === 'offline' && !this.spec.faults.cut && last?.pace !== 'synced') delete last?.pace;
     const step = { ...this.fault(name, client), ...chosen, at: this.steps.length } as FaultStep;
     if (this.swarm.tempo === 'racy' && this.dice.chance(0.3)) step.pace = this.racingPace();
     this.steps.push(step);
@@ -80,6 +90,15 @@ export class Draft {
     if (step.kind !== 'cut' && step.kind !== 'reload' && step.kind !== 'serverRestart')
       step.until = this.steps.length + later;
     if (step.kind === 'hold' && step.direction === 'up' && step.release === 'newestFirst') step.release = 'each';
+  }
+
+  checkpoint(): void {
+    if (this.steps.length > (this.checkpoints.at(-1) ?? 0)) this.checkpoints.push(this.steps.length);
+  }
+
+  /** An absent client opens before the step at `at`. */
+  join(client: number, at = this.steps.length): void {
+    if (this.absent.delete(client)) this.joins.push({ client, at });
   }
 
   racingPace(): Pace {

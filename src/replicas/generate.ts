@@ -1,17 +1,12 @@
 import type { Dice } from '../search/dice.js';
 import { draw } from '../search/drawn.js';
 import { Draft, type FaultName, type Swarm } from './draft.js';
-import { MOTIFS, type Motif } from './motifs.js';
+import { MOTIFS, type Motif, isPossible } from './motifs.js';
 import type { Spec } from './options.js';
 import { type Learned, type ReplicasPlan, type Step, factsOf, planBefore } from './plan.js';
 import { MAX_POSITIONS } from './tokens.js';
+import { TOUR } from './tour.js';
 
-// Most bugs need few steps, and a short plan is quick to shrink. So the first plans are a tour of the motifs.
-const TOUR: Motif[][] = [
-  [MOTIFS.concurrentEdits],
-  [MOTIFS.heldThenLost, MOTIFS.trappedWrite, MOTIFS.missThenWrite],
-  [MOTIFS.leaveAfterEditing, MOTIFS.heldThenLost, MOTIFS.editThenLose],
-];
 // Opening pages is most of a short run's cost, so most later plans are long, with checkpoints inside.
 const SHORT_PLAN_EVERY = 3;
 const SHORT_STEPS = { min: 6, max: 14 };
@@ -42,11 +37,12 @@ export async function generate(
   const draft = new Draft(dice, swarm, spec);
   const longest = Math.min(spec.maxSteps, STEPS_GAINED_PER_PLAN * (index - TOUR.length + 1));
 
-  // Many bugs need something to be there already.
-  if (tour || dice.chance(0.5)) draft.act(draft.writer());
-  if (tour) for (const motif of tour) write(draft, isPossible(draft, motif) ? motif : pickMotif(draft));
-  else if (isShort) writeShort(draft, spec);
-  else writeLong(draft, spec, faults, longest);
+  // Many bugs need something to be there already, and some need nothing to be.
+  if (!tour && dice.chance(0.5)) draft.act(draft.writer());
+  tour?.(draft);
+  // The faults that are on may fit no motif of the tour.
+  if (tour ? draft.steps.length < 2 : isShort) writeShort(draft, spec);
+  else if (!tour) writeLong(draft, spec, faults, longest);
 
   const { clients, steps, checkpoints, joins } = draft;
   const plan = planBefore({ clients, steps, checkpoints, joins, learned }, tour || isShort ? spec.maxSteps : longest);
@@ -63,9 +59,9 @@ function writeShort(draft: Draft, spec: Spec): void {
   if (isDispensable && dice.chance(0.5)) draft.absent.add(late);
   for (const length = dice.int(SHORT_STEPS.min, SHORT_STEPS.max); draft.steps.length < length;) {
     const start = draft.steps.length;
-    write(draft, pickMotif(draft));
+    writeMotif(draft, dice.chance(0.5));
     // It opens in the middle of a motif, while the others are syncing.
-    if (draft.absent.delete(late)) draft.joins.push({ client: late, at: dice.int(start + 1, draft.steps.length) });
+    draft.join(late, dice.int(Math.min(start + 1, draft.steps.length), draft.steps.length));
   }
 }
 
@@ -74,10 +70,10 @@ function writeLong(draft: Draft, spec: Spec, faults: FaultName[], length: number
   const spacing = spec.model ? STEPS_BETWEEN_CHECKPOINTS_WITH_MODEL : STEPS_BETWEEN_CHECKPOINTS;
   while (draft.steps.length < length) {
     for (const end = draft.steps.length + dice.int(spacing.min, spacing.max); draft.steps.length < end;) {
-      write(draft, pickMotif(draft));
+      writeMotif(draft, false);
       draft.actSome(() => draft.writer(), 0, MAX_ACTIONS_BETWEEN_MOTIFS);
     }
-    draft.checkpoints.push(draft.steps.length);
+    writeMotif(draft, true);
     // Each stretch is a swarm of its own, at no cost in pages.
     draft.swarm.faults = dice.swarm(faults);
   }
@@ -105,20 +101,15 @@ function actionsFor(spec: Spec, learned: Learned, dice: Dice, mayRemove: boolean
   return actions;
 }
 
-function isPossible(draft: Draft, { needs }: Motif): boolean {
-  return needs.every((names) => draft.enabled(...names).length > 0);
-}
-
-function pickMotif(draft: Draft): Motif {
+function writeMotif(draft: Draft, isChecked: boolean): void {
   const possible = Object.values<Motif>(MOTIFS).filter((motif) => isPossible(draft, motif));
-  return draft.dice.weighted(possible, ({ weight }) => weight);
-}
-
-function write(draft: Draft, motif: Motif): void {
+  const motif = draft.dice.weighted(possible, ({ weight }) => weight);
+  draft.isBeforeChecks = isChecked;
   motif.write(
     draft,
     motif.needs.map((names) => draft.dice.pick(draft.enabled(...names))),
   );
+  if (isChecked) draft.checkpoint();
 }
 
 async function finished(step: Step, spec: Spec, seed: number): Promise<Step> {

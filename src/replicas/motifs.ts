@@ -1,12 +1,13 @@
 import type { Draft, FaultName } from './draft.js';
+import type { FaultStep, Pace } from './plan.js';
 
 /** A short pattern of steps that has broken real apps. Uniform noise rarely hits these. */
 export interface Motif {
   /** It needs one fault from each of these lists. */
   needs: FaultName[][];
   weight: number;
-  /** `faults` has one from each list in `needs`. */
-  write(draft: Draft, faults: FaultName[]): void;
+  /** `faults` has one from each list in `needs`. A motif that races with the app's timers takes a `pace` to do it at. */
+  write(draft: Draft, faults: FaultName[], pace?: Pace): void;
 }
 
 const APART: FaultName[] = ['hold', 'offline', 'halfOpen', 'latency'];
@@ -15,41 +16,72 @@ const ENDS_CONNECTIONS: FaultName[] = ['cut', 'offline', 'crash', 'reload', 'ser
 const ENDS_PAGE: FaultName[] = ['reload', 'crash'];
 const TRAPS: FaultName[] = ['loseResponse', 'resend', 'httpError', 'drop', 'duplicate', 'reorder'];
 
-export const MOTIFS = {
-  plainActions: { needs: [], weight: 1, write: (draft) => draft.actSome(() => draft.writer(), 1, 6) },
+/** Two clients act, and neither has seen the other's edit. Gives the fault that keeps them apart. */
+function actApart(draft: Draft, apart: FaultName, one: number, other: number): FaultStep {
+  const fault = draft.start(apart, one);
+  // A hold leaves one direction open, so whoever could be heard through it goes last.
+  const order =
+    fault.kind !== 'hold' ? draft.dice.shuffled([one, other]) : fault.direction === 'up' ? [one, other] : [other, one];
+  for (const client of order) draft.act(client);
+  return fault;
+}
 
-  /** Two clients act without seeing each other's edit, and one may act again before or after it does. */
-  concurrentEdits: {
-    needs: [APART],
-    weight: 5,
-    write(draft, [apart]) {
-      const one = draft.writer();
-      const other = draft.otherThan(one);
-      const fault = draft.start(apart!, one);
-      for (const client of draft.dice.shuffled([one, other])) draft.act(client);
-      draft.actSome(() => draft.dice.pick([one, other]), 0, 4);
-      draft.heal(fault);
-      draft.actSome(() => draft.dice.pick([one, other]), 0, 2);
-    },
-  },
-
-  /** An edit, or its acknowledgement, dies in flight. */
-  heldThenLost: {
+/** What is held on its way dies with its connection. `author` says whose edit it comes from. */
+function heldThenLost(direction: 'up' | 'down', author: 'self' | 'other'): Motif {
+  return {
     needs: [['hold'], ENDS_CONNECTIONS],
-    weight: 4,
+    weight: 1.5,
     write(draft, [, ending]) {
       const client = draft.writer();
-      const direction = draft.dice.pick(['up', 'down'] as const);
-      const hold = draft.start('hold', client, { direction });
       const other = draft.otherThan(client);
-      draft.act(direction === 'up' || draft.dice.chance(0.5) ? client : other, 'synced');
-      draft.actSome(() => draft.dice.pick([client, other, other]), 0, 3);
+      const hold = draft.start('hold', client, { direction });
+      draft.act(author === 'self' ? client : other, 'synced');
+      draft.followUp(() => draft.dice.pick([client, other, other]), 3);
       const end = draft.start(ending!, client);
       draft.heal(hold);
       draft.heal(end);
-      draft.actSome(() => client, 0, 1);
+      draft.followUp(() => client, 1);
+    },
+  };
+}
+
+function paceBeforeLeaving(draft: Draft): Pace | undefined {
+  return draft.swarm.tempo === 'racy' ? draft.racingPace() : draft.dice.pick([undefined, 'now'] as const);
+}
+
+export const MOTIFS = {
+  plainActions: { needs: [], weight: 1, write: (draft) => draft.actSome(() => draft.writer(), 1, 6) },
+
+  /** After concurrent edits, either client may act again before or after it sees the other's. */
+  concurrentEdits: {
+    needs: [APART],
+    weight: 4,
+    write(draft, [apart]) {
+      const one = draft.writer();
+      const other = draft.otherThan(one);
+      const fault = actApart(draft, apart!, one, other);
+      draft.actSome(() => draft.dice.pick([one, other]), 0, 4);
+      draft.heal(fault);
+      draft.followUp(() => draft.dice.pick([one, other]), 2);
     },
   },
+
+  /** A merge leaves shapes that the next edit tidies up. Here two clients do that at once. */
+  concurrentTwice: {
+    needs: [APART],
+    weight: 2,
+    write(draft, [apart]) {
+      const one = draft.writer();
+      const other = draft.otherThan(one);
+      draft.heal(actApart(draft, apart!, one, other));
+      if (draft.isBeforeChecks) draft.checkpoint();
+      draft.heal(actApart(draft, apart!, one, other));
+    },
+  },
+
+  editLost: heldThenLost('up', 'self'),
+  acknowledgementLost: heldThenLost('down', 'self'),
+  updateLost: heldThenLost('down', 'other'),
 
   /** A client misses edits, maybe builds up its own, comes back, and writes. */
   missThenWrite: {
@@ -65,7 +97,7 @@ export const MOTIFS = {
         draft.dice.pick([3, 3, 30]),
       );
       draft.heal(fault);
-      draft.actSome(() => client, 0, 2);
+      draft.followUp(() => client, 2);
     },
   },
 
@@ -73,15 +105,27 @@ export const MOTIFS = {
   leaveAfterEditing: {
     needs: [ENDS_PAGE],
     weight: 2,
-    write(draft, [ending]) {
+    write(draft, [ending], pace) {
       const client = draft.writer();
       draft.actSome(() => client, 0, 2);
-      draft.act(
-        client,
-        draft.swarm.tempo === 'racy' ? draft.racingPace() : draft.dice.pick([undefined, 'now'] as const),
-      );
+      draft.act(client, pace ?? paceBeforeLeaving(draft));
       draft.heal(draft.start(ending!, client));
-      draft.actSome(() => client, 0, 2);
+      draft.followUp(() => client, 2);
+    },
+  },
+
+  /** The only client that is connected edits and leaves as the others return: a server saves, unloads and loads at once. */
+  handOver: {
+    needs: [['offline'], ENDS_PAGE],
+    weight: 0.5,
+    write(draft, [, ending], pace) {
+      const client = draft.writer();
+      const away = draft.clients.filter((other) => other !== client).map((other) => draft.start('offline', other));
+      draft.actSome(() => client, 0, 1);
+      draft.act(client, pace ?? paceBeforeLeaving(draft));
+      const end = draft.start(ending!, client);
+      end.pace = 'now';
+      for (const fault of [...away, end]) draft.heal(fault);
     },
   },
 
@@ -95,7 +139,7 @@ export const MOTIFS = {
       draft.actSome(() => client, 1, 3);
       draft.heal(draft.start(ending!, client));
       draft.heal(offline);
-      draft.actSome(() => client, 0, 2);
+      draft.followUp(() => client, 2);
     },
   },
 
@@ -107,7 +151,7 @@ export const MOTIFS = {
       draft.actSome(() => draft.writer(), 2, 12);
       for (const fault of draft.dice.shuffled(faults)) {
         draft.heal(fault);
-        draft.actSome(() => draft.writer(), 0, 1);
+        draft.followUp(() => draft.writer(), 1);
       }
     },
   },
@@ -128,11 +172,11 @@ export const MOTIFS = {
   editThenLose: {
     needs: [['cut', 'serverRestart']],
     weight: 2,
-    write(draft, [ending]) {
+    write(draft, [ending], pace) {
       const client = draft.writer();
-      draft.act(client, draft.dice.pick([undefined, 'now', 'synced'] as const));
+      draft.act(client, pace ?? draft.dice.pick([undefined, 'now', 'synced'] as const));
       draft.start(ending!, draft.dice.pick([client, draft.dice.pick(draft.clients)]));
-      draft.actSome(() => draft.writer(), 0, 2);
+      draft.followUp(() => draft.writer(), 2);
     },
   },
 
@@ -150,3 +194,7 @@ export const MOTIFS = {
     },
   },
 } satisfies Record<string, Motif>;
+
+export function isPossible(draft: Draft, { needs }: Motif): boolean {
+  return needs.every((names) => draft.enabled(...names).length > 0);
+}

@@ -1,0 +1,47 @@
+import type { Draft, FaultName } from './draft.js';
+import { MOTIFS, type Motif, isPossible } from './motifs.js';
+import type { Pace } from './plan.js';
+
+// Most bugs need few steps, and a short plan is quick to shrink. So the first plans are a tour of the motifs, each in
+// its plainest form and with the checks right after it.
+export const TOUR: ((draft: Draft) => void)[] = [concurrency, lostMessages, comingAndGoing];
+
+/** It starts on the new document, which no later step can bring back. */
+function concurrency(draft: Draft): void {
+  visit(draft, MOTIFS.concurrentTwice, ['hold']);
+  visit(draft, MOTIFS.concurrentEdits, ['offline']);
+}
+
+/** No page ends here, since a reload would mend a client before the last checks see it. */
+function lostMessages(draft: Draft): void {
+  draft.act(draft.writer());
+  for (const motif of [MOTIFS.updateLost, MOTIFS.editLost, MOTIFS.acknowledgementLost])
+    visit(draft, motif, ['cut', 'offline']);
+  for (const trap of draft.enabled('loseResponse', 'resend')) visit(draft, MOTIFS.trappedWrite, [trap]);
+  for (const ending of draft.enabled('serverRestart')) visit(draft, MOTIFS.editThenLose, [ending], 'synced');
+  visit(draft, MOTIFS.missThenWrite, ['offline']);
+}
+
+/** One writer starts alone, so that the server has nobody when it leaves. */
+function comingAndGoing(draft: Draft): void {
+  const { dice } = draft;
+  const late = draft.clients.filter((client) => client !== 0 && client !== draft.writers[0]);
+  for (const client of late) draft.absent.add(client);
+  visit(draft, MOTIFS.leaveAfterEditing, ['reload'], dice.pick([30, 70, 120]));
+  visit(draft, MOTIFS.leaveWhileOffline, ['reload']);
+  for (const client of late) draft.join(client);
+  visit(draft, MOTIFS.leaveAfterEditing, ['reload'], 'now');
+  visit(draft, MOTIFS.handOver, ['crash'], dice.pick([70, 120]));
+}
+
+/** Writes a motif if its faults are on, with the first of the `preferred` ones that fits. */
+function visit(draft: Draft, motif: Motif, preferred: FaultName[], pace?: Pace): void {
+  if (!isPossible(draft, motif)) return;
+  const faults = motif.needs.map(
+    (names) =>
+      draft.enabled(...preferred).find((name) => names.includes(name)) ?? draft.dice.pick(draft.enabled(...names)),
+  );
+  draft.isBeforeChecks = true;
+  motif.write(draft, faults, pace);
+  draft.checkpoint();
+}
