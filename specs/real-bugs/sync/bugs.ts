@@ -1,0 +1,73 @@
+import type { ReplicasOptions } from 'playwright-faults';
+import type { AppFiles, Site } from './site';
+import * as specs from './specs';
+
+export interface Bug extends AppFiles {
+  name: string;
+  buggy: string;
+  /** Missing where no fix is known. */
+  fixed?: string;
+  spec: (site: Site) => ReplicasOptions<any, any>;
+}
+
+export const BUGS: Bug[] = [
+  {
+    name: 'hocuspocus-unload',
+    buggy: '3.2.4',
+    fixed: '3.4.4',
+    page: 'hocuspocus/page.js',
+    server: 'hocuspocus/slow-store.js',
+    spec: specs.savedList,
+  },
+  {
+    name: 'hocuspocus-json',
+    buggy: 'storing JSON',
+    fixed: 'storing the update',
+    page: 'hocuspocus/page.js',
+    server: 'hocuspocus/file-store.js',
+    spec: specs.restartingList,
+  },
+  {
+    name: 'y-prosemirror',
+    library: 'y-prosemirror',
+    buggy: '1.2.9',
+    fixed: '1.2.12',
+    page: 'prosemirror/page.js',
+    server: 'prosemirror/server.js',
+    spec: specs.editor,
+  },
+  {
+    name: 'y-websocket',
+    library: 'y-websocket',
+    buggy: '1.3.7',
+    fixed: '1.3.8',
+    page: 'presence/page.js',
+    server: 'presence/server.js',
+    spec: specs.listWithPeople,
+  },
+  {
+    name: 'socket.io-client',
+    library: 'socket.io-client',
+    buggy: '4.8.1',
+    fixed: '4.8.2',
+    page: 'chat/page.js',
+    server: 'chat/server.js',
+    spec: specs.chat,
+  },
+  {
+    name: 'rxdb',
+    library: 'rxdb',
+    buggy: '15.5.0',
+    fixed: '15.6.1',
+    page: 'rxdb/page.js',
+    server: 'rxdb/server.js',
+    spec: specs.list,
+  },
+  {
+    name: 'automerge-repo',
+    buggy: '2.5.6',
+    page: 'automerge/page.js',
+    server: 'automerge/server.js',
+    spec: specs.list,
+  },
+];
