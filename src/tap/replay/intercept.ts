@@ -38,11 +38,12 @@ export class Interception {
 
   private constructor(private readonly player: Player) {}
 
-  static async start(page: Page, player: Player): Promise<Interception> {
+  /** A page that `isLocal` reaches loopback with no permission, so the other pages of its context are given none. */
+  static async start(page: Page, player: Player, { isLocal = false } = {}): Promise<Interception> {
     const interception = new Interception(player);
     const { origin } = await interception.freeListener().ready;
     // Browsers and Playwright versions that do not know this permission do not need it.
-    await page.context().grantPermissions(['local-network-access']).catch(ignore);
+    if (!isLocal) await page.context().grantPermissions(['local-network-access']).catch(ignore);
     try {
       interception.detach = await watchSessions(page, (session) => interception.watch(session, origin));
     } catch (error) {
