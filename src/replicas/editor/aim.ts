@@ -1,0 +1,127 @@
+import type { Piece, Scan } from './scan.js';
+
+export interface Aim {
+  /** Picks one of the places between words, counting round. Without it, the selection stays as it is. */
+  gap?: number;
+  /** How many words to select from there. */
+  words?: number;
+  /** Text to paste at once. The real clipboard is shared by all clients, and is the user's own in a headed browser. */
+  paste?: string;
+}
+
+/** `lost`: no input was seen and yet the text changed, so a second try might type it twice. */
+export type Outcome = 'arrived' | 'missed' | 'lost';
+
+export type GuardedWindow = Window & { [key: symbol]: (() => Outcome) | undefined };
+
+/**
+ * Runs in the page. Places the caret, and guards the input that follows: a remote edit may move the caret into a word
+ * before it comes. Such an input is stopped before the app sees it, and the guard tells so when it is lifted.
+ */
+export async function aim(
+  scanEditor: () => Scan,
+  { gap, words = 0, paste }: Aim,
+): Promise<'disabled' | 'missed' | 'arrived' | 'guardedInPage' | 'guardedInFrame'> {
+  const guardKey = Symbol.for('playwright-faults.guard');
+  const guarded = window as unknown as GuardedWindow;
+  guarded[guardKey]?.();
+  const { host, field } = scanEditor();
+  const root = host.getRootNode() as Document;
+  const selection = (): Selection => root.getSelection()!;
+  const isEnabled = (): boolean => host.matches(':read-write:not([aria-readonly=true], [aria-disabled=true])');
+  let isRange = false;
+
+  function pointAt(pieces: Piece[], index: number): [Node, number] {
+    const { node, offset, start } = pieces.find(({ start, length }) => index <= start + length)!;
+    return [node, offset + index - start];
+  }
+
+  function indexAt({ pieces, text }: Scan, node: Node, offset: number): number {
+    const point = new Range();
+    point.setStart(node, offset);
+    const piece = pieces.find((piece) => point.comparePoint(piece.node, piece.offset + piece.length) >= 0);
+    return piece ? piece.start + (piece.node === node ? Math.max(0, offset - piece.offset) : 0) : text.length;
+  }
+
+  function place(): void {
+    if (gap === undefined) return;
+    const { text, pieces } = scanEditor();
+    const gaps = [...new Set([0, ...Array.from(text.matchAll(/\s/g), ({ index }) => index + 1), text.length])];
+    const first = gap % Math.max(1, gaps.length - (words > 0 ? 1 : 0));
+    const [from, to] = [gaps[first]!, gaps[Math.min(first + words, gaps.length - 1)]!];
+    isRange = from < to;
+    if (!field) selection().setBaseAndExtent(...pointAt(pieces, from), ...pointAt(pieces, to));
+    else if (field.selectionStart !== null) field.setSelectionRange(from, to);
+    else throw new Error(`An input of type "${field.type}" has no caret to place. Write actions that use \`fill\`.`);
+    // The browser's own event comes later, and until then an editor would put its old selection back on any redraw.
+    if (!field) document.dispatchEvent(new Event('selectionchange'));
+  }
+
+  function isOnTarget(): boolean {
+    if (!isEnabled() || !host.contains(root.activeElement)) return false;
+    if (gap === undefined) return true;
+    const now = scanEditor();
+    const { anchorNode, anchorOffset, focusNode, focusOffset } = selection();
+    if (!field && !(host.contains(anchorNode) && host.contains(focusNode))) return false;
+    const ends = field
+      ? [field.selectionStart!, field.selectionEnd!]
+      : [indexAt(now, anchorNode!, anchorOffset), indexAt(now, focusNode!, focusOffset)];
+    const isInWord = (index: number): boolean => index > 0 && /^\w\w/.test(now.text.slice(index - 1, index + 1));
+    return (ends[0] !== ends[1]) === isRange && !ends.some(isInWord);
+  }
+
+  if (!isEnabled()) return 'disabled';
+  if (!document.hasFocus()) window.focus();
+  if (!host.contains(root.activeElement)) host.focus();
+  // Twice, because an editor that has just got the focus may take the first move for the browser's, and revert it.
+  for (let round = 0; round < (field ? 1 : 2); round++) {
+    place();
+    await Promise.resolve();
+  }
+  if (!isOnTarget()) return 'missed';
+
+  if (paste !== undefined) {
+    const data = new DataTransfer();
+    data.setData('text/plain', paste);
+    const init = { bubbles: true, cancelable: true, composed: true };
+    const isUnhandled =
+      host.dispatchEvent(new ClipboardEvent('paste', { ...init, clipboardData: data })) &&
+      host.dispatchEvent(
+        new InputEvent('beforeinput', {
+          ...init,
+          inputType: 'insertFromPaste',
+          ...(field ? { data: paste } : { dataTransfer: data }),
+        }),
+      );
+    if (isUnhandled) document.execCommand('insertText', false, paste);
+    return 'arrived';
+  }
+
+  const textBefore = scanEditor().text;
+  const listening = new AbortController();
+  let outcome: Outcome | undefined;
+  function guard(event: Event): void {
+    if (!event.isTrusted) return;
+    // A composition cannot be stopped, but its start comes early enough to move the caret.
+    if (event.type === 'compositionstart' && !isOnTarget() && isEnabled()) place();
+    outcome = !event.cancelable || event.type === 'compositionstart' || isOnTarget() ? 'arrived' : 'missed';
+    // What follows a key that arrived is the editor's own doing.
+    if (outcome === 'arrived' && event.type === 'keydown') listening.abort();
+    if (outcome === 'arrived') return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  }
+  for (const type of ['keydown', 'beforeinput', 'compositionstart'])
+    window.addEventListener(type, guard, { capture: true, signal: listening.signal });
+  guarded[guardKey] = () => {
+    listening.abort();
+    delete guarded[guardKey];
+    return outcome ?? (scanEditor().text === textBefore ? 'missed' : 'lost');
+  };
+  return window === window.top ? 'guardedInPage' : 'guardedInFrame';
+}
+
+/** Runs in the page. */
+export function liftGuard(): Outcome {
+  return (window as unknown as GuardedWindow)[Symbol.for('playwright-faults.guard')]?.() ?? 'lost';
+}
