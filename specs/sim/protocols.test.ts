@@ -57,3 +57,29 @@ test('a change in the middle of a long Raft log is noticed', () => {
   const options = { seed: 1, nodes: 3, until: { simTime: 2000 }, requests, invariants: raftInvariants, trace: false };
   expect(simulate({ ...options, process: Tampering }).violation?.time).toBeGreaterThanOrEqual(1000);
 });
+
+test('countsStaleAck, which the search does not reach, breaks Raft in a scripted run', () => {
+  const cut = (group, start, end) => ({ groups: [group], start, end });
+  const requests = [
+    [1, 410],
+    [1, 410],
+    [3, 800],
+    [1, 1900],
+  ].map(([node, at], request) => ({ node, at, request }));
+  // Node 2 acknowledges two entries that node 1 then loses. That arrives once node 1 leads again.
+  const script = {
+    nodes: 5,
+    until: { simTime: 2000 },
+    network: { partitions: [cut([1, 2], 400, 900), cut([3], 1100, 2000), cut([5], 1700, 2000)] },
+    faults: { freezes: [{ node: 2, start: 900, end: 2000 }] },
+    steps: [{ kind: 'latency', at: 470, from: 2, to: 1, type: 'Appended', byMs: 1300 }],
+    requests,
+    invariants: raftInvariants,
+    trace: false,
+  };
+  // Who wins each election is up to the seed.
+  const broken = (process) =>
+    new Set(Array.from({ length: 200 }, (_, seed) => simulate({ ...script, seed, process }).violation?.invariant));
+  expect(broken(Raft)).toEqual(new Set([undefined]));
+  expect(broken(systemOf(MUTANTS.find(({ name }) => name === 'countsStaleAck')).process)).toContain('commitIsDurable');
+});

@@ -18,7 +18,8 @@ type Played = SimPlan & { strategy?: Strategy };
 
 const RERUN_EVERY = 512;
 const MAX_STEPS_RERUN = 20_000;
-const FRESH_SEARCH = { runs: 3000, events: 1_000_000 };
+// The longer a plan still is, the more a fresh search is worth.
+const FRESH_SEARCH_PER_STEP = { runs: 1000, events: 250_000 };
 
 export class SimDriver implements Driver<Played> {
   readonly kind = 'sim';
@@ -152,13 +153,11 @@ export class SimDriver implements Driver<Played> {
     const { best } = shrinking;
     if (best.steps.length < 2 || best.steps.length >= this.searchedAfreshBelow) return;
     this.searchedAfreshBelow = best.steps.length;
+    const maxRuns = FRESH_SEARCH_PER_STEP.runs * best.steps.length;
+    const maxEvents = FRESH_SEARCH_PER_STEP.events * best.steps.length;
     const wanted = this.play(best).failure?.name;
     const dice = await Dice.from(seedFor(best.seed, best.steps.length));
-    for (
-      let runs = 0, events = 0;
-      runs < FRESH_SEARCH.runs && events < FRESH_SEARCH.events && shrinking.hasTime();
-      runs++
-    ) {
+    for (let runs = 0, events = 0; runs < maxRuns && events < maxEvents && shrinking.hasTime(); runs++) {
       const keptShare = dice.pick([0, 0.5, 0.8]);
       const steps = best.steps.filter(() => dice.chance(keptShare)).slice(0, best.steps.length - 1);
       const strategy = await strategyFor(dice, this.arena, best.steps.length - 1 - steps.length + dice.pick([0, 0, 2]));

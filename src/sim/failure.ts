@@ -28,9 +28,8 @@ export function detailOf({ failure, world }: Simulation): string {
   const isOurs = (line: string): boolean => /[\\/]sim[\\/]engine[\\/]/.test(line);
   const first = frames.findIndex((line) => !isOurs(line));
   const last = frames.findIndex((line, index) => index > first && isOurs(line));
-  // Without their "at", Playwright does not take these lines for the test's own stack.
   const theirs = frames.slice(first, last < 0 ? undefined : last).slice(0, MAX_FRAMES_SHOWN);
-  const thrown = theirs.map((line, index) => line.replace(/^\s+at/, index === 0 ? 'Thrown in' : '  called by'));
+  const thrown = theirs.length > 0 ? ['The error was thrown', ...theirs] : [];
   return [`It fails at ${msOf(world.time)}, after ${count(world.step, 'event')}:`, ...states, ...thrown].join('\n');
 }
 

@@ -39,8 +39,7 @@ export class StateFollower {
 
   private followItems(known: Json[], items: unknown[]): void {
     const common = Math.min(known.length, items.length);
-    for (let index = 0; index < common; index++) {
-      if (known[index] === items[index]) continue;
+    for (let index = 0; (index = firstDifference(known, items, index, common)) < common; index++) {
       const isReplaced = isConstant(known[index]) || isConstant(items[index]);
       known[index] = isReplaced
         ? this.putItem('replace', index, items[index])
@@ -107,6 +106,15 @@ export class StateFollower {
     for (const key of this.path) pointer += segmentOf(key);
     return pointer;
   }
+}
+
+/** The hot loop for a long log. It stands three times, so that the compiler can fit each `===` to one type. */
+function firstDifference(a: unknown[], b: unknown[], from: number, end: number): number {
+  let index = from;
+  if (typeof b[from] === 'number') while (index < end && a[index] === b[index]) index++;
+  else if (typeof b[from] === 'object') while (index < end && a[index] === b[index]) index++;
+  else while (index < end && a[index] === b[index]) index++;
+  return index;
 }
 
 const segmentOfName = remembered(
