@@ -44,8 +44,8 @@ export type TraceEventBody =
   | { type: 'screenshot'; lane: string; mediaType: 'image/png' | 'image/jpeg'; base64: string }
   /** One operation of a history, from `t` to `end`; pending without one. `order` is its place in the longest valid order. */
   | { type: 'operation'; lane: string; text: string; end?: number; order?: number; unplaceable?: boolean }
-  /** `lanes` are those at fault; `tokens` those that were lost or doubled. */
-  | { type: 'violation'; check: string; message: string; lanes?: string[]; tokens?: string[] };
+  /** `lanes` are those at fault; `tokens` those that were lost or doubled; `expected` the state that they should have. */
+  | { type: 'violation'; check: string; message: string; lanes?: string[]; tokens?: string[]; expected?: Json };
 
 export function traceText(header: Omit<TraceHeader, 'format' | 'version'>, events: readonly TraceEvent[]): string {
   const first: TraceHeader = { format: 'playwright-faults/trace', version: 1, ...header };

@@ -79,7 +79,7 @@ export class Bench {
         return { ...work, verdict: 'inconclusive', reason: reading.error.message.split('\n')[0]! };
       if (!verdict) return { ...work, verdict: 'pass' };
       if (!isShort) this.outlasted.add(JSON.stringify([plan.steps, verdict.failure.check]));
-      const trace = await tracer?.finish(rig.page, verdict.failure);
+      const trace = await tracer?.finish(rig.page, verdict.failure, baseline.state);
       return { ...work, ...verdict, verdict: 'fail', plan: { ...plan, steps: this.fired }, trace };
     } finally {
       await take.end();

@@ -57,10 +57,12 @@ export class Tracer {
     this.note(() => ({ type: 'log', lane: 'page', level: 'error', text }));
   }
 
-  async finish(page: Page, failure: Failure): Promise<string> {
+  /** `baseline` is the state that the stream gives with no faults. */
+  async finish(page: Page, failure: Failure, baseline?: unknown): Promise<string> {
     const left = this.counts.chunks - MAX_CHUNKS;
     if (left > 0) this.note(() => ({ type: 'log', text: `${count(left, 'later chunk')} left out` }));
-    this.note(() => ({ type: 'violation', ...failure, lanes: ['page'] }));
+    const expected = failure.check === 'sameResult' ? canonical(baseline) : undefined;
+    this.note(() => ({ type: 'violation', ...failure, lanes: ['page'], expected }));
     const now = performance.now();
     const picture = await page.screenshot({ type: 'jpeg', quality: 70, timeout: 2000 }).catch(() => undefined);
     const base64 = picture?.toString('base64');
