@@ -8,6 +8,7 @@ import { keyEvents } from '../../src/viewer/model/key-events.js';
 import { StateHistory } from '../../src/viewer/model/states.js';
 import { tokenHistory } from '../../src/viewer/model/tokens.js';
 import { inline, inlineFromChange, pretty } from '../../src/viewer/model/values.js';
+import { timelineSvg } from '../../src/viewer/svg.js';
 import { STALE_READ, longRun, lostEdit, timelineOf, traceOf } from './traces.js';
 
 test('the state at any event is what the patches so far give, read in any order', () => {
@@ -105,7 +106,7 @@ test('an operation ends in its place in time, and before the violation that it c
 
 test('the messages that led to a violation are key events, and a handler changes its state before it sends', () => {
   const chatter = Array.from({ length: 100 }, (_, n): TraceEvent[] => [
-    { t: 3, type: 'send', id: 10 + n, from: 'a', to: 'b', label: `chatter ${n}` },
+    { t: 3, type: 'send', id: 10 + n, from: 'a', to: 'b', label: `Chatter${n}` },
     { t: 3, type: 'deliver', id: 10 + n },
   ]);
   const timeline = timelineOf(
@@ -135,4 +136,15 @@ test('the messages that led to a violation are key events, and a handler changes
 test("a terminal's colours are left out of a violation", () => {
   const timeline = timelineOf(traceOf([{ t: 0, type: 'violation', check: 'x', message: '\x1b[31mred\x1b[39m [1m]' }]));
   expect(caption(timeline, 0)).toBe('x fails: red [1m]');
+});
+
+test('the picture of a long stream keeps both sides of a cut, and says how much it leaves out', () => {
+  const chunks = Array.from({ length: 100 }, (_, id): TraceEvent[] => [
+    ...(id === 20 ? [{ t: id, type: 'fault' as const, fault: 'rechunk', lanes: ['a'], text: 'a cut' }] : []),
+    { t: id, type: 'send', id, from: 'a', to: 'b', label: `data: ${id}` },
+    { t: id, type: 'deliver', id },
+  ]);
+  const svg = timelineSvg(timelineOf(traceOf(chunks.flat())));
+  expect(svg).toMatch(/>data: 19<.*>data: 20<.*>data: 99</s);
+  expect(svg).toContain('70 more messages');
 });

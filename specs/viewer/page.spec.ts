@@ -26,6 +26,18 @@ test('it opens on the violation with its evidence, and the keys move through the
   await expect(captionOf(page)).toContainText('noLostEdit fails');
 });
 
+test('one changed field is compared by words, and several by lines', async ({ page, show }) => {
+  await show(
+    traceOf([
+      { t: 0, type: 'state', lane: 'a', value: { text: 'one two', done: true } },
+      { t: 0, type: 'state', lane: 'b', value: { text: 'one', done: false } },
+      { t: 1, type: 'violation', check: 'same', message: '', expected: { text: 'one too', done: true } },
+    ]),
+  );
+  await expect(page.getByTestId('difference').locator('> ins')).toHaveText(['two', '+ text: "one" + done: false']);
+  await expect(stateOf(page, 'expected')).toHaveText('text: "one too", done: true');
+});
+
 test('a click shows a message, and the address leads back to it', async ({ page, show }) => {
   await show(lostEdit(200));
   await diagramOf(page).locator('.arc.lost text').first().click();

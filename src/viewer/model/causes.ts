@@ -21,3 +21,15 @@ export function chainToViolation(timeline: Timeline, maxLength: number): Message
   }
   return chain;
 }
+
+/** The messages that a lane sent straight before and after a fault that is over at once: the two sides of a cut. */
+export function aroundFaults({ events, messageAt }: Timeline): Message[] {
+  return events.flatMap((event, index) => {
+    if (event.type !== 'fault' || event.id !== undefined) return [];
+    return [-1, 1].flatMap((way) => {
+      const neighbour = events[index + way]?.type === 'state' ? index + 2 * way : index + way;
+      const message = messageAt[neighbour];
+      return message && event.lanes.includes(message.send.from) ? message : [];
+    });
+  });
+}

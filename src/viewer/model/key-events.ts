@@ -1,4 +1,4 @@
-import { causeOf, chainToViolation } from './causes.js';
+import { aroundFaults, causeOf, chainToViolation } from './causes.js';
 import { type EventOf, type Message, type Timeline, eventsOfMessage } from './timeline.js';
 import { MAX_FOLLOWED } from './tokens.js';
 import { wordsIn } from './values.js';
@@ -54,7 +54,7 @@ function unitsOf(timeline: Timeline): Unit[] {
   const tokens = timeline.events.flatMap((event) => (event.type === 'action' && event.token ? [event.token] : []));
   const blamed = timeline.violation?.tokens?.slice(0, MAX_FOLLOWED) ?? [];
   const followed = [...blamed, ...tokens.slice(-MAX_FOLLOWED)];
-  const chain = chainToViolation(timeline, MAX_CHAIN);
+  const causes = new Set([...chainToViolation(timeline, MAX_CHAIN), ...aroundFaults(timeline)]);
   const alreadySent = new Set<string>();
 
   return timeline.events.flatMap((event, index): Unit | [] => {
@@ -72,7 +72,7 @@ function unitsOf(timeline: Timeline): Unit[] {
       }
       case 'send': {
         const message = timeline.messageAt[index]!;
-        if (chain.includes(message)) return { indexes: eventsOfMessage(message), rank: 'story' };
+        if (causes.has(message)) return { indexes: eventsOfMessage(message), rank: 'story' };
         return messageUnit(timeline, message, followed, alreadySent);
       }
       case 'state':
@@ -122,7 +122,7 @@ function messageUnit(
   const isEcho = alreadySent.has(`${send.to} ${send.from} ${carried.join(' ')}`);
   if (!isEcho) alreadySent.add(`${link} ${carried.join(' ')}`);
   if ((carried.length === 0 || isEcho) && !isTouched)
-    return { indexes, rank: 'filler', likeness: `${link} ${send.label}` };
+    return { indexes, rank: 'filler', likeness: `${link} ${send.label.split(' ', 1)[0]}` };
   // A partition or a crash loses messages on every link, and a few of them tell that as well as all.
   const isOneOfMany = loss?.type === 'drop' && heldAt === undefined && carried.length === 0;
   const likeness = isOneOfMany ? loss.reason : [link, isTouched, ...carried].join(' ');

@@ -1,9 +1,10 @@
-import { diffLines, diffWordsWithSpace } from 'diff';
+import { type Change, diffLines, diffWordsWithSpace } from 'diff';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import type { Json } from '../../format/codec.js';
 import { count } from '../../format/words.js';
 import { statusOf } from '../model/captions.js';
-import { type LaneState, statesAt, usualState } from '../model/comparison.js';
+import { EXPECTED, type LaneState, statesAt, usualState } from '../model/comparison.js';
 import { packed, pretty } from '../model/values.js';
 import { LongText } from './long-text.js';
 import type { View } from './use-view.js';
@@ -19,8 +20,11 @@ export function StatePanel({ view: { timeline, cursor } }: { view: View }): JSX.
   if (lanes.length === 0) return null;
   const states = statesAt(timeline, cursor);
   const base =
-    choice === 'usual' ? usualState(timeline, states) : states.find(({ lane }) => `${lane.column}` === choice);
+    choice === 'usual'
+      ? usualState(timeline, states)
+      : states.find(({ lane }) => lane === timeline.lanes[Number(choice)]);
   const { violation } = timeline;
+  const expected = states.find(({ lane }) => lane === EXPECTED);
 
   return (
     <section aria-label="States">
@@ -59,15 +63,20 @@ export function StatePanel({ view: { timeline, cursor } }: { view: View }): JSX.
           </article>
         );
       })}
+      {expected && (
+        <article aria-label={EXPECTED.label}>
+          <h3>{EXPECTED.label}</h3>
+          <pre data-testid="state">
+            <LongText text={packed(expected.state)} />
+          </pre>
+        </article>
+      )}
     </section>
   );
 }
 
 function Difference({ base, own }: { base: LaneState; own: LaneState }): JSX.Element {
-  const isText = typeof base.state === 'string' && typeof own.state === 'string';
-  const [before, after] = [pretty(base.state), pretty(own.state)];
-  const limit = { maxEditLength: MAX_EDITS };
-  const changes = isText ? diffWordsWithSpace(before, after, limit) : diffLines(`${before}\n`, `${after}\n`, limit);
+  const { changes, isText } = changesBetween(base.state, own.state);
   if (!changes) return <p class="difference faint">They differ in more than {MAX_EDITS} places.</p>;
   const signed = (sign: string, text: string): string => (isText ? text : text.replace(/^(?=.)/gm, sign));
   return (
@@ -82,6 +91,20 @@ function Difference({ base, own }: { base: LaneState; own: LaneState }): JSX.Ele
       })}
     </pre>
   );
+}
+
+/** Text differs by words, and so does a single field. All else differs by lines. */
+function changesBetween(base: Json, own: Json): { changes?: Change[]; isText: boolean } {
+  const limit = { maxEditLength: MAX_EDITS };
+  const byWords = (before: string, after: string) => ({
+    changes: diffWordsWithSpace(before, after, limit),
+    isText: true,
+  });
+  if (typeof base === 'string' && typeof own === 'string') return byWords(base, own);
+  const changes = diffLines(`${pretty(base)}\n`, `${pretty(own)}\n`, limit);
+  const [before, after, ...more] = changes?.filter(({ added, removed }) => added || removed) ?? [];
+  const isOneField = before?.removed && after?.added && before.count === 1 && after.count === 1 && more.length === 0;
+  return isOneField ? byWords(before.value.trim(), after.value.trim()) : { changes, isText: false };
 }
 
 function shortened(text: string): string {

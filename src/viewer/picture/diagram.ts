@@ -2,7 +2,7 @@ import type { Message } from '../model/timeline.js';
 import { arcs } from './arcs.js';
 import { HATCH, bands, lifelines, operationBars } from './lanes.js';
 import type { Frame } from './layout.js';
-import { marks, times } from './marks.js';
+import { marks, omissions, times } from './marks.js';
 import { type Shape, shape } from './shapes.js';
 
 /** The sequence diagram below the lanes' heads, from back to front. */
@@ -14,6 +14,6 @@ export function diagram(frame: Frame, selected?: Message): Shape[] {
     shape('g', {}, ...lifelines(frame), ...operationBars(frame)),
     shape('g', {}, ...arcs(frame, selected)),
     shape('g', {}, ...marks(frame, inView)),
-    shape('g', {}, ...times(frame, inView)),
+    shape('g', {}, ...times(frame, inView), ...omissions(frame)),
   ];
 }

@@ -6,12 +6,16 @@ export const ROW_HEIGHT = 25;
 /** Below this height of a row, text would overlap and is left out. */
 const MIN_LABELLED_ROW = 17;
 const ARRIVAL_ROWS = 0.4;
+const MIN_OMISSION = 4;
+const MAX_OMISSIONS = 4;
 
 /** Where each event is down the picture, in rows. Events are spaced by their order, since bursts would hide in time. */
 export class Rows {
   /** The row of every event. One that is not shown has that of the last one that is. */
   readonly of: Float64Array;
   readonly isShown: Uint8Array;
+  /** Rows that stand for messages which are not shown. */
+  readonly omissions: { row: number; messages: number }[] = [];
   readonly total: number;
   private readonly ofShown: Float64Array;
 
@@ -22,9 +26,11 @@ export class Rows {
     this.of = new Float64Array(timeline.events.length);
     this.isShown = new Uint8Array(timeline.events.length);
     this.ofShown = new Float64Array(shown.length);
+    const omitted = omissionsIn(timeline, shown);
     let row = 0;
     for (const [position, index] of shown.entries()) {
-      row += this.gapBefore(position);
+      if (omitted.has(index)) this.omissions.push({ row: ++row, messages: omitted.get(index)! });
+      row += omitted.has(index) ? 1 : this.gapBefore(position);
       this.isShown[index] = 1;
       this.ofShown[position] = row;
       this.of.fill(row, index, shown[position + 1]);
@@ -74,6 +80,19 @@ export class Rows {
     // An arrowhead needs more room below a pill than below another arrow.
     return this.timeline.messageAt[this.shown[position - 1] ?? -1] ? ARRIVAL_ROWS : ARRIVAL_ROWS * 1.6;
   }
+}
+
+/** How many messages are left out before a shown event. A few long gaps are worth a row each; many would be clutter. */
+function omissionsIn({ events }: Timeline, shown: readonly number[]): Map<number, number> {
+  const omitted = new Map<number, number>();
+  for (const [position, index] of shown.entries()) {
+    let messages = 0;
+    for (let hidden = (shown[position - 1] ?? index) + 1; hidden < index; hidden++) {
+      if (events[hidden]!.type === 'send') messages++;
+    }
+    if (messages >= MIN_OMISSION) omitted.set(index, messages);
+  }
+  return omitted.size <= MAX_OMISSIONS ? omitted : new Map();
 }
 
 /** The part of the picture that is drawn, in pixels. */

@@ -1,3 +1,4 @@
+import { count } from '../../format/words.js';
 import { healText, operationText, phaseText, stateText, timeText } from '../model/captions.js';
 import { inline } from '../model/values.js';
 import { type Frame, GUTTER } from './layout.js';
@@ -12,7 +13,7 @@ interface Pill {
 }
 
 const PILL_HEIGHT = 19;
-const MAX_PILL_WIDTH = 520;
+const MAX_PILL_WIDTH = 640;
 const BOLD_KINDS = new Set(['action', 'fault', 'violation']);
 
 /** What happens on a lane, as a pill with a dot on that lane. What concerns several lanes or none is centred. */
@@ -68,8 +69,7 @@ function pillAt({ timeline, hasLabels }: Frame, index: number): Pill | undefined
 
 function drawPill(frame: Frame, index: number, { kind, text, colour }: Pill, laneX: number | undefined): Shape {
   const y = frame.y(index);
-  // Between two lanes, where it hides neither.
-  const anchorX = laneX ?? GUTTER + Math.max(0.5, frame.timeline.lanes.length >> 1) * frame.laneWidth;
+  const anchorX = laneX ?? middleOf(frame);
   const style = colour && `--edge:var(--${colour});--fill:color-mix(in srgb,var(--${colour}) 24%,var(--paper))`;
   const group = { class: `pill ${kind}`, style, 'data-event': index };
   if (!frame.hasLabels) {
@@ -103,6 +103,18 @@ function drawPill(frame: Frame, index: number, { kind, text, colour }: Pill, lan
       ...(kind === 'state' ? withBlame(frame.timeline, line.text) : [line.text]),
     ),
   );
+}
+
+export function omissions(frame: Frame): Shape[] {
+  return (frame.hasLabels ? frame.rows.omissions : []).map(({ row, messages }) => {
+    const place = { x: middleOf(frame), y: (row - frame.topRow) * frame.rowHeight + 4, 'text-anchor': 'middle' };
+    return shape('text', { ...place, class: 'small faint halo' }, `· · ·  ${count(messages, 'more message')}  · · ·`);
+  });
+}
+
+/** Between two lanes, where it hides neither. */
+function middleOf({ timeline, laneWidth }: Frame): number {
+  return GUTTER + Math.max(0.5, timeline.lanes.length >> 1) * laneWidth;
 }
 
 /** The time of each row that has a new one, where there is room. */
