@@ -35,8 +35,15 @@ export async function demo(name: string): Promise<void> {
   console.log(`${manifest.intro}\nThe demo is in ${folder}${isNew ? '' : ', as you left it'}: read it, and change it.`);
   const summaryFile = resolve(folder, 'faults-report/summary.json');
   rmSync(summaryFile, { force: true });
-  const env = browser ? { ...process.env, CHROME_PATH: browser } : process.env;
-  const { status } = spawnSync(process.execPath, [playwrightCli(), 'test'], { cwd: folder, env, stdio: 'inherit' });
+  // By default Playwright writes beside the nearest package.json, over the user's own results and report.
+  const results = join(folder, 'test-results');
+  const report = resolve(folder, 'playwright-report');
+  const env = { ...process.env, PLAYWRIGHT_HTML_OUTPUT_DIR: report, ...(browser && { CHROME_PATH: browser }) };
+  const { status } = spawnSync(process.execPath, [playwrightCli(), 'test', '--output', resolve(results)], {
+    cwd: folder,
+    env,
+    stdio: 'inherit',
+  });
   if (!existsSync(summaryFile)) throw new HarnessError('Playwright did not finish: see its output above.');
 
   const { campaigns, counterexamples } = JSON.parse(readFileSync(summaryFile, 'utf8')) as Record<string, unknown[]>;
