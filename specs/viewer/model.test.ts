@@ -1,5 +1,7 @@
 import { expect, test } from '@playwright/test';
 import fc from 'fast-check';
+import { abdInvariants } from 'playwright-faults/protocols';
+import { simulate } from 'playwright-faults/sim';
 import { encode } from '../../src/format/codec.js';
 import type { PatchOperation, TraceEvent } from '../../src/format/trace.js';
 import { caption } from '../../src/viewer/model/captions.js';
@@ -147,4 +149,28 @@ test('the picture of a long stream keeps both sides of a cut, and says how much 
   const svg = timelineSvg(timelineOf(traceOf(chunks.flat())));
   expect(svg).toMatch(/>data: 19<.*>data: 20<.*>data: 99</s);
   expect(svg).toContain('70 more messages');
+});
+
+test("a simulation's history that is not linearizable is drawn as bars", () => {
+  const { violation, jsonl } = simulate({
+    seed: 1,
+    nodes: 2,
+    until: { simTime: 10 },
+    process: class {
+      init = () => ({});
+      onMessage() {}
+      onTimer = (ctx, name) => ctx.complete(Number(name), ctx.me === 1 ? undefined : null);
+      onRequest = (ctx, request) => ctx.setTimer(String(ctx.invoke(request)), 2);
+    },
+    requests: [
+      { node: 1, at: 1, request: { type: 'write', value: 1 } },
+      { node: 2, at: 5, request: { type: 'read' } },
+    ],
+    invariants: abdInvariants,
+  });
+  expect(violation!.invariant).toBe('linearizable');
+  expect(timelineOf(jsonl).spans.map(({ event }) => event)).toEqual([
+    { t: 1, end: 3, type: 'operation', lane: '1', text: '#0 {"type":"write","value":1}' },
+    { t: 5, end: 7, type: 'operation', lane: '2', text: '#1 {"type":"read"} → null', unplaceable: true },
+  ]);
 });

@@ -35,7 +35,32 @@ export class Tracer {
     }));
     const liveness = eventually && graceMs < Infinity ? { graceMs } : {};
     const setup = { seed, nodes: processes.length, until, network, steps, ...liveness } as unknown as Json;
-    return traceText({ kind: 'sim', seed, lanes, setup }, []) + this.written + this.joinedLines();
+    return traceText({ kind: 'sim', seed, lanes, setup }, []) + this.withOperations(this.written + this.joinedLines());
+  }
+
+  /** In a failed run, each invocation becomes an operation, which the timeline draws as a bar. Its end is known only now. */
+  private withOperations(events: string): string {
+    const { failure, world } = this.sim;
+    if (!failure || world.history.length === 0) return events;
+    const unplaceable = /^Operation #(\d+) .* cannot be placed/.exec(failure.detail)?.[1];
+    return events.replace(
+      /(?<=^\{"t":[^,]+,)"type":"log","lane":"\d+","text":"invoke #(\d+)"[^\n]*/gm,
+      (line, index: string) => {
+        const operation = world.history[Number(index)];
+        if (!operation) return line;
+        const { node, input, output, end } = operation;
+        const values = [input, ...(output === undefined ? [] : [output])].map((value) => jsonText(snapshot(value)));
+        const text = `#${index} ${values.join(' → ')}`;
+        const body = {
+          type: 'operation',
+          lane: String(node),
+          text,
+          end,
+          unplaceable: index === unplaceable || undefined,
+        };
+        return JSON.stringify(body).slice(1);
+      },
+    );
   }
 
   send(id: number, from: number, to: number, message: Message): void {
