@@ -20,6 +20,8 @@ test('demo sim tells what happened, and writes its trace', async ({ project }) =
   );
   expect(output).toContain('All five nodes applied x=1, x=3, x=4.');
   expect(existsSync(/trace\.jsonl: (.*)/.exec(output)[1])).toBe(true);
+  expect(project.read(/Timeline: (.*)\n$/.exec(output)[1])).toContain('Raft through a partition and a crash');
+  expect(existsSync(project.path('faults-demo/sim/playwright-report/index.html'))).toBe(true);
   expect(code).toBe(0);
 });
 

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { expect } from '@playwright/test';
 import { test } from '../support/runner.js';
@@ -42,4 +42,20 @@ test('view names what is wrong, and writes nothing', async ({ project }) => {
   }
   expect(existsSync(project.path('a.html'))).toBe(false);
   expect(project.read('good.jsonl')).toBe(lostEdit());
+});
+
+test('in a terminal with a display, view gives the page to the desktop', async ({ project }) => {
+  test.skip(process.platform !== 'linux', 'the desktop is mocked by what xdg-open calls');
+  const mocks = { 'bin/xdg-mime': '#!/bin/sh\n', 'bin/run-mailcap': '#!/bin/sh\necho "$2" > opened\n' };
+  project.write({ ...mocks, 'trace.jsonl': lostEdit(), 'terminal.cjs': 'process.stdout.isTTY = true;' });
+  for (const name of Object.keys(mocks)) chmodSync(project.path(name), 0o755);
+  const { output } = await project.command(['view', 'trace.jsonl'], {
+    NODE_OPTIONS: '--require ./terminal.cjs',
+    DISPLAY: 'none',
+    XDG_CURRENT_DESKTOP: 'X-Generic',
+    PATH: `${project.path('bin')}:${process.env.PATH}`,
+    TMPDIR: project.folder,
+  });
+  const page = /^Timeline: (.*)/.exec(output)![1];
+  await expect.poll(() => existsSync(project.path('opened')) && project.read('opened')).toBe(`${page}\n`);
 });

@@ -1,12 +1,13 @@
 import { spawnSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, readFileSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { HarnessError, SetupError } from '../format/errors.js';
 import { writeWhole } from '../format/files.js';
 import { oneOf } from '../format/options.js';
 import { obtainBrowser } from './obtain-browser.js';
+import { openTimeline } from './open-timeline.js';
 import { playwrightCli } from './playwright-cli.js';
 
 /** A demo's demo.json. */
@@ -17,6 +18,7 @@ interface Manifest {
   /** The demo succeeds by failing its test. */
   findsBug: boolean;
   outro?: string;
+  opensTimeline?: boolean;
 }
 
 const DEMOS = fileURLToPath(new URL('../../demos', import.meta.url));
@@ -54,6 +56,10 @@ export async function demo(name: string): Promise<void> {
   if (manifest.findsBug) console.log(`\nThe demo found its bug. The commands above work in ${folder}.`);
   if (manifest.outro) console.log(manifest.outro);
   console.log(`Open the report: npx playwright show-report ${join(folder, 'playwright-report')}`);
+  if (!manifest.opensTimeline) return;
+  const files = readdirSync(results, { recursive: true, encoding: 'utf8' });
+  const timeline = files.find((file) => basename(file) === 'timeline.html');
+  if (timeline) await openTimeline(join(results, timeline));
 }
 
 /** With `npx` and nothing installed, the packages that the demo imports are only in npm's cache. */
