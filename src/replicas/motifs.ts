@@ -36,6 +36,8 @@ function heldThenLost(direction: 'up' | 'down', author: 'self' | 'other'): Motif
       const other = draft.otherThan(client);
       const hold = draft.start('hold', client, { direction });
       draft.act(author === 'self' ? client : other, 'synced');
+      // News that comes in meanwhile may be taken for the acknowledgement.
+      if (direction === 'up' && (draft.isBeforeChecks || draft.dice.chance(0.5))) draft.act(other, 'synced');
       draft.followUp(() => draft.dice.pick([client, other, other]), 3);
       const end = draft.start(ending!, client);
       draft.heal(hold);
@@ -82,6 +84,18 @@ export const MOTIFS = {
   editLost: heldThenLost('up', 'self'),
   acknowledgementLost: heldThenLost('down', 'self'),
   updateLost: heldThenLost('down', 'other'),
+
+  /** The answer to a client's edit arrives after news of a later one, which came by another connection. */
+  answerOvertaken: {
+    needs: [['hold']],
+    weight: 1,
+    write(draft) {
+      const client = draft.writer();
+      const hold = draft.start('hold', client, { direction: 'down', release: 'newestFirst' });
+      for (const author of [client, draft.otherThan(client)]) draft.act(author, 'synced');
+      draft.heal(hold);
+    },
+  },
 
   /** A client misses edits, maybe builds up its own, comes back, and writes. */
   missThenWrite: {

@@ -18,6 +18,7 @@ function lostMessages(draft: Draft): void {
   for (const motif of [MOTIFS.updateLost, MOTIFS.editLost, MOTIFS.acknowledgementLost])
     visit(draft, motif, ['cut', 'offline']);
   for (const trap of draft.enabled('loseResponse', 'resend')) visit(draft, MOTIFS.trappedWrite, [trap]);
+  visit(draft, MOTIFS.answerOvertaken, ['hold']);
   for (const ending of draft.enabled('serverRestart')) visit(draft, MOTIFS.editThenLose, [ending], 'synced');
   visit(draft, MOTIFS.missThenWrite, ['offline']);
 }
@@ -28,7 +29,7 @@ function comingAndGoing(draft: Draft): void {
   const late = draft.clients.filter((client) => client !== 0 && client !== draft.writers[0]);
   for (const client of late) draft.absent.add(client);
   visit(draft, MOTIFS.leaveAfterEditing, ['reload'], dice.pick([30, 70, 120]));
-  visit(draft, MOTIFS.leaveWhileOffline, ['reload']);
+  for (const ending of draft.enabled('reload', 'crash')) visit(draft, MOTIFS.leaveWhileOffline, [ending]);
   for (const client of late) draft.join(client);
   visit(draft, MOTIFS.leaveAfterEditing, ['reload'], 'now');
   visit(draft, MOTIFS.handOver, ['crash'], dice.pick([70, 120]));
