@@ -10,6 +10,20 @@ import type { Spec } from './options.js';
 import type { View } from './view.js';
 
 const BUDGET_MS = 2000;
+const STRAGGLER_BUDGET_MS = 50;
+
+/** An edit in doubt from an earlier segment. An outbox may yet deliver it. */
+interface Straggler {
+  edit: Edit;
+  /** False if its own segment cannot be explained without it. Asked only when needed: it costs a search. */
+  mayBeUndelivered(): Promise<boolean>;
+}
+
+async function undelivered(stragglers: readonly Straggler[]): Promise<Edit[]> {
+  const edits: Edit[] = [];
+  for (const straggler of stragglers) if (await straggler.mayBeUndelivered()) edits.push(straggler.edit);
+  return edits;
+}
 
 /** Judges each segment of a run: from the state at its start, some order of its edits must give the state at its end. */
 export class ModelCheck {
@@ -17,8 +31,7 @@ export class ModelCheck {
   isUndecided = false;
   /** States are kept as their canonical text, so that `apply` may change the copy that it gets. */
   private start: string;
-  /** Edits in doubt from earlier segments. An outbox may yet deliver one. */
-  private stragglers: Edit[] = [];
+  private stragglers: Straggler[] = [];
   private last?: { question: string; breach?: Breach };
 
   constructor(
@@ -41,9 +54,20 @@ export class ModelCheck {
 
   /** Call it before the ledger closes the segment. */
   closeSegment(view: View): void {
-    const { ledger } = this;
-    const doubtful = ledger.edits.filter((edit) => edit.segment === ledger.segment && ledger.isInDoubt(edit));
-    this.stragglers = [...this.stragglers, ...doubtful].filter(({ token }) => view.countOf(token) === 0);
+    const { ledger, start, stragglers } = this;
+    const edits = ledger.edits.filter(({ segment }) => segment === ledger.segment);
+    const isDispensable = async (edit: Edit): Promise<boolean> => {
+      const others = edits.filter((other) => other !== edit);
+      const verdict = await this.search(start, view.text, others, await undelivered(stragglers), STRAGGLER_BUDGET_MS);
+      return verdict !== 'not-linearizable';
+    };
+    const added = edits
+      .filter((edit) => ledger.isInDoubt(edit))
+      .map((edit) => {
+        let answer: Promise<boolean> | undefined;
+        return { edit, mayBeUndelivered: () => (answer ??= isDispensable(edit)) };
+      });
+    this.stragglers = [...stragglers, ...added].filter(({ edit }) => view.countOf(edit.token) === 0);
     this.start = view.text;
   }
 
@@ -64,9 +88,9 @@ export class ModelCheck {
   private async firstBreach(views: readonly View[], edits: readonly Edit[]): Promise<Breach | undefined> {
     this.isUndecided = false;
     for (const text of new Set(views.map((view) => view.text))) {
-      let verdict = await this.search(text, edits, []);
+      let verdict = await this.search(this.start, text, edits, []);
       if (verdict !== 'linearizable' && this.stragglers.length > 0)
-        verdict = await this.search(text, edits, this.stragglers);
+        verdict = await this.search(this.start, text, edits, await undelivered(this.stragglers));
       this.isUndecided ||= verdict === 'unknown';
       if (verdict !== 'not-linearizable') continue;
 
@@ -85,7 +109,13 @@ export class ModelCheck {
     return undefined;
   }
 
-  private async search(goal: string, edits: readonly Edit[], stragglers: readonly Edit[]): Promise<string> {
+  private async search(
+    initial: string,
+    goal: string,
+    edits: readonly Edit[],
+    stragglers: readonly Edit[],
+    budgetMs = BUDGET_MS,
+  ): Promise<string> {
     const history: OrderedOperation<Edit | null, never>[] = edits.map((edit, index) => {
       const previous = edits.findLastIndex((other, position) => position < index && other.client === edit.client);
       return {
@@ -100,6 +130,6 @@ export class ModelCheck {
       if (input) return { state: await this.apply(text, input) };
       return text === goal ? { state: text } : null;
     };
-    return (await checkLinearizableAsync({ initial: this.start, step }, history, { budgetMs: BUDGET_MS })).verdict;
+    return (await checkLinearizableAsync({ initial, step }, history, { budgetMs })).verdict;
   }
 }

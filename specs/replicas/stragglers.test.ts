@@ -1,0 +1,31 @@
+import { expect, test } from '@playwright/test';
+import { Ledger } from '../../src/replicas/ledger.js';
+import { ModelCheck } from '../../src/replicas/model-check.js';
+
+/** Each segment has the amounts that were added in doubt, and the sum at its end. Gives the last one's breach. */
+async function judge(...segments: { added: number[]; sum: number }[]) {
+  const ledger = new Ledger(false);
+  const check = new ModelCheck({ initial: 0, apply: (sum: any, { args }: any) => sum + args }, ledger);
+  const client = { index: 0, isDisturbed: true, link: { recovery: { lastFailedWriteAt: -Infinity } } };
+  let breach;
+  for (const { added, sum } of segments) {
+    expect(breach).toBeUndefined();
+    for (const args of added) ledger.edits.push({ client, args, segment: ledger.segment, isComplete: false } as any);
+    const view = { name: 'client 0', lane: 'client0', state: sum, text: String(sum), countOf: () => 0 };
+    breach = await check.judge([view]);
+    check.closeSegment(view);
+    ledger.closeSegment([view]);
+  }
+  return breach?.check;
+}
+
+test('an edit in doubt may arrive after a checkpoint', async () => {
+  expect(await judge({ added: [3], sum: 0 }, { added: [], sum: 3 })).toBeUndefined();
+  expect(await judge({ added: [3, 3], sum: 3 }, { added: [], sum: 6 })).toBeUndefined();
+  // The 3 in the second segment may be either of them.
+  expect(await judge({ added: [3], sum: 0 }, { added: [3], sum: 3 }, { added: [], sum: 6 })).toBeUndefined();
+});
+
+test('an edit in doubt that has arrived does not excuse a later one that counts twice', async () => {
+  expect(await judge({ added: [3], sum: 3 }, { added: [3], sum: 9 })).toBe('model');
+});
