@@ -121,3 +121,10 @@ test('input that the guard could not see is not typed twice', async ({ page }) =
   await expect(act(page.locator('textarea'), 'insert', { gap: 0 }, 'one')).rejects.toThrow('not seen to get the input');
   await expect(page.locator('textarea')).toHaveValue('one ');
 });
+
+test('an app that saves when a key comes up sees every action, once', async ({ page }) => {
+  await page.setContent('<textarea onkeyup="(window.saved ??= []).push(value)"></textarea>');
+  const editor = page.locator('textarea');
+  for (const name of ['insert', 'paste', 'compose', 'newLine']) await act(editor, name, { gap: 0 }, name[0]);
+  expect(await page.evaluate('saved')).toEqual(['i ', 'p i ', '日c p i ', '\n日c p i ']);
+});

@@ -24,6 +24,7 @@ export async function aim(
 ): Promise<'disabled' | 'missed' | 'arrived' | 'guardedInPage' | 'guardedInFrame'> {
   const guardKey = Symbol.for('playwright-faults.guard');
   const guarded = window as unknown as GuardedWindow;
+  // An action that was given up on has left its guard.
   guarded[guardKey]?.();
   const { host, field } = scanEditor();
   const root = host.getRootNode() as Document;
@@ -70,6 +71,11 @@ export async function aim(
     return (ends[0] !== ends[1]) === isRange && !ends.some(isInWord);
   }
 
+  // Typing, pasting and composing all end with a key coming up, and some editors look for changes only then.
+  function releaseKey(): void {
+    host.dispatchEvent(new KeyboardEvent('keyup', { key: 'Unidentified', bubbles: true, composed: true }));
+  }
+
   if (!isEnabled()) return 'disabled';
   if (!document.hasFocus()) window.focus();
   if (!host.contains(root.activeElement)) host.focus();
@@ -94,6 +100,7 @@ export async function aim(
         }),
       );
     if (isUnhandled) document.execCommand('insertText', false, paste);
+    releaseKey();
     return 'arrived';
   }
 
@@ -114,7 +121,9 @@ export async function aim(
   for (const type of ['keydown', 'beforeinput', 'compositionstart'])
     window.addEventListener(type, guard, { capture: true, signal: listening.signal });
   guarded[guardKey] = () => {
+    const wasKey = listening.signal.aborted;
     listening.abort();
+    if (outcome === 'arrived' && !wasKey) releaseKey();
     delete guarded[guardKey];
     return outcome ?? (scanEditor().text === textBefore ? 'missed' : 'lost');
   };
