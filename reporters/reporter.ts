@@ -25,8 +25,8 @@ export default class FaultsReporter implements Reporter {
   private readonly tests = new Set<TestCase>();
 
   constructor(private readonly options: ReporterOptions = {}) {
-    // Playwright adds options of its own.
-    const given = Object.entries(options).filter(([name]) => !name.startsWith('_'));
+    // Playwright adds options of its own, and `onlyFailures` under --list.
+    const given = Object.entries(options).filter(([name]) => !name.startsWith('_') && name !== 'onlyFailures');
     fields({ outputFolder: aString, configDir: anything })(Object.fromEntries(given), 'The playwright-faults reporter');
   }
 
