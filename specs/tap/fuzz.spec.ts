@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Page } from '@playwright/test';
 import { expect } from 'playwright-faults';
 import { EVENTS, streaming, tapeOf, test } from './support';
@@ -84,6 +85,12 @@ test('a page that retries after longer than the grace period is not blamed', asy
   expect(result).toMatchObject({ runs: 2, counterexample: null });
 });
 
+test('a last render that comes long after the stream is part of the result', async ({ tap, page }) => {
+  const app = `${EACH_CHUNK("text += new TextDecoder().decode(chunk); show('draft')")} setTimeout(() => show(text), 350)`;
+  const { counterexample } = await tap.search({ ...campaign(page, app), runs: 1, shrinkBudgetMs: 0 });
+  expect(counterexample!.failure.check).toBe('sameResult');
+});
+
 test('an EventSource that reconnects after the end does not get the stream again', async ({ tap, page }) => {
   const app = `window.source?.close(); let text = ''; (window.source = new EventSource('/api/chat')).onmessage = ({ data }) => show(text += data)`;
   const result = await tap.search({ ...campaign(page, app), tape: tapeOf(['retry: 5\n\n', ...EVENTS]), runs: 5 });
@@ -143,6 +150,13 @@ test('a read that cannot serve as an oracle is a set-up error', async ({ tap, pa
   await expect(tap.search({ ...options, faults: ['rechunck' as 'rechunk'] })).rejects.toThrow(
     'Did you mean "rechunk"?',
   );
+});
+
+test('a run that is slow once is not blamed', async ({ tap, page }) => {
+  const options = campaign(page, WHOLE);
+  let calls = 0;
+  const run = (page: Page) => options.run(page).then(() => sleep(++calls === 4 ? 1500 : 0));
+  expect(await tap.search({ ...options, run, runs: 2 })).toMatchObject({ runs: 2, counterexample: null });
 });
 
 test('callbacks may wait for the stream themselves', async ({ tap, page }) => {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'playwright-faults';
-import { tapeFromBody } from 'playwright-faults/tape';
+import { chunksOf, tapeFromBody } from 'playwright-faults/tape';
 import type { Feed } from '../../dist/src/tap/feed.js';
 import { Recorder } from '../../dist/src/tap/record/recorder.js';
 import { Interception } from '../../dist/src/tap/replay/intercept.js';
@@ -124,6 +124,16 @@ test('done() says what the page asked for instead', async ({ page, tap }) => {
   await expect(replay.done({ timeoutMs: 50 })).rejects.toThrow(
     'did not ask for POST /api/chat, only for GET /api/chats',
   );
+});
+
+test('the latest replay wins, and can itself be recorded', async ({ page, tap }) => {
+  await tap.replay(page, tapeOf(['old']), { url: '**' });
+  const recording = await tap.record(page, { url: '**/api/chat' });
+  const latest = await tap.replay(page, tapeOf(EVENTS), { url: '**' });
+  expect((await fetched(page)).chunks).toEqual(CHUNKS);
+  expect(chunksOf(await recording.tape()).map(({ data }) => data)).toEqual(EVENTS);
+  await latest.stop();
+  expect((await fetched(page)).chunks).toEqual(['old']);
 });
 
 test('more than six streams can be open at once', async ({ page, tap }) => {

@@ -2,8 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SetupError } from '../../format/errors.js';
 import { briefly, stateDiff } from '../../format/state-diff.js';
 import { indented } from '../../format/words.js';
+import { type Reading, setupError } from './reading.js';
 import type { Rig } from './rig.js';
-import { type Patience, type Reading, Take, setupError } from './take.js';
+import { type Patience, Take } from './take.js';
 
 /** What the page shows when the tape is delivered one event at a time, and how it gets there. */
 export interface Baseline {
@@ -19,11 +20,14 @@ export interface Baseline {
   runMs: number;
   /** The longest `read`, which may itself wait for the page. */
   readMs: number;
+  /** The longest that the page takes to take a chunk. */
+  chunkMs: number;
 }
 
 export const DEFAULT_GRACE_MS = 1000;
 export const TIMERS_MS = 10_000;
 const WITHHELD_MS = 400;
+const LATE_RENDER_MS = 3000;
 const READ_LIMIT_MS = 10_000;
 const RUN_TAIL_LIMIT_MS = 30_000;
 
@@ -72,7 +76,12 @@ async function withheldRun(
     release();
     await take.played(graceMs);
     const patience = { quietMs: graceMs, graceMs: 2 * graceMs, timersMs: TIMERS_MS, readMs: READ_LIMIT_MS };
-    const { key, error } = await take.settle(patience, (now) => !now.error && now.key !== withheld?.key);
+    const lateUntil = performance.now() + LATE_RENDER_MS;
+    const mayRenderLate = async (): Promise<boolean> => performance.now() < lateUntil && take.hasTimer(LATE_RENDER_MS);
+    const { key, error } = await take.settle(
+      patience,
+      async (now) => !now.error && now.key !== withheld?.key && !(await mayRenderLate()),
+    );
     if (error && hasRun) throw setupError(error);
     checkSettled(take);
     return { withheld, released: key, pauseMs: take.longestPauseMs };
@@ -93,7 +102,10 @@ async function plainRun(rig: Rig, patience: Patience, expectedKey: string): Prom
     const [miss] = rig.player.misses;
     if (miss) throw miss;
     if (take.runError) throw setupError(take.runError);
-    const reading = await take.settle(patience, ({ key, error }) => !error && key === expectedKey);
+    const reading = await take.settle(
+      { ...patience, finalKey: expectedKey },
+      ({ key, error }) => !error && key === expectedKey,
+    );
     checkSettled(take);
     if (reading.error) throw setupError(reading.error);
     return {
@@ -104,6 +116,7 @@ async function plainRun(rig: Rig, patience: Patience, expectedKey: string): Prom
       startMs,
       runMs,
       readMs: take.longestReadMs,
+      chunkMs: take.longestChunkMs,
     };
   } finally {
     await take.end();
@@ -116,14 +129,17 @@ export async function givesBaseline(rig: Rig, baseline: Baseline): Promise<boole
   const take = new Take(rig, []);
   try {
     await take.requested(graceMs + 5 * baseline.startMs);
-    await take.played(graceMs + 3 * baseline.runMs);
+    await take.played(graceMs + 3 * baseline.runMs, baseline.key);
     const patience = {
       quietMs: quietFor(baseline),
       graceMs: graceMs + 3 * baseline.pauseMs,
       timersMs: 0,
       readMs: readLimitFor(baseline, graceMs),
     };
-    const { key } = await take.settle(patience, (reading) => reading.key === baseline.key);
+    const { key } = await take.settle(
+      { ...patience, finalKey: baseline.key },
+      (reading) => reading.key === baseline.key,
+    );
     return key === baseline.key && !take.runError;
   } catch (error) {
     if (error instanceof SetupError) return false;

@@ -52,12 +52,17 @@ export class Bench {
     const describe = (fault: object): string => (story ??= this.storyOf(plan))[plan.steps.indexOf(fault as Step)]!;
     const tracer = purpose === 'shrink' ? undefined : new Tracer(rig.options.serve ? 'backEnd' : 'page', describe);
     const id = JSON.stringify([plan.steps, hunting]);
+    const isShort = purpose === 'shrink' || this.outlasted.has(id);
+    // A parser that throws stops reading, and each run would wait for it in vain.
+    rig.player.readTimeoutMs = Math.min(1000, (purpose === 'shrink' ? 80 : 250) + 3 * baseline.chunkMs);
     const take = new Take(rig, plan.steps, tracer);
     try {
       await take.requested();
       if (purpose === 'confirm') void take.sample();
-      const isShort = purpose === 'shrink' || this.outlasted.has(id);
-      await take.played(this.patience(take, isShort).graceMs + 3 * baseline.runMs);
+      await take.played(
+        this.patience(take, isShort).graceMs + 3 * baseline.runMs,
+        plan.steps.every(keepsMeaning) ? baseline.key : undefined,
+      );
       await this.awaitRetry(take);
 
       const matters = (check: string): boolean => (hunting ?? check) === check;
@@ -91,11 +96,18 @@ export class Bench {
     const { graceMs = DEFAULT_GRACE_MS } = this.rig.options;
     const quietMs = quietFor(baseline) + (this.rig.options.serve ? 20 : 0);
     const readMs = readLimitFor(baseline, isShort ? 0 : graceMs);
+    const finalKey = take.fired.every(keepsMeaning) ? baseline.key : undefined;
     if (isShort)
-      return { quietMs, readMs, graceMs: Math.min(graceMs, SHORT_GRACE_MS) + 3 * baseline.pauseMs, timersMs: 0 };
+      return {
+        quietMs,
+        finalKey,
+        readMs,
+        graceMs: Math.min(graceMs, SHORT_GRACE_MS) + 3 * baseline.pauseMs,
+        timersMs: 0,
+      };
     const isRetryUnseen = this.hidesTimers(take) && take.fired.some(({ kind }) => ENDS_EARLY.includes(kind));
     const waitMs = Math.max(graceMs, isRetryUnseen ? RETRY_MS : 0);
-    return { quietMs, readMs, graceMs: waitMs + 3 * baseline.pauseMs, timersMs: TIMERS_MS };
+    return { quietMs, finalKey, readMs, graceMs: waitMs + 3 * baseline.pauseMs, timersMs: TIMERS_MS };
   }
 
   /** The timer of a retry may be in the browser itself, in a worker or in the back end. */
@@ -115,13 +127,15 @@ export class Bench {
   private async restore(cause?: { failure: { message: string }; plan: TapPlan }): Promise<boolean> {
     const { rig, baseline } = this;
     this.isSuspect = false;
-    if (await givesBaseline(rig, baseline)) return false;
+    // An app that broke once will have broken again.
+    if (this.reloads === 0 && (await givesBaseline(rig, baseline))) return false;
     // Reloading would wipe a page that was filled by setContent.
     if (rig.page.url() !== 'about:blank') {
       this.reloads++;
       await rig.page.reload().catch(ignore);
     }
-    if (await givesBaseline(rig, baseline)) return true;
+    // A `run` that was stuck may go on now, and spoil the first try.
+    if ((await givesBaseline(rig, baseline)) || (await givesBaseline(rig, baseline))) return true;
     const after = cause ? ` after this: ${this.storyOf(cause.plan).slice(0, 3).join(' ')}` : '.';
     throw new SetupError(
       `The page no longer gives its first result for the stream without faults, even when reloaded${after}\nSomething outlives a run. Let \`run\` start from a clean state each time.`,

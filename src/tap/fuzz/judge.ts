@@ -4,7 +4,8 @@ import { indented } from '../../format/words.js';
 import { brokenInvariant } from '../../search/invariants.js';
 import type { Baseline } from './baseline.js';
 import { type TapOptions, keepsMeaning } from './options.js';
-import type { Reading, Take } from './take.js';
+import type { Reading } from './reading.js';
+import type { Take } from './take.js';
 
 export interface Verdict {
   failure: Failure;

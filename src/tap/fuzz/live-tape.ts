@@ -7,7 +7,7 @@ import { Recorder } from '../record/recorder.js';
 import { nothingRecorded, tapeOf } from '../record/recording.js';
 import { redactTape } from '../tape/redact.js';
 import type { TapOptions } from './options.js';
-import { setupError } from './take.js';
+import { setupError } from './reading.js';
 
 const LIMIT_MS = 120_000;
 const REQUEST_LIMIT_MS = 10_000;

@@ -8,7 +8,7 @@ import type { Step } from './plan.js';
 
 const MAX_CUTS = 24;
 // Each chunk is a round trip to the page, so most runs of a longer stream join its events.
-const LONG_STREAM_EVENTS = 200;
+const LONG_STREAM_EVENTS = 40;
 
 /** One stream with one kind of line ending, and where it can be cut. */
 interface Variant {
@@ -134,7 +134,7 @@ function randomChunking(dice: Dice, variant: Variant): Step[] {
   ])();
 
   const joins: Step[] = [];
-  if (events > 1 && dice.chance(events > LONG_STREAM_EVENTS ? 0.8 : 0.3)) joins.push(joinStep(variant, 0, events));
+  if (events > 1 && dice.chance(events > LONG_STREAM_EVENTS ? 0.85 : 0.3)) joins.push(joinStep(variant, 0, events));
   else if (events > 1 && dice.chance(0.4)) {
     const from = dice.int(0, events - 2);
     joins.push(joinStep(variant, from, dice.int(from + 2, events)));

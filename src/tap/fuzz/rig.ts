@@ -1,6 +1,7 @@
 import type { Page } from '@playwright/test';
 import { within } from '../../browser/callback.js';
 import { type PageError, watchPageErrors } from '../../browser/page-errors.js';
+import { HarnessError } from '../../format/errors.js';
 import type { Tape } from '../../format/tape.js';
 import { listed } from '../../format/words.js';
 import { Feed } from '../feed.js';
@@ -65,6 +66,10 @@ export class Rig implements Library {
 
   async close(): Promise<void> {
     await Promise.all(this.closers.splice(0).map((close) => close()));
+  }
+
+  checkPage(): void {
+    if (this.page.isClosed()) throw new HarnessError('The page was closed in the middle of the campaign.');
   }
 
   rewind(): void {

@@ -2,19 +2,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { CallbackError, TIMED_OUT, callUser, within } from '../../browser/callback.js';
 import type { PageError } from '../../browser/page-errors.js';
 import { HarnessError, SetupError } from '../../format/errors.js';
-import { canonical } from '../../format/state-diff.js';
 import { seconds } from '../../format/words.js';
 import type { PlacedFault } from '../replay/faults.js';
+import { type Reading, readPage, setupError } from './reading.js';
 import { type Rig, isEventSource } from './rig.js';
 import { hasPendingTimer } from './timers.js';
 import type { Tracer } from './tracer.js';
 
-/** What `read` gave, or how it failed. Two with the same `key` are equal. */
-export type Reading = { key: string; state: unknown; error?: undefined } | { key: string; error: CallbackError };
-
 export interface Patience {
   /** An acceptable state has to last this long. */
   quietMs: number;
+  /** The state in which a run without faults ends. A page that is seen to arrive at it need not be quiet for as long. */
+  finalKey?: string;
   /** Any other has to last this long. */
   graceMs: number;
   /** And for up to this long, it is not final while the page has a timeout pending. */
@@ -26,12 +25,8 @@ export interface Patience {
 const RUN_LIMIT_MS = 60_000;
 const REQUEST_LIMIT_MS = 10_000;
 const SETTLE_LIMIT_MS = 30_000;
+const ARRIVED_QUIET_MS = 100;
 const SAMPLE_INTERVAL_MS = 20;
-
-/** For a callback that fails when no fault is to blame. */
-export function setupError({ message, cause }: CallbackError): SetupError {
-  return new SetupError(message, { cause });
-}
 
 /** One run: calls `run`, plays the tape under some faults, and watches the page until it stops changing. */
 export class Take {
@@ -43,6 +38,8 @@ export class Take {
   /** The longest that the page stood still after the stream's end, and then changed after all. */
   longestPauseMs = 0;
   longestReadMs = 0;
+  /** The longest that the page took to take a chunk. */
+  longestChunkMs = 0;
   isStillChanging = false;
   hasEventSource = false;
   private readonly thrown: PageError[] = [];
@@ -68,6 +65,7 @@ export class Take {
       const { stream, giveBack: isFirstTime } = play.answered ?? {};
       if (stream !== undefined) this.streams.add(stream);
       if (event.type === 'end' && event.how === 'complete') rig.noteEnded(stream);
+      if (event.type === 'chunk') this.longestChunkMs = Math.max(this.longestChunkMs, performance.now() - event.since);
       // An app that polls would otherwise never count as quiet.
       if (isFirstTime) this.changedAt = performance.now();
       this.hasEventSource ||= isEventSource(play.request);
@@ -102,7 +100,7 @@ export class Take {
     const { changed } = this.rig.player;
     await changed.until(() => this.requests > 0 || this.hasRun, limitMs);
     const error = this.hasRun && this.requests === 0 ? await this.running : undefined;
-    this.checkPage();
+    this.rig.checkPage();
     if (error) throw setupError(error);
     if (await changed.until(() => this.requests > 0, Math.min(limitMs, REQUEST_LIMIT_MS))) return;
     throw new SetupError(`${this.rig.unaskedMessage()}. \`run\` has to start the stream each time that it is called.`);
@@ -114,10 +112,18 @@ export class Take {
   }
 
   /** Waits for the stream's end, and then for `run`, which may itself be waiting for the page. */
-  async played(runLimitMs: number): Promise<void> {
+  async played(runLimitMs: number, finalKey?: string): Promise<void> {
     await this.streamsOver();
-    const result = await within(runLimitMs, this.running);
-    const late = `\`run\` had not finished ${seconds(runLimitMs)} after the stream's end.`;
+    const start = performance.now();
+    let result = await within(runLimitMs, this.running);
+    // It is slow, and not stuck, while the page changes or shows what it should.
+    for (let before; result === TIMED_OUT && finalKey && performance.now() - start < SETTLE_LIMIT_MS;) {
+      const { key } = await this.read(runLimitMs);
+      if (key === before && key !== finalKey) break;
+      before = key;
+      result = await within(runLimitMs / 2, this.running);
+    }
+    const late = `\`run\` had not finished ${seconds(performance.now() - start)} after the stream's end.`;
     this.runError = result === TIMED_OUT ? new CallbackError(late) : result;
   }
 
@@ -133,6 +139,7 @@ export class Take {
   /** Reads until the state is acceptable and quiet, or has stayed otherwise for good. */
   async settle(patience: Patience, isAcceptable: (reading: Reading) => boolean | Promise<boolean>): Promise<Reading> {
     const start = performance.now();
+    let { quietMs } = patience;
     this.isOver = true;
     for (let before: string | undefined; ;) {
       await this.streamsOver();
@@ -142,12 +149,14 @@ export class Take {
       this.longestReadMs = Math.max(this.longestReadMs, now - askedAt);
       if (reading.key !== before) {
         if (before !== undefined) this.longestPauseMs = Math.max(this.longestPauseMs, askedAt - this.changedAt);
+        const hasArrived = before !== undefined && reading.key === patience.finalKey;
+        quietMs = Math.min(patience.quietMs, hasArrived ? ARRIVED_QUIET_MS : Infinity);
         this.changedAt = reading.error ? askedAt : now;
       }
       before = reading.key;
       // Only a read that began after the wait proves that the state outlasted it.
       const stillMs = (reading.error ? now : askedAt) - this.changedAt;
-      if (stillMs >= patience.quietMs && (await isAcceptable(reading))) return reading;
+      if (stillMs >= quietMs && (await isAcceptable(reading))) return reading;
       const mayChange = async (): Promise<boolean> => stillMs < patience.timersMs && this.hasTimer(patience.timersMs);
       if (stillMs >= Math.max(patience.quietMs, patience.graceMs) && !(await mayChange())) {
         // A timeout may have fired since the read.
@@ -155,7 +164,7 @@ export class Take {
         if (isSame && performance.now() - this.changedAt >= stillMs && !this.rig.player.has('playing')) return reading;
       }
       if ((this.isStillChanging = now - start > SETTLE_LIMIT_MS + patience.graceMs)) return reading;
-      const untilQuiet = patience.quietMs - (now - this.changedAt);
+      const untilQuiet = quietMs - (now - this.changedAt);
       const interval = Math.min(100, 5 + (now - this.changedAt) / 4);
       await sleep(untilQuiet > 0 ? Math.min(untilQuiet + 1, interval) : interval);
     }
@@ -170,17 +179,8 @@ export class Take {
   }
 
   async read(limitMs: number): Promise<Reading> {
-    const { options, page } = this.rig;
     const wasOver = this.isOver;
-    let reading: Reading;
-    try {
-      const state = await callUser('`read`', limitMs, () => options.read(page));
-      reading = { key: JSON.stringify(canonical(state, 'What `read` gives')), state };
-    } catch (error) {
-      this.checkPage();
-      if (!(error instanceof CallbackError)) throw error;
-      reading = { key: 'error', error };
-    }
+    const reading = await readPage(this.rig, limitMs);
     // A slow sample must not overwrite what was read after it.
     if (wasOver !== this.isOver) return reading;
     if (!reading.error && reading.key !== this.reading?.key) this.tracer?.state(reading.state);
@@ -197,7 +197,7 @@ export class Take {
     if (isOpen) await sleep(30);
   }
 
-  private hasTimer(maxDelayMs: number): Promise<boolean> {
+  hasTimer(maxDelayMs: number): Promise<boolean> {
     return hasPendingTimer(this.rig.page, performance.now() - this.startedAt, maxDelayMs);
   }
 
@@ -205,9 +205,5 @@ export class Take {
     const { player } = this.rig;
     if (await player.changed.until(() => !player.has('playing'), 3 * RUN_LIMIT_MS)) return;
     throw new HarnessError(`The stream was still playing after ${seconds(3 * RUN_LIMIT_MS)}. Use a shorter tape.`);
-  }
-
-  private checkPage(): void {
-    if (this.rig.page.isClosed()) throw new HarnessError('The page was closed in the middle of the campaign.');
   }
 }

@@ -139,7 +139,9 @@ export class Recorder {
   /** A request waits for this, or an instant response would be over before its capture began. */
   private async armed(id: string, request: { url: string; headers: Record<string, string> }): Promise<void> {
     const headers = appHeaders(request.headers);
-    if (!id || headers['access-control-request-method'] || !this.options.matches(new URL(request.url))) return;
+    if (!id || headers['access-control-request-method']) return;
+    // A route or a replay may have changed the URL since the page asked.
+    if (!this.exchanges.has(id) && !this.options.matches(new URL(request.url))) return;
     await this.changed.until(() => this.exchanges.has(id) || this.isStopped, MAX_HOLD_MS);
     const exchange = this.exchanges.get(id);
     if (!exchange) return;
@@ -191,6 +193,6 @@ function appHeaders(headers: Record<string, string>): Record<string, string> {
 
 function gapError(feed: Feed, missing: string): Error {
   return new HarnessError(
-    `The recording of ${endpointOf(feed.stream)} has a gap: ${missing}. Chromium hides a body that the page takes with blob(). Leave it out with "url".`,
+    `The recording of ${endpointOf(feed.stream)} has a gap: ${missing}. Chromium hides some bodies, such as one that the page takes with blob(). Leave it out with "url".`,
   );
 }

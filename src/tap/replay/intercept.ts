@@ -14,6 +14,12 @@ import { redirectWebSockets } from './websocket-redirect.js';
 // Chromium opens six connections to one origin, and one is kept free for a WebSocket's look-up.
 const RESPONSES_PER_LISTENER = 5;
 
+const OWN_PREFIX = '/.playwright-faults/';
+const newPath = (): string => OWN_PREFIX + randomUUID();
+
+/** Those that are running on each page, the oldest first. */
+const interceptions = new WeakMap<Page, Interception[]>();
+
 interface Paused {
   requestId: string;
   networkId?: string;
@@ -33,14 +39,20 @@ export class Interception {
   /** The URL of each open request of a page. */
   private readonly pageRequests = new Map<string, string>();
   private readonly sockets = new Map<string, URL>();
-  private readonly lookupPath = `/${randomUUID()}`;
+  private readonly lookupPath = newPath();
   private detach = async (): Promise<void> => {};
 
-  private constructor(private readonly player: Player) {}
+  private constructor(
+    private readonly player: Player,
+    private readonly onPage: Interception[],
+  ) {
+    onPage.push(this);
+  }
 
   /** A page that `isLocal` reaches loopback with no permission, so the other pages of its context are given none. */
   static async start(page: Page, player: Player, { isLocal = false } = {}): Promise<Interception> {
-    const interception = new Interception(player);
+    if (!interceptions.has(page)) interceptions.set(page, []);
+    const interception = new Interception(player, interceptions.get(page)!);
     const { origin } = await interception.freeListener().ready;
     // Browsers and Playwright versions that do not know this permission do not need it.
     if (!isLocal) await page.context().grantPermissions(['local-network-access']).catch(ignore);
@@ -54,6 +66,7 @@ export class Interception {
   }
 
   async stop(): Promise<void> {
+    if (this.onPage.includes(this)) this.onPage.splice(this.onPage.indexOf(this), 1);
     await this.detach();
     for (const play of this.player.plays) play.abort();
     await Promise.all(this.listeners.splice(0).map(async ({ ready }) => (await ready).close()));
@@ -97,8 +110,8 @@ export class Interception {
     }
 
     const play = this.player.take(request);
-    const [path, listener] = [`/${randomUUID()}`, this.freeListener()];
-    const exchange = { play, reader: new PageReader(play.gone) };
+    const [path, listener] = [newPath(), this.freeListener()];
+    const exchange = { play, reader: new PageReader(play.gone, this.player.readTimeoutMs) };
     listener.plays.add(play);
     this.expected.set(path, exchange);
     // A service worker that passes a response on does not read it: the page does, under a request of its own.
@@ -117,9 +130,11 @@ export class Interception {
   }
 
   private claims(request: Parameters<Player['library']['claims']>[0]): boolean {
-    if (request.url.pathname === this.lookupPath) return false;
+    if (request.url.pathname.startsWith(OWN_PREFIX)) return false;
     try {
-      if (this.player.library.claims(request)) return true;
+      // As with `page.route`, the latest wins.
+      const winner = this.onPage.findLast(({ player }) => player.library.claims(request));
+      if (winner) return winner === this;
       this.passedOver.add(endpointOf({ ...request, url: request.url.href }));
     } catch (error) {
       // The user's predicate threw. The request must not stay paused for that.
@@ -153,7 +168,7 @@ export class Interception {
     response.writeHead(200, { ...corsHeaders(request.headers.origin), 'cache-control': 'no-store' });
     const url = URL.canParse(wanted) ? new URL(wanted) : undefined;
     if (!url || !this.claims({ kind: 'websocket', method: 'GET', url })) return void response.end();
-    const path = `/${randomUUID()}`;
+    const path = newPath();
     this.sockets.set(path, url);
     response.end(`ws://127.0.0.1:${request.socket.localPort}${path}`);
   }

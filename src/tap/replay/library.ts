@@ -103,7 +103,10 @@ export class TapeLibrary implements Library {
   private candidates({ kind, method, url }: Pick<StreamRequest, 'kind' | 'method' | 'url'>): TapeStream[] {
     const ofKind = this.streams.filter((each) => each.kind === kind && (each.method ?? method) === method);
     const path = normalizedPath(url.href);
-    const atPath = ofKind.filter((each) => each.url === undefined || normalizedPath(each.url) === path);
+    const atPath = ofKind.filter(
+      ({ url: recorded }) =>
+        recorded === undefined || normalizedPath(recorded) === path || fits(parseUrl(recorded).pathname, url.pathname),
+    );
     if (atPath.length > 0 || !this.matching.url?.(url)) return atPath;
     // `url` gives the app's own address for a recorded endpoint, as long as it is clear for which.
     const mapped = this.matching.from ? this.streams.filter((each) => each.kind === kind) : ofKind;

@@ -1,8 +1,6 @@
 import { Signal } from '../signal.js';
 import type { Reader } from './sinks.js';
 
-// A page that takes a body as a Blob, or not at all, reports no reads.
-const READ_TIMEOUT_MS = 1000;
 const END_TIMEOUT_MS = 30;
 
 /** How much of a response the page has read, as the browser reports it. Chunks that it has not read yet would merge. */
@@ -14,7 +12,10 @@ export class PageReader implements Reader {
   private hasHead = false;
   private hasEnded = false;
 
-  constructor(private readonly gone: AbortSignal) {
+  constructor(
+    private readonly gone: AbortSignal,
+    private readonly timeoutMs: number,
+  ) {
     gone.addEventListener('abort', () => this.changed.notify());
   }
 
@@ -40,14 +41,14 @@ export class PageReader implements Reader {
     // A page that has fallen behind is not waited for again until it has caught up.
     if (this.read < this.awaited) return;
     this.awaited = bytes;
-    await this.until(() => this.read >= bytes, READ_TIMEOUT_MS);
+    await this.until(() => this.read >= bytes, this.timeoutMs);
   }
 
   hasCaughtUp(isOver: boolean): Promise<boolean> {
-    return isOver ? this.until(() => false, END_TIMEOUT_MS) : this.until(() => this.hasHead, READ_TIMEOUT_MS);
+    return isOver ? this.until(() => false, END_TIMEOUT_MS) : this.until(() => this.hasHead, this.timeoutMs);
   }
 
-  private until(condition: () => boolean, timeoutMs: number): Promise<boolean> {
-    return this.changed.until(() => this.gone.aborted || this.hasEnded || condition(), timeoutMs);
+  private until(condition: () => boolean, limitMs: number): Promise<boolean> {
+    return this.changed.until(() => this.gone.aborted || this.hasEnded || condition(), limitMs);
   }
 }

@@ -2,6 +2,7 @@ import { messageOf } from '../../format/errors.js';
 import type { TapeChunk, TapeEnding } from '../../format/tape.js';
 import type { Feed } from '../feed.js';
 import { Signal } from '../signal.js';
+import { Clock } from './clock.js';
 import { type Cue, cuesOf } from './cues.js';
 import type { PlacedFault } from './faults.js';
 import type { Answer, StreamRequest } from './library.js';
@@ -16,8 +17,6 @@ export type PlayEvent =
   | { type: 'fault'; fault: PlacedFault }
   | { type: 'end'; how: TapeEnding };
 
-const DEFAULT_LATENCY_FACTOR = 3;
-
 /** One response, from its request to its end. */
 export class Play {
   /** `listening` waits for a WebSocket message from the client. `over` sends nothing more, but may still be open. */
@@ -31,8 +30,7 @@ export class Play {
   private sink: Sink | undefined;
   private sentChunks = 0;
   private heard = 0;
-  /** Each deadline follows from the last, never from the clock, so lateness does not add up. */
-  private readonly clock = { due: performance.now(), ms: 0, speed: 1, factor: 1, addMs: 0 };
+  private readonly clock = new Clock();
 
   constructor(
     private readonly player: Player,
@@ -47,7 +45,7 @@ export class Play {
   connect(sink: Sink): void {
     if (this.isGone) return sink.destroy();
     this.sink = sink;
-    this.clock.due = performance.now();
+    this.clock.anchor(0, performance.now());
     void sink.changed.until(() => (this.changed.notify(), sink.isGone)).then(() => this.abort());
   }
 
@@ -102,7 +100,7 @@ export class Play {
     );
     if (ending || this.isGone) return ending;
     if (feed.hasHead) {
-      await this.waitFor(stream.headersMs);
+      await this.waitUntil(this.clock.dueAt(stream.headersMs));
       await this.sink!.head(stream.status, stream.headers);
       player.tell(this, { type: 'head', status: stream.status });
     }
@@ -120,7 +118,7 @@ export class Play {
       await this.follow(feed, () => feed.hasEnded || stream.chunks.length > known);
     }
     if (stream.end.how === 'open') return 'open';
-    await this.waitFor(stream.end.ms);
+    await this.waitUntil(this.clock.dueAt(stream.end.ms));
     return this.finish(stream.end.how === 'reset' || !feed.hasHead ? 'reset' : 'complete');
   }
 
@@ -131,22 +129,18 @@ export class Play {
     for (const cue of cues) {
       if ('fault' in cue) {
         const { fault } = cue;
-        await this.waitFor(cue.ms);
+        await this.waitUntil(this.clock.dueAt(cue.ms));
         if (this.isGone) return undefined;
         player.tell(this, { type: 'fault', fault });
         if (fault.kind === 'cut') return this.finish('reset');
         if (fault.kind === 'truncate') return this.finish('complete');
         if (fault.kind === 'stall' && (fault.forMs ?? Infinity) === Infinity) return 'open';
-        if (fault.kind === 'stall') await this.waitUntil((clock.due = performance.now() + fault.forMs!));
-        if (fault.kind === 'latency') {
-          clock.factor *= fault.factor ?? (fault.addMs === undefined ? DEFAULT_LATENCY_FACTOR : 1);
-          clock.addMs += fault.addMs ?? 0;
-        }
+        if (fault.kind === 'stall') await this.waitUntil(clock.stall(fault.forMs!));
+        if (fault.kind === 'latency') clock.slowDown(fault);
       } else if (cue.from) {
         await this.listen(cue);
       } else {
-        clock.due += clock.addMs;
-        await this.waitFor(cue.ms);
+        await this.waitUntil(clock.chunkDueAt(cue.ms));
         if (!(await player.mayStep(this))) return undefined;
         const since = performance.now();
         this.sentChunks++;
@@ -167,7 +161,7 @@ export class Play {
     this.state = 'playing';
     if (this.isGone) return;
     const since = arrivals[this.heard++]!;
-    Object.assign(this.clock, { due: Math.max(since, this.clock.due), ms: message.ms });
+    this.clock.anchor(message.ms, since);
     this.player.tell(this, { type: 'chunk', chunk: message, since });
   }
 
@@ -183,13 +177,6 @@ export class Play {
   private async finish(how: 'complete' | 'reset'): Promise<TapeEnding> {
     if (!this.isGone) await (how === 'reset' ? this.sink!.reset() : this.sink!.end());
     return how;
-  }
-
-  private async waitFor(ms: number): Promise<void> {
-    const { clock } = this;
-    if (ms > clock.ms) clock.due += ((ms - clock.ms) * clock.factor) / clock.speed;
-    clock.ms = Math.max(ms, clock.ms);
-    await this.waitUntil(clock.due);
   }
 
   private async waitUntil(due: number): Promise<void> {

@@ -21,6 +21,8 @@ export class Player {
   /** Each response reads these as it starts, so they can be switched between requests. */
   speed: Speed;
   faults: readonly PlacedFault[];
+  /** How long a page may take to read a chunk. One that has given up, or takes a Blob, never does. */
+  readTimeoutMs = 1000;
   /** Chunks that `manual` may still send, and those that have arrived. */
   readonly steps = { allowed: 0, arrived: 0 };
   onEvent: (play: Play, event: PlayEvent) => void = () => {};

@@ -38,7 +38,9 @@ export function redactTape(tape: Tape, redact: Redact = []): Tape {
   const echoes = new Set(streams.flatMap(credentialsOf).filter(looksRandom));
   const own = [redact].flat();
   const texts = [...own.filter((secret) => typeof secret === 'string'), ...echoes].sort((a, b) => b.length - a.length);
-  const spellings = new Set(texts.flatMap((text) => [text, encodeURIComponent(text)]));
+  const spellings = new Set(
+    texts.flatMap((text) => [text, encodeURIComponent(text), JSON.stringify(text).slice(1, -1)]),
+  );
   const patterns = [
     ...(spellings.size > 0 ? [new RegExp([...spellings].map(escapeRegExp).join('|'), 'g')] : []),
     ...own.flatMap((each) => (each instanceof RegExp ? new RegExp(each, `${each.flags.replace(/[gy]/g, '')}g`) : [])),
