@@ -1,0 +1,72 @@
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+import { SSE, startSite, streaming } from '../../tap/support';
+
+export const BUGS = [
+  { app: 'ollama', library: 'ollama', buggy: '0.6.0', fixed: '0.6.1' },
+  { app: 'eventsource-parser', library: 'eventsource-parser', buggy: '3.0.3', fixed: '3.0.5' },
+  { app: 'openai-lines', library: 'openai', buggy: '4.28.4', fixed: '4.28.5' },
+  { app: 'openai-relay', library: 'openai', buggy: '4.83.0', fixed: '4.84.0' },
+];
+
+export const FOLDER = fileURLToPath(new URL('.', import.meta.url));
+
+const ANSWER = `Here is a plan for a weekend in Zürich. On Saturday, walk the old town and take the boat across the lake.
+On Sunday, go up the Uetliberg: it can be 5 °C colder there, so bring a jacket.
+Have a good trip 🙂`;
+const PIECES = ANSWER.match(/\s*\S+/g)!;
+const NDJSON = { 'content-type': 'application/x-ndjson' };
+
+const completion = (content: string) => ({
+  object: 'chat.completion.chunk',
+  choices: [{ index: 0, delta: { content } }],
+});
+/** SSE gives each line of a payload a data line of its own. */
+const event = (payload: string, ending: string) =>
+  `${payload
+    .split('\n')
+    .map((line) => `data: ${line}${ending}`)
+    .join('')}${ending}`;
+
+/** One app on one version of its library, with a back end that streams whole events, as they all do on a laptop. */
+export async function startApp({ app, library }: (typeof BUGS)[number], version: 'buggy' | 'fixed') {
+  const { outputFiles } = await build({
+    absWorkingDir: FOLDER,
+    entryPoints: [`apps/${app}.js`],
+    alias: { [library]: `${app}-${version}` },
+    bundle: true,
+    format: 'esm',
+    write: false,
+  });
+  const site = await startSite();
+  const html = '<!doctype html><meta charset="utf-8"><body><script type="module" src="/app.js"></script>';
+  Object.assign(site.routes, {
+    '/': streaming([html], 0, { 'content-type': 'text/html' }),
+    '/app.js': streaming([outputFiles[0].contents], 0, { 'content-type': 'text/javascript' }),
+    '/api/chat': streaming(
+      [...PIECES, ''].map(
+        (content) => `${JSON.stringify({ message: { role: 'assistant', content }, done: !content })}\n`,
+      ),
+      5,
+      NDJSON,
+    ),
+    // With CRLF, as Python's sse-starlette sends it.
+    '/api/notes': streaming(
+      PIECES.map((text) => event(text, '\r\n')),
+      5,
+      SSE,
+    ),
+    // A gateway that indents its JSON.
+    '/api/v1/chat/completions': streaming(
+      [...PIECES.map((text) => JSON.stringify(completion(text), null, 1)), '[DONE]'].map((data) => event(data, '\n')),
+      5,
+      SSE,
+    ),
+    '/api/relay': streaming(
+      PIECES.map((text) => `${JSON.stringify(completion(text))}\n`),
+      5,
+      NDJSON,
+    ),
+  });
+  return site;
+}

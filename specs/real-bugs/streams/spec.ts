@@ -1,0 +1,13 @@
+import type { Page } from '@playwright/test';
+
+/** The one spec of all four apps. It has default settings, no tape, and no hint at any bug. */
+export function specFor(appUrl: string) {
+  return {
+    url: '**/api/**',
+    async run(page: Page) {
+      await page.goto(appUrl);
+      await page.getByRole('button', { name: 'Ask' }).click();
+    },
+    read: (page: Page) => page.locator('body').innerText(),
+  };
+}
