@@ -21,6 +21,11 @@ const completion = (content: string) => ({
   object: 'chat.completion.chunk',
   choices: [{ index: 0, delta: { content } }],
 });
+const asciiJson = (value: object) =>
+  JSON.stringify(value, null, 1).replace(
+    /[^\n -~]/g,
+    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
 /** SSE gives each line of a payload a data line of its own. */
 const event = (payload: string, ending: string) =>
   `${payload
@@ -56,9 +61,10 @@ export async function startApp({ app, library }: (typeof BUGS)[number], version:
       5,
       SSE,
     ),
-    // A gateway that indents its JSON.
+    // A gateway that indents its JSON and escapes it to ASCII, as Python does. Both 4.28 releases also garble a split
+    // character, which is the fourth bug; with raw UTF-8 here, the search would stop at that one.
     '/api/v1/chat/completions': streaming(
-      [...PIECES.map((text) => JSON.stringify(completion(text), null, 1)), '[DONE]'].map((data) => event(data, '\n')),
+      [...PIECES.map((text) => asciiJson(completion(text))), '[DONE]'].map((data) => event(data, '\n')),
       5,
       SSE,
     ),
