@@ -77,7 +77,13 @@ async function withheldRun(
     await take.played(graceMs);
     const patience = { quietMs: graceMs, graceMs: 2 * graceMs, timersMs: TIMERS_MS, readMs: READ_LIMIT_MS };
     const lateUntil = performance.now() + LATE_RENDER_MS;
-    const mayRenderLate = async (): Promise<boolean> => performance.now() < lateUntil && take.hasTimer(LATE_RENDER_MS);
+    // A timeout may fire between a read and this question, so only a read after a "no" is final.
+    let isPending = true;
+    async function mayRenderLate(): Promise<boolean> {
+      const wasPending = isPending;
+      isPending = performance.now() < lateUntil && (await take.hasTimer(LATE_RENDER_MS));
+      return wasPending || isPending;
+    }
     const { key, error } = await take.settle(
       patience,
       async (now) => !now.error && now.key !== withheld?.key && !(await mayRenderLate()),
