@@ -60,7 +60,7 @@ function arc(frame: Frame, message: Message, isSelected: boolean): Shape {
       const size = Math.min(4.5, frame.rowHeight / 2 + 1);
       if (heldAt === undefined) line(curve(start, { x: stopX, y }));
       line(path`M${stopX - size} ${y - size}l${2 * size} ${2 * size}m0 ${-2 * size}l${-2 * size} ${2 * size}`, 'cross');
-      label(`lost: ${event.reason}`, stopX + way * 10, y + 4, way);
+      label(event.reason === 'loss' ? 'lost' : `lost: ${event.reason}`, stopX + way * 10, y + 4, way);
       continue;
     }
     if (heldAt !== undefined) line(path`M${stopX} ${y - halfRow}Q${stopX} ${y} ${toX} ${y}`);
