@@ -16,7 +16,7 @@ import { rehearse } from './rehearsal.js';
 import { runPlan } from './run-plan.js';
 import { scriptOf } from './script.js';
 import { Session } from './session.js';
-import { passesFor, weigh } from './simplify.js';
+import { guessesFor, passesFor, weigh } from './simplify.js';
 import { Tally } from './tally.js';
 
 // One start that fails may be a hiccup of the machine.
@@ -108,6 +108,10 @@ export class ReplicasDriver implements Driver<ReplicasPlan> {
 
   kindOf(step: Step): string {
     return step.kind;
+  }
+
+  guesses(plan: ReplicasPlan): AsyncIterable<ReplicasPlan> {
+    return guessesFor(plan, this.spec);
   }
 
   weigh(plan: ReplicasPlan): number[] {

@@ -23,21 +23,48 @@ export function weigh(plan: ReplicasPlan, spec: Spec): number[] {
 // What a step can do without.
 const TRIMMINGS = ['pace', 'until', 'release', 'reads'];
 
+const SHORT_PLAN = 12;
+
+/** For a long plan, its last stretch. For a short one, all that the passes would do to its steps, at once. */
+export async function* guessesFor(plan: ReplicasPlan, spec: Spec): AsyncIterable<ReplicasPlan> {
+  const lastCheckpoint = plan.checkpoints.at(-1);
+  if (plan.steps.length <= SHORT_PLAN) {
+    const [packed] = withFewerClients(
+      await withPlainestActions(trimmed({ ...plan, checkpoints: [], joins: [] }), spec),
+    );
+    yield packed!;
+  } else if (lastCheckpoint !== undefined) {
+    const firstAction = plan.steps.find(({ kind }) => kind === 'action');
+    yield {
+      ...plan,
+      checkpoints: [],
+      steps: plan.steps.filter((step) => step === firstAction || step.at >= lastCheckpoint),
+    };
+  }
+}
+
 export function passesFor(spec: Spec): Pass<ReplicasPlan>[] {
   return [
     simplifyPlan(withoutStructure),
     simplifyPlan(withFewerClients),
-    simplifyPlan((plan) => [{ ...plan, steps: plan.steps.map((step) => without(step, TRIMMINGS)) }]),
+    simplifyPlan((plan) => [trimmed(plan)]),
     simplifySteps<ReplicasPlan>((step) => TRIMMINGS.filter((key) => key in step).map((key) => without(step, [key]))),
     simplifySteps<ReplicasPlan>(healedSooner),
     async (shrinking) => {
-      const { best } = shrinking;
-      await shrinking.attempt({ ...best, steps: await Promise.all(best.steps.map((step) => plainest(step, spec))) });
+      await shrinking.attempt(await withPlainestActions(shrinking.best, spec));
     },
     simplifySteps<ReplicasPlan>(async (step) =>
       step.kind === 'action' ? [await plainest(step, spec), ...(await withSimplerArgs(step, spec))] : [],
     ),
   ];
+}
+
+function trimmed(plan: ReplicasPlan): ReplicasPlan {
+  return { ...plan, steps: plan.steps.map((step) => without(step, TRIMMINGS)) };
+}
+
+async function withPlainestActions(plan: ReplicasPlan, spec: Spec): Promise<ReplicasPlan> {
+  return { ...plan, steps: await Promise.all(plan.steps.map((step) => plainest(step, spec))) };
 }
 
 function without(step: Step, keys: readonly string[]): Step {

@@ -22,6 +22,8 @@ export interface Driver<P extends Plan> {
   kindOf(step: P['steps'][number]): string;
   /** Ways to simplify a plan besides removing steps. */
   readonly passes: readonly Pass<P>[];
+  /** Bold guesses, tried before any step is removed: each costs a run, and may save many. */
+  guesses?(plan: P): AsyncIterable<P>;
   /** Orders plans with equally many steps: the lower list, compared item by item, is simpler. */
   weigh(plan: P): number[];
   /** The plan in plain words, a line for each thing that happens. */

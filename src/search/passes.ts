@@ -10,24 +10,26 @@ export function dropKinds<P extends Plan>(driver: Driver<P>): Pass<P> {
       const { best } = shrinking;
       const steps = best.steps.filter((step) => driver.kindOf(step) !== kind);
       // A lone step is no cheaper to try here than in `dropChunks`, and most failures need an action.
-      if (kind !== 'action' && steps.length < best.steps.length - 1) await shrinking.attempt({ ...best, steps });
+      if (kind !== 'action' && steps.length < best.steps.length - 1 && steps.length > 0)
+        await shrinking.attempt({ ...best, steps });
     }
   };
 }
 
-/** Delta debugging: drops ever smaller chunks of steps, from the end, down to single ones. */
-export function dropChunks<P extends Plan>(): Pass<P> {
-  return async (shrinking) => {
-    for (let size = Math.ceil(shrinking.best.steps.length / 2); size >= 1; size = nextSize(size)) {
-      for (let end = shrinking.best.steps.length; end > 0; end = Math.min(end - size, shrinking.best.steps.length)) {
-        const { best } = shrinking;
-        const start = Math.max(0, end - size);
-        await shrinking.attempt({ ...best, steps: best.steps.toSpliced(start, end - start) });
-      }
-    }
+// Where runs are dear, chunks of so short a plan fail too rarely to be worth theirs.
+const SINGLES_ONLY_UP_TO = 7;
 
-    function nextSize(size: number): number {
-      return size === 1 ? 0 : Math.max(1, Math.min(Math.ceil(size / 2), Math.floor(shrinking.best.steps.length / 3)));
+/** Delta debugging: drops ever smaller chunks of steps, down to single ones. The last steps are the likeliest to matter. */
+export function dropChunks<P extends Plan>(driver: Driver<P>): Pass<P> {
+  return async (shrinking) => {
+    for (let size = Infinity; size > 1;) {
+      const { length } = shrinking.best.steps;
+      size =
+        !driver.deterministic && length <= SINGLES_ONLY_UP_TO ? 1 : Math.max(1, Math.ceil(Math.min(size, length) / 2));
+      for (let start = 0; start < shrinking.best.steps.length;) {
+        const { best } = shrinking;
+        if (!(await shrinking.attempt({ ...best, steps: best.steps.toSpliced(start, size) }))) start += size;
+      }
     }
   };
 }

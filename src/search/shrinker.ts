@@ -45,7 +45,8 @@ export async function shrink<P extends Plan>(driver: Driver<P>, job: ShrinkJob<P
     },
   };
 
-  const passes = [dropKinds(driver), dropChunks<P>(), ...driver.passes];
+  for await (const guess of driver.guesses?.(best.plan) ?? []) if (await shrinking.attempt(guess)) break;
+  const passes = [dropKinds(driver), dropChunks(driver), ...driver.passes];
   for (let before: Failed<P> | undefined; before !== best && hasTime();) {
     before = best;
     for (const pass of passes) await pass(shrinking);

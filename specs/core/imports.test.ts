@@ -1,0 +1,51 @@
+import { readFileSync, readdirSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { expect, test } from '@playwright/test';
+import { ROOT } from '../support/runner.js';
+
+// Each folder may import from its own, and from any on a lower level.
+const LEVELS = [
+  ['src/format'],
+  ['src/search', 'src/wire', 'src/browser', 'src/linearize', 'src/viewer'],
+  ['src/replicas', 'src/tap', 'src/sim'],
+  ['fixtures', 'reporters', 'src/cli', 'protocols'],
+];
+
+const folderOf = (path: string) => LEVELS.flat().find((folder) => path.startsWith(`${folder}/`));
+const levelOf = (path: string) => LEVELS.findIndex((folders) => folders.includes(folderOf(path)!));
+
+function importsOf(file: string) {
+  const text = readFileSync(join(ROOT, file), 'utf8');
+  return Array.from(
+    text.matchAll(/^(?:import|export)( type)?\b[^'";=]*?'([^']+)';|\bimport\('([^']+)'\)/gm),
+    ([, type, source, lazy]) => {
+      const name = (source ?? lazy)!;
+      const isLocal = name.startsWith('.');
+      return { isType: !!type, isLocal, name: isLocal ? relative(ROOT, join(ROOT, dirname(file), name)) : name };
+    },
+  );
+}
+
+const sources = ['src', 'fixtures', 'reporters', 'protocols'].flatMap((folder) =>
+  readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' })
+    .filter((name) => /\.tsx?$/.test(name))
+    .map((name) => `${folder}/${name}`),
+);
+
+test('imports run one way, and drivers never import each other', () => {
+  expect(sources.filter((file) => !folderOf(file))).toEqual([]);
+  const isAllowed = (from: string, to: string) =>
+    folderOf(to) === folderOf(from) || (levelOf(to) >= 0 && levelOf(to) < levelOf(from));
+  const wrong = sources.flatMap((file) =>
+    importsOf(file)
+      .filter(({ isLocal, name }) => isLocal && !isAllowed(file, name))
+      .map(({ name }) => `${file} imports ${name}`),
+  );
+  expect(wrong).toEqual([]);
+});
+
+test("the simulator's engine and the protocols import no package, and nothing of Node's", () => {
+  const pure = sources.filter((file) => /^(src\/sim\/engine|protocols)\//.test(file));
+  expect(pure.length).toBeGreaterThan(5);
+  expect(pure.flatMap((file) => importsOf(file).filter(({ isLocal, isType }) => !isLocal && !isType))).toEqual([]);
+});

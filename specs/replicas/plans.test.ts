@@ -1,0 +1,124 @@
+import { expect, test } from '@playwright/test';
+import fc from 'fast-check';
+import { ReplicasDriver } from '../../src/replicas/driver.js';
+import { generate } from '../../src/replicas/generate.js';
+import { FAULT_NAMES, resolveOptions } from '../../src/replicas/options.js';
+import { MAX_POSITIONS, tokenAt, tokenCounter, tokensIn } from '../../src/replicas/tokens.js';
+import { Dice } from '../../src/search/dice.js';
+import { isSimpler, shrink } from '../../src/search/shrinker.js';
+
+const run = () => {};
+const facts = { changesState: true, showsToken: true, removes: false };
+const learned = {
+  actions: { add: facts, move: facts, wipe: facts },
+  actionMs: 5,
+  syncMs: 5,
+  recoveryMs: 0,
+  streams: 1,
+};
+const actions = { add: run, move: { args: fc.nat(50), run }, wipe: { removes: true, run } };
+
+function setUp(options = {}) {
+  const spec = resolveOptions({
+    open: run,
+    read: run,
+    actions,
+    faults: FAULT_NAMES,
+    server: { restart: run },
+    ...options,
+  } as any);
+  const planOf = async (seed: number, index: number) =>
+    generate(spec, learned, Object.keys(spec.faults) as any, await Dice.from(seed), index);
+  return { planOf, driver: new ReplicasDriver(undefined as any, spec) };
+}
+
+const seeded = fc.tuple(fc.nat(), fc.nat(30));
+
+test('a seed gives one plan, which fits its schema, its options and its limit', async () => {
+  await fc.assert(
+    fc.asyncProperty(
+      seeded,
+      fc.integer({ min: 2, max: 8 }),
+      fc.integer({ min: 1, max: 120 }),
+      async ([seed, index], clients, maxSteps) => {
+        const { planOf, driver } = setUp({ clients, maxSteps, readOnly: [seed % clients] });
+        const plan = await planOf(seed, index);
+        expect(driver.revive(JSON.parse(JSON.stringify(plan)), 'file')).toEqual(await planOf(seed, index));
+        expect(plan.steps.length).toBeLessThanOrEqual(maxSteps);
+        expect(plan.steps.filter((step) => step.kind === 'action' && step.client === seed % clients)).toEqual([]);
+        expect(driver.describe(plan)).toHaveLength(plan.steps.length);
+      },
+    ),
+    { seed: 1, numRuns: 60 },
+  );
+});
+
+test('a campaign has every fault, one-client runs, and at least half its runs with no removing action', async () => {
+  const { planOf } = setUp({ maxSteps: 60 });
+  const plans = await Promise.all(Array.from({ length: 100 }, (_, index) => planOf(index, index)));
+  expect(new Set(plans.flatMap(({ steps }) => steps.map(({ kind }) => kind)))).toEqual(
+    new Set(['action', ...FAULT_NAMES]),
+  );
+  expect(plans.some(({ clients }) => clients.length === 1)).toBe(true);
+  const removing = plans.filter(({ steps }) => steps.some((step) => step.kind === 'action' && step.action === 'wipe'));
+  expect(removing.length).toBeGreaterThan(5);
+  expect(removing.length).toBeLessThanOrEqual(50);
+});
+
+test('steps, clients and values all shrink, each time to a simpler plan that is still valid', async () => {
+  const { planOf, driver } = setUp({ maxSteps: 60 });
+  const isBig = (step: any) => step.action === 'move' && step.args.value >= 7;
+  const fails = ({ steps }: any) => new Set(steps.filter(isBig).map(({ client }: any) => client)).size >= 2;
+  const plans = (await Promise.all([1, 2, 3, 4, 5, 6, 7, 8].map((seed) => planOf(seed, 30)))).filter(fails);
+  expect(plans.length).toBeGreaterThan(1);
+  for (let best of plans) {
+    const failed = (plan: any): any => ({ verdict: 'fail', plan, failure: { check: 'toy', message: '' } });
+    await shrink(driver, {
+      from: failed(best),
+      deadline: Infinity,
+      test: async (plan) => (fails(driver.revive(plan, 'file')) ? failed(plan) : undefined),
+      onImproved({ plan }) {
+        expect(isSimpler(driver, plan, best)).toBe(true);
+        best = plan;
+      },
+    });
+    expect(best).toMatchObject({
+      clients: [0, 1],
+      checkpoints: [],
+      joins: [],
+      steps: [{ args: { value: 7 } }, { args: { value: 7 } }],
+    });
+  }
+});
+
+test('a stored plan that names an action which is gone says so', async () => {
+  const plan = {
+    clients: [0],
+    checkpoints: [],
+    joins: [],
+    learned,
+    steps: [{ kind: 'action', at: 0, client: 0, action: 'moved' }],
+  };
+  expect(() => setUp().driver.revive(plan, 'kept.json')).toThrow(
+    'kept.json names an action that no longer exists: "moved". Did you mean "move"?',
+  );
+});
+
+test('no splice of two tokens makes a third', () => {
+  const tokens = Array.from({ length: MAX_POSITIONS + 100 }, (_, position) => tokenAt(position));
+  expect(new Set(tokens.map((token) => token.slice(0, 3))).size).toBe(tokens.length);
+  fc.assert(
+    fc.property(
+      fc.constantFrom(...tokens),
+      fc.constantFrom(...tokens),
+      fc.nat(6),
+      fc.nat(6),
+      (one, other, end, start) =>
+        tokensIn(one.slice(0, end) + other.slice(start)).every((token) => token === one || token === other),
+    ),
+    { seed: 1, numRuns: 5000 },
+  );
+  expect(
+    ['card-1', 'kab000'].map(tokenCounter(JSON.stringify(['card-1', 'card-12', 'x\ncard-1', 'kab000kab000']))),
+  ).toEqual([2, 2]);
+});

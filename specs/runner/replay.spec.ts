@@ -1,0 +1,126 @@
+import { cpSync, readdirSync } from 'node:fs';
+import { expect } from '@playwright/test';
+import { test } from '../support/runner.js';
+import { errorOf, logOf, writeToySpec } from '../support/toy-project.js';
+
+const SPEC = `
+const judge = (name) => (steps, { purpose }) => (log(name + ' ' + purpose), !process.env.FIXED && steps.includes(3) && steps.includes(7) && 'pair');
+test('pairs', async ({ toy }) => {
+  await toy.fuzz({ runs: 1, judge: () => void log('first call') });
+  await toy.fuzz({ seed: 1, runs: 2, judge: judge('pairs') });
+});
+test.sim('other', ({ toy }) => toy.fuzz({ runs: 1, judge: () => void log('other') }));`;
+
+const COUNTEREXAMPLE = {
+  format: 'playwright-faults/counterexample',
+  version: 1,
+  kind: 'sim',
+  test: { project: '', file: 'toy.spec.ts', titlePath: ['pairs'], call: 1 },
+  seed: 1,
+  failure: { check: 'pair', message: '3 7 is wrong' },
+  plan: { steps: [3, 7] },
+  originalSteps: 20,
+  reproduced: { failed: 3, of: 4 },
+};
+
+test('the printed command replays that plan alone: red with the bug, and green without', async ({ project }) => {
+  writeToySpec(project, SPEC);
+  const found = await project.test(['--reporter=line']);
+  const FAULTS_REPLAY = /FAULTS_REPLAY=(\S+) npx playwright test/.exec(found.output)![1]!;
+  const stored = project.read(FAULTS_REPLAY);
+
+  project.write({ 'log.txt': '' });
+  const red = await project.test([], { FAULTS_REPLAY });
+  expect([red.code, ...red.tests.map(({ outcome }) => outcome)]).toEqual([1, 'unexpected', 'skipped']);
+  expect(new Set(logOf(project))).toEqual(new Set(['pairs confirm']));
+  expect(project.read(FAULTS_REPLAY)).toBe(stored);
+
+  project.write({ 'log.txt': '' });
+  expect((await project.test([], { FAULTS_REPLAY, FIXED: '1' })).code).toBe(0);
+  expect(logOf(project)).toEqual(Array(5).fill('pairs confirm'));
+});
+
+test('a replay that matches no campaign is an error, with any reporter', async ({ project }) => {
+  const renamed = { ...COUNTEREXAMPLE, test: { ...COUNTEREXAMPLE.test, titlePath: ['renamed'] } };
+  writeToySpec(project, SPEC).write({ 'old.json': JSON.stringify(renamed) });
+  const { code, output } = await project.test(['--reporter=line'], { FAULTS_REPLAY: 'old.json' });
+  expect(code).toBe(1);
+  expect(output).toContain(
+    'FAULTS_REPLAY matched no campaign. old.json came from campaign 1 of "toy.spec.ts › renamed"',
+  );
+});
+
+test('a kept counterexample replays before each search, however an editor saved it', async ({ project }) => {
+  const asSavedOnWindows = `\uFEFF${JSON.stringify(COUNTEREXAMPLE, null, 2).replaceAll('\n', '\r\n')}\r\n\r\n`;
+  writeToySpec(project, SPEC).write({ 'from ci/counterexample.json': asSavedOnWindows });
+  expect((await project.command(['keep', 'from ci/counterexample.json'])).output).toMatch(
+    /^Kept as toy\.spec\.ts-regressions\/pairs-\w+\.json/,
+  );
+
+  const red = await project.test(['--grep=pairs']);
+  expect(errorOf(red.tests[0].results[0])).toContain('This is a kept regression');
+  expect(logOf(project)).not.toContain('pairs search');
+
+  project.write({ 'log.txt': '' });
+  expect((await project.test(['--grep=pairs'], { FIXED: '1' })).code).toBe(0);
+  expect(logOf(project)).toEqual(['first call', ...Array(4).fill('pairs confirm'), 'pairs search', 'pairs search']);
+});
+
+test('a file that is no counterexample says what it is', async ({ project }) => {
+  const files = {
+    'empty.json': ['\n', 'is empty'],
+    'torn.json': ['{ "format": ', 'is not valid JSON'],
+    'trace.jsonl': [
+      '{"format":"playwright-faults/trace","version":1}\n{"t":0}\n',
+      'is not a counterexample: its format is "playwright-faults/trace"',
+    ],
+    'newer.json': [JSON.stringify({ ...COUNTEREXAMPLE, version: 2 }), 'is a version 2 counterexample'],
+    'wrong.json': [JSON.stringify({ ...COUNTEREXAMPLE, seed: 'x' }), 'is not valid: /seed must be integer'],
+    'deep.json': [`${'['.repeat(5000)}${']'.repeat(5000)}`, 'is nested more than'],
+    'elsewhere.json': [JSON.stringify(COUNTEREXAMPLE), 'came from toy.spec.ts, which is not here'],
+  };
+  for (const [name, [content, message]] of Object.entries(files)) {
+    const { code, output } = await project.write({ [name]: content! }).command(['keep', name]);
+    expect({ code, output }).toEqual({ code: 1, output: expect.stringContaining(`${name} ${message}`) });
+  }
+});
+
+test('parts spread over shards, whose reports merge into one that lists a bug once', async ({ project }) => {
+  writeToySpec(
+    project,
+    `test.sim('pairs', { parts: 2 }, ({ toy }) => toy.fuzz({ runs: 20, judge(steps, { purpose }) {
+  if (purpose === 'search') log(steps.join(''));
+  return steps.includes(3) && steps.includes(7) && 'pair';
+} }));`,
+  );
+  const shards = [1, 2].map(
+    (shard) =>
+      project.playwright(['test', `--shard=${shard}/2`, '--reporter=blob', `--output=results-${shard}`], {
+        GITHUB_RUN_ID: '12',
+        PLAYWRIGHT_BLOB_OUTPUT_DIR: `blob-${shard}`,
+      }).done,
+  );
+  expect((await Promise.all(shards)).map(({ code }) => code)).toEqual([1, 1]);
+  expect(new Set(logOf(project)).size, 'no plan runs twice').toBe(logOf(project).length);
+
+  for (const shard of [1, 2]) cpSync(project.path(`blob-${shard}`), project.path('blobs'), { recursive: true });
+  project.write({
+    'merge.config.ts': `export default { reporter: [['playwright-faults/reporter', { outputFolder: 'merged' }], ['html', { open: 'never' }]] };`,
+  });
+  expect((await project.playwright(['merge-reports', '--config=merge.config.ts', 'blobs']).done).code).toBe(0);
+  const { campaigns, counterexamples } = project.readJson('merged/summary.json');
+  expect(new Set(campaigns.map(({ seed }) => seed)).size, 'one root seed').toBe(1);
+  expect(counterexamples).toMatchObject([{ test: { titlePath: ['pairs'] }, steps: 2, foundBy: 2 }]);
+  expect(project.readJson(`merged/${counterexamples[0].file}`).plan.steps).toHaveLength(2);
+  expect(readdirSync(project.path('playwright-report/data')).filter((name) => name.endsWith('.json'))).toHaveLength(2);
+});
+
+test('the command has help and a version, and names the nearest command for a typo', async ({ project }) => {
+  expect((await project.command(['--help'])).output).toMatch(/demo \[fixture\][^]*keep <counterexample>/);
+  expect((await project.command(['--version'])).output).toMatch(/^\d+\.\d+\.\d+\n$/);
+  expect(await project.command(['demmo'])).toEqual({ code: 1, output: expect.stringContaining('Did you mean demo?') });
+  expect(await project.command(['demo', 'replica'])).toEqual({
+    code: 1,
+    output: expect.stringContaining('Did you mean "replicas"?'),
+  });
+});

@@ -1,0 +1,77 @@
+import { createServer } from 'node:http';
+import { createServer as createSecureServer } from 'node:https';
+import { text } from 'node:stream/consumers';
+import { test as base } from 'playwright-faults';
+import { WebSocketServer } from 'ws';
+import { listen } from './loopback.js';
+
+// Pages and workers get the same helpers. What they see goes into `seen`.
+const HELPERS = `
+  self.seen = [];
+  self.post = (body, url = '/write') => fetch(url, { method: 'POST', body }).then((answer) => answer.status, () => 'network error');
+  self.socket = (path = '/socket', protocols) => new Promise((resolve) => {
+    const socket = (self.ws = new WebSocket(location.origin.replace('http', 'ws') + path, protocols));
+    socket.binaryType = 'arraybuffer';
+    socket.onopen = () => resolve(socket.protocol);
+    socket.onmessage = ({ data }) => seen.push(typeof data === 'string' ? data : [...new Uint8Array(data)]);
+    socket.onclose = ({ code, reason }) => resolve(void seen.push(('closed ' + code + ' ' + reason).trim()));
+  });`;
+const WORKER = `${HELPERS}
+  const id = Math.random();
+  const serve = async ({ data, ports }) => ports[0].postMessage(data === 'id' ? id : await post(data));
+  onmessage = serve;
+  onconnect = ({ ports }) => (ports[0].onmessage = serve);`;
+const PAGE = `<link rel="icon" href="data:,"><script src="/helpers"></script>`;
+
+/** A server that records what reaches it, and sends what a test tells it to. */
+export async function startEchoApp(tls?: { key: string; cert: string }) {
+  const received: string[] = [];
+  const requests: any[] = [];
+  const streams = new Set<any>();
+  const handle = async (request: any, response: any) => {
+    requests.push(request);
+    const { pathname } = new URL(request.url, 'http://echo');
+    const scripts = { '/helpers': HELPERS, '/worker': WORKER };
+    if (scripts[pathname]) return response.writeHead(200, { 'content-type': 'text/javascript' }).end(scripts[pathname]);
+    if (pathname === '/events') response.writeHead(200, { 'content-type': 'text/event-stream' }).flushHeaders();
+    if (pathname === '/events' || pathname === '/long-poll') return void streams.add(response);
+    if (request.method === 'POST') received.push(await text(request));
+    const headers = { 'content-type': 'text/html', 'access-control-allow-origin': '*', 'set-cookie': ['a=1', 'b=2'] };
+    response.writeHead(200, headers).end(PAGE);
+  };
+  const server = tls ? createSecureServer(tls, handle) : createServer(handle);
+  const sockets = new WebSocketServer({ server }).on('connection', (socket, request) => {
+    requests.push(request);
+    socket.on('message', (data: Buffer, isBinary) =>
+      received.push(isBinary ? `bytes ${[...data].join()}` : data.toString()),
+    );
+    socket.on('close', (code, reason) => received.push(`closed ${code} ${reason.toString()}`.trim()));
+  });
+  const listener = await listen(server);
+  const origin = `${tls ? 'https' : 'http'}://127.0.0.1:${listener.port}`;
+  return {
+    ...listener,
+    origin,
+    received,
+    requests,
+    streams,
+    webSockets: sockets.clients,
+    send: (...messages: any[]) =>
+      sockets.clients.forEach((socket) => messages.forEach((message) => socket.send(message))),
+    app: {
+      clients: 1,
+      graceMs: 200,
+      open: (page: any) => page.goto(origin),
+      read: (page: any) => page.evaluate('seen'),
+    },
+  };
+}
+
+export const test = base.extend<{ echo: Awaited<ReturnType<typeof startEchoApp>>; client: any }>({
+  async echo({}, use) {
+    const echo = await startEchoApp();
+    await use(echo);
+    echo.close();
+  },
+  client: async ({ replicas, echo }, use) => use((await replicas.launch(echo.app)).clients[0]),
+});

@@ -1,0 +1,20 @@
+import { once } from 'node:events';
+import type { Server } from 'node:http';
+import type { AddressInfo, Socket } from 'node:net';
+
+/** Starts a server on a free loopback port. `close` also ends the connections that it has upgraded. */
+export async function listen(server: Server) {
+  const sockets = new Set<Socket>();
+  server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const dropConnections = () => sockets.forEach((socket) => socket.destroy());
+  return {
+    port: (server.address() as AddressInfo).port,
+    sockets,
+    dropConnections,
+    close() {
+      server.close();
+      dropConnections();
+    },
+  };
+}
