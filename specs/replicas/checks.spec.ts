@@ -117,13 +117,8 @@ test.describe('no false alarm', () => {
     browser,
     list,
   }) => {
-    const steps = [fault('offline', 0), add(0)];
-    const add200msLate = (page: any, { token }: any) =>
-      page.evaluate(
-        `{ const real = fetch; fetch = (...args) => new Promise((go) => setTimeout(go, 200)).then(() => real(...args)); add('${token}'); fetch = real; }`,
-      );
-    const options = { ...list.options({ via: 'http' }), actions: { add: add200msLate }, checks: { stillSyncs: false } };
-    const paused = [steps[0]!, { ...steps[1], pace: 500 }];
+    const options = list.options({ via: 'http' });
+    const paused = [fault('offline', 0), { ...add(0), pace: 600 }];
     expect(await runSteps(browser, options, paused)).toMatchObject({
       check: 'pass',
       waived: 'Waived: unhandled rejections under a fault (1), tokens withdrawn after a failed write (1)',

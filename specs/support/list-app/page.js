@@ -1,0 +1,50 @@
+// A shared list. It shows an item at once, keeps it in an outbox until the server has it, and reconnects by itself.
+const { doc, bug, via } = Object.fromEntries(new URLSearchParams(location.search));
+let confirmed = [];
+let outbox = [];
+let socket;
+let connections = 0;
+
+window.items = () => [...confirmed, ...outbox.filter((item) => !confirmed.includes(item))];
+window.isSaved = () => bug === 'claimsSaved' || outbox.length === 0;
+window.remove = (item) => socket.send(JSON.stringify({ remove: item }));
+window.add = (item) => {
+  outbox.push(item);
+  if (via === 'http') return void post(item);
+  if (bug === 'muteAfterReconnect' && connections > 1) return;
+  if (socket.readyState === WebSocket.OPEN) send(item);
+};
+
+const send = (item) => socket.send(JSON.stringify(bug === 'lastWriterWins' ? { all: window.items() } : { add: item }));
+
+// It debounces, takes an item back if its write fails, and leaves the rejection unhandled.
+async function post(item) {
+  await new Promise((resolve) => setTimeout(resolve, 200));
+  try {
+    await fetch(`/add?doc=${doc}`, { method: 'POST', body: item });
+  } catch (error) {
+    outbox = outbox.filter((each) => each !== item);
+    throw error;
+  }
+}
+
+window.connect = () => {
+  socket = new WebSocket(`ws://${location.host}/sync?doc=${doc}&bug=${bug}&again=${connections}`);
+  socket.onopen = () => {
+    connections++;
+    if (via !== 'http') outbox.forEach(send);
+  };
+  socket.onmessage = ({ data }) => {
+    confirmed = JSON.parse(data);
+    outbox = bug === 'lastWriterWins' ? [] : outbox.filter((item) => !confirmed.includes(item));
+  };
+  socket.onclose = () => {
+    if (bug === 'slowReconnect') setInterval(() => socket.readyState === WebSocket.CLOSED && window.connect(), 900);
+    else if (bug !== 'manualReconnect') setTimeout(window.connect, 2000);
+    if (bug === 'throwsOnClose') throw new TypeError(`socket ${Math.random()} closed`);
+  };
+};
+window.connect();
+
+if (bug === 'brokenByReload' && sessionStorage.visited) delete window.items;
+sessionStorage.visited = true;
