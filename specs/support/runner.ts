@@ -71,6 +71,25 @@ export class Project {
     return { child, printed, done: once(child, 'close').then(([code]) => ({ code, output: printed() })) };
   }
 
+  /** Runs a strict `tsc` on the project's files. */
+  typeCheck() {
+    const compilerOptions = {
+      strict: true,
+      noEmit: true,
+      module: 'nodenext',
+      target: 'es2022',
+      skipLibCheck: true,
+      typeRoots: [join(ROOT, 'node_modules/@types')],
+      types: ['node'],
+    };
+    this.write({ 'tsconfig.json': JSON.stringify({ compilerOptions }) });
+    return this.start(join(ROOT, 'node_modules/typescript/bin/tsc')).done;
+  }
+
+  remove() {
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+
   /** Runs the `playwright-faults` command. */
   command(args: string[], env?: Record<string, string>) {
     return this.start(join(ROOT, 'dist/src/cli/main.js'), args, env).done;
@@ -95,6 +114,6 @@ export const test = base.extend<{ project: Project }>({
   async project({}, use) {
     const project = new Project();
     await use(project);
-    rmSync(project.folder, { recursive: true, force: true });
+    project.remove();
   },
 });

@@ -19,7 +19,7 @@ test('hold keeps one direction waiting in order, and cut loses what it held', as
   const answer = client.page.evaluate(`ws.send('lost'), post('lost')`);
   await client.page.waitForTimeout(100);
   await client.page.evaluate('ws.onclose = ({ code }) => seen.push(code)');
-  void client.cut();
+  await client.cut();
   expect(await answer).toBe('network error');
   await client.release();
   await sees(client, ['down is free', 1006]);
@@ -108,7 +108,7 @@ test('latency delays and keeps the order; a half-open connection is silent until
   expect(
     await client.page.evaluate(`seen.length = 0, ws.send('swallowed'), post('new').then(() => ws.readyState)`),
   ).toBe(1);
-  void client.heal();
+  await client.heal();
   await sees(client, ['closed 1006']);
   expect(echo.received).not.toContain('swallowed');
 });

@@ -135,7 +135,10 @@ export class Client {
     this.link.recovery.expectStreams(this.usualStreams * this.tabs.length);
     this.openError = undefined;
     this.opening = this.call('`open`', limitMs, (page) => this.app.open(page, this.who)).then(
-      () => void (this.status = 'open'),
+      () => {
+        this.status = 'open';
+        this.link.recovery.restartClock();
+      },
       (error: CallbackError) => {
         this.status = 'closed';
         this.openError = error;

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CallbackError, callUser } from '../browser/callback.js';
+import { callUser } from '../browser/callback.js';
 import type { PageError } from '../browser/page-errors.js';
 import { HarnessError, messageOf } from '../format/errors.js';
 import { withoutQueries } from '../format/redact-url.js';
@@ -83,7 +83,7 @@ export class Cluster {
     );
   }
 
-  /** Waits for the clients' pages to open and their lost streams to come back, and then for quiet links. */
+  /** Waits for the clients' pages to open, for their streams until `returnLimitMs` after they could return, and for quiet links. */
   async caughtUp(clients: readonly Client[], returnLimitMs: number): Promise<void> {
     await Promise.all(
       clients.map(async (client) => {
@@ -130,7 +130,7 @@ export class Cluster {
     let cause = error;
     try {
       this.assertRunning();
-      if (error instanceof CallbackError) this.assertServersUp(error.message.split('\n')[0]);
+      if (!(error instanceof HarnessError)) this.assertServersUp(messageOf(error).split('\n')[0]);
     } catch (gone) {
       cause = gone;
     }
@@ -198,11 +198,14 @@ async function untilOpenOrStuck(client: Client): Promise<void> {
 async function untilStreamsReturn(client: Client, limitMs: number): Promise<void> {
   const { link } = client;
   const isAwaited = (): boolean => link.recovery.awaitsStream && client.isResponsive && !link.isBlocked;
-  const deadline = performance.now() + limitMs;
-  for (let skipAt = 0, pauseMs = 2; isAwaited() && performance.now() < deadline; await sleep(2)) {
-    if (performance.now() < skipAt || client.proxy.route.awaited.size > 0) continue;
-    await client.skipBackOff();
-    // The page may not have seen its socket close yet, so the first tries are close together.
-    skipAt = performance.now() + (pauseMs *= 2);
+  const isConnecting = (): boolean =>
+    [...client.proxy.route.awaited.values()].some((until) => until > performance.now());
+  // The page may not have seen its socket close yet, so the first tries are close together.
+  for (let skipAt = 0, pauseMs = 2; isAwaited(); await sleep(2)) {
+    if (performance.now() >= skipAt && !isConnecting()) {
+      await client.skipBackOff();
+      skipAt = performance.now() + (pauseMs *= 2);
+    }
+    if (performance.now() > link.recovery.setbackAt + limitMs) return;
   }
 }

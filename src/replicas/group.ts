@@ -27,7 +27,7 @@ export interface GroupScene {
 
 // There is no run without faults to learn this from.
 const ASSUMED_SYNC_MS = 100;
-const RETURN_LIMIT_MS = 5000;
+const RETURN_LIMIT_MS = 1500;
 
 export class ScriptedGroup implements Group<unknown, unknown> {
   clients: Replica<unknown>[] = [];
@@ -100,7 +100,12 @@ export class ScriptedGroup implements Group<unknown, unknown> {
       await cluster.quiet();
       if (this.session.ledger.edits.length > 0) await actor.glanceAtAll();
       for (const fault of faults) await nemesis.start(fault);
-      await this.catchUp(nemesis.clientsOf(faults[0]!));
+      // After a cut, the test may want to look at the page before it has reconnected.
+      await this.catchUp(
+        faults
+          .filter(({ kind }) => kind === 'reload' || kind === 'newTab')
+          .flatMap((fault) => nemesis.clientsOf(fault)),
+      );
     });
   }
 

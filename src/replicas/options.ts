@@ -129,6 +129,8 @@ const OPTION_RULES: Record<keyof AnyOptions, Rule> = {
   model: fields({ initial: anything, apply: aFunction }, ['apply']),
 };
 
+export const OPTION_NAMES = Object.keys(OPTION_RULES);
+
 function resolveApp(app: AnyApp): AppSpec {
   fields(OPTION_RULES, ['open'])(app, 'replicas');
   const { clients = DEFAULT_CLIENTS, graceMs = DEFAULT_GRACE_MS } = app;

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { BrowserContext, CDPSession, Page } from '@playwright/test';
 import { within } from '../browser/callback.js';
 import { type PageError, watchPageErrors } from '../browser/page-errors.js';
@@ -5,6 +6,8 @@ import { type Conditions, applyConditions } from './page-scripts.js';
 
 const BLANK = 'about:blank';
 const LEAVE_LIMIT_MS = 15_000;
+const LEAVE_TRIES = 3;
+const LEAVE_PAUSE_MS = 100;
 const SCRIPT_LIMIT_MS = 2000;
 
 /** One load of one page. An edit may be lost with it. */
@@ -41,15 +44,23 @@ export class Tab {
   /** Unloads normally. Going straight to the same address would not, if it has a fragment. */
   async unload(): Promise<void> {
     this.endLoad();
-    const leave = (): Promise<unknown> => this.page.goto(BLANK, { timeout: LEAVE_LIMIT_MS });
-    // A navigation of the page's own may interrupt ours.
-    await leave().catch(leave);
+    for (let triesLeft = LEAVE_TRIES; ; await sleep(LEAVE_PAUSE_MS)) {
+      try {
+        await this.page.goto(BLANK, { timeout: LEAVE_LIMIT_MS });
+        return;
+      } catch (error) {
+        // A navigation of the page's own, or to an error page, may interrupt ours.
+        if (--triesLeft === 0 || this.page.isClosed()) throw error;
+      }
+    }
   }
 
   /** Ends the page with no unload handler. The tab stays, with its session storage, as after a real crash. */
   async crash(onceSilenced: () => Promise<void>): Promise<void> {
     await this.session.send('Emulation.setScriptExecutionDisabled', { value: true });
     await onceSilenced();
+    // This erases its listeners. It may unload only after the next page has loaded, when scripts are on again.
+    await this.session.send('Runtime.evaluate', { expression: 'void document.open()' });
     await this.unload();
     await this.session.send('Emulation.setScriptExecutionDisabled', { value: false });
   }

@@ -12,8 +12,9 @@ export class Recovery {
   lastFailedWriteAt = -Infinity;
   /** The longest so far from a setback, or from the network's return, to getting over it. */
   slowestMs = 0;
+  /** When the last setback came, or the network last returned. */
+  setbackAt = 0;
   private expectedStreams = 0;
-  private setbackAt = 0;
   private hasFailedRead = false;
   private failedWrites: Write[] = [];
 

@@ -1,0 +1,139 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Browser } from '@playwright/test';
+import fc from 'fast-check';
+import { test as base, defineApp } from 'playwright-faults';
+import { ReplicasDriver } from '../../dist/src/replicas/driver.js';
+import { Host } from '../../dist/src/replicas/host.js';
+import { resolveOptions } from '../../dist/src/replicas/options.js';
+import { Dice } from '../../dist/src/search/dice.js';
+import { minimize } from '../../dist/src/search/minimize.js';
+import { counterApp } from '../../examples/counter/counter-app.js';
+import { startExample } from '../support/example-server.js';
+import { startListApp } from '../support/list-app/index.js';
+import { gate, median } from './gate.js';
+
+const BASELINE_MS = 10_000;
+const DEFAULT_BUDGET_MS = 20_000;
+
+const test = base.extend({
+  async baseURL({}, use) {
+    const server = await startExample('counter');
+    await use(server.origin);
+    await server.close();
+  },
+});
+
+const addInPage = (page: any, amount: number) =>
+  page.evaluate((value: number) => {
+    const form = document.querySelector('form')!;
+    form.querySelector('input')!.valueAsNumber = value;
+    form.requestSubmit();
+  }, amount);
+
+const app = defineApp({
+  ...counterApp('websocket'),
+  actions: { add: { args: fc.integer({ min: 1, max: 9 }), run: (page, { args }) => addInPage(page, args) } },
+});
+
+/** What a team writes by hand: new contexts for each short schedule, a pause, then polling until all agree. */
+async function baselineRate(browser: Browser) {
+  const start = performance.now();
+  let steps = 0;
+  for (let schedule = 0; performance.now() - start < BASELINE_MS; schedule++) {
+    const contexts = await Promise.all([0, 1, 2].map(() => browser.newContext()));
+    const pages = await Promise.all(contexts.map((context) => context.newPage()));
+    const who = (client: number) => ({ runId: `baseline-${start}-${schedule}`, doc: undefined, client, joiner: false });
+    await Promise.all(pages.map((page, client) => app.open(page, who(client))));
+    for (let step = 0; step < 3 + (schedule % 3); step++, steps++) await addInPage(pages[step % 3], 1);
+    await sleep(40);
+    const states = () =>
+      Promise.all(pages.map(async (page, client) => JSON.stringify(await app.read!(page, who(client)))));
+    while (new Set(await states()).size > 1) await sleep(10);
+    await Promise.all(contexts.map((context) => context.close()));
+  }
+  return steps / ((performance.now() - start) / 1000);
+}
+
+/** The first `setup` is for the run without faults, so the search starts at the second. */
+async function campaign(replicas: any, budgetMs?: number) {
+  const starts: number[] = [];
+  const before = performance.now();
+  const { steps, counterexample } = await replicas.search({
+    ...app,
+    seed: 1,
+    budgetMs,
+    setup: () => starts.push(performance.now()),
+  });
+  const end = performance.now();
+  return { counterexample, rate: steps / ((end - before) / 1000), searchRate: steps / ((end - starts[1]!) / 1000) };
+}
+
+test('steps a second', async ({ browser, replicas }) => {
+  const baseline = await baselineRate(browser);
+  const { rate, counterexample } = await campaign(replicas);
+  await gate({
+    name: 'A default campaign against the baseline, run without faults included',
+    target: 'at least 5 times',
+    measured: `${(rate / baseline).toFixed(1)} times (${rate.toFixed(0)} and ${baseline.toFixed(1)} steps a second)`,
+    passed: rate >= 5 * baseline && !counterexample,
+  });
+});
+
+test('a long campaign', async ({ replicas }) => {
+  const usual = await campaign(replicas);
+  let peakBytes = 0;
+  const sampler = setInterval(() => (peakBytes = Math.max(peakBytes, process.memoryUsage.rss())), 500);
+  const long = await campaign(replicas, 10 * DEFAULT_BUDGET_MS);
+  clearInterval(sampler);
+  const ratio = long.searchRate / usual.searchRate;
+  await gate({
+    name: 'The rate in a campaign ten times as long',
+    target: 'at least 80% of the default one',
+    measured: `${Math.round(ratio * 100)}%`,
+    passed: ratio >= 0.8 && !long.counterexample,
+  });
+  await gate({
+    name: "The worker's memory in it",
+    target: 'under 1 GB',
+    measured: `${Math.round(peakBytes / 1e6)} MB`,
+    passed: peakBytes < 1e9,
+  });
+});
+
+test('replays to shrink', async ({ browser }) => {
+  const list = await startListApp();
+  const table: (string | number)[][] = [['Bug', 'Replays', 'Steps left', 'Its minimum']];
+  const minimums = { noDedup: 3, noCatchUp: 2, lastWriterWins: 3 };
+  for (const [bug, minimum] of Object.entries(minimums)) {
+    const spec = resolveOptions({ ...list.options({ bug }), clients: 3, graceMs: 200, maxSteps: 40 } as any);
+    const driver = new ReplicasDriver(new Host(browser, {}), spec);
+    await driver.rehearse();
+    for (let seed = 1, shrunk = 0; shrunk < 3; seed++) {
+      // With no checkpoint, the failure cannot cut the plan short.
+      const plan = { ...(await driver.generate(await Dice.from(seed), 30)), checkpoints: [] };
+      const found = plan.steps.length === 40 ? await driver.run(plan, { purpose: 'search' }) : undefined;
+      if (found?.verdict !== 'fail' || found.failure.check === 'stillSyncs') continue;
+      let replays = 0;
+      const counting = Object.assign(Object.create(driver), {
+        run: (...args: [any, any]) => (replays++, driver.run(...args)),
+      });
+      const { failed } = await minimize<typeof plan>(counting, found as any, {
+        shrinkBudgetMs: 120_000,
+        ignore: () => false,
+      });
+      table.push([bug, replays, failed.plan.steps.length, minimum]);
+      shrunk++;
+    }
+  }
+  list.close();
+  const rows = table.slice(1);
+  const replays = median(rows.map((row) => row[1] as number));
+  const minimal = rows.filter(([, , left, minimum]) => left! <= minimum!).length;
+  await gate({
+    name: 'Replays to shrink a failing plan of 40 steps, the five confirmations included',
+    target: 'at most 40 at the median',
+    measured: `${replays}; ${minimal} of ${rows.length} reached the minimum`,
+    passed: replays <= 40 && minimal === rows.length,
+    table,
+  });
+});
