@@ -39,6 +39,14 @@ test("types follow a user's fixtures, state, document and arguments", async ({ p
         await replicas.search({ open: () => {}, read: (page) => editorText(editor(page)), actions: { insert, undo }, faults: ['hold'] });
         await replicas.fuzz({ open: () => {}, editor, actions: { ...textActions(editor), own: (page) => page.click('b') } });
 
+        await replicas.fuzz({ open: () => {}, editor, invariants: { short: (texts) => texts.every((text) => text.length < 9) } });
+        await replicas.fuzz({
+          open: () => {},
+          read: (page) => page.getByRole('row').count(),
+          server: { read: () => 1 },
+          invariants: { annotated: (counts: number[]) => counts.length > 0, inferred: (counts) => counts[0].toFixed() },
+        });
+
         // @ts-expect-error there is no such fault
         await replicas.fuzz({ ...shared, faults: ['ofline'] });
         // @ts-expect-error the model's state is not what read gives

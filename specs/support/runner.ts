@@ -12,6 +12,10 @@ export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 // What the outer runner and its campaigns put into the environment.
 const OUTER_VARIABLES = /^(PW_|PWTEST|PLAYWRIGHT_(?!BROWSERS)|FAULTS_|TEST_|FORCE_COLOR|DEBUG_COLORS|CI$|GITHUB_)/;
 
+export function userEnvironment() {
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !OUTER_VARIABLES.test(name)));
+}
+
 const DEFAULT_CONFIG = `export default {
   workers: 1,
   reporter: [['list'], ['playwright-faults/reporter']],
@@ -59,10 +63,9 @@ export class Project {
 
   /** Starts a Node script here. `done` gives its exit code and all that it printed. */
   start(script: string, args: string[] = [], env: Record<string, string> = {}) {
-    const inherited = Object.entries(process.env).filter(([name]) => !OUTER_VARIABLES.test(name));
     const child = spawn(process.execPath, [script, ...args], {
       cwd: this.folder,
-      env: { ...Object.fromEntries(inherited), ...env },
+      env: { ...userEnvironment(), ...env },
     });
     let output = '';
     for (const stream of [child.stdout, child.stderr])

@@ -32,7 +32,8 @@ export interface AppSpec extends Omit<AnyApp, 'clients' | 'read'> {
 }
 
 /** A campaign's options with their defaults filled in. */
-export interface Spec extends AppSpec, Pick<AnyOptions, 'invariants' | 'model'> {
+export interface Spec extends AppSpec, Pick<AnyOptions, 'model'> {
+  invariants?: Record<string, (states: unknown[]) => unknown>;
   actions: Map<string, Action<unknown>>;
   /** The clients that act. */
   writers: number[];
@@ -170,6 +171,7 @@ export function resolveOptions(options: AnyOptions, { needsActions = true } = {}
   const checks = { ...ALL_CHECKS, ...Object.fromEntries(switched) };
   return {
     ...app,
+    invariants: options.invariants as Spec['invariants'],
     actions,
     writers,
     faults,

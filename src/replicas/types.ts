@@ -20,7 +20,7 @@ export interface Who<Doc = undefined> extends Run<Doc> {
 }
 
 /** How to open an app in several clients, and read what each shows. */
-export interface App<State = string, Doc = undefined> {
+export interface App<State = unknown, Doc = undefined> {
   /** 1 to 8; default 3. Options give each client its own login. */
   clients?: number | readonly BrowserContextOptions[];
   /** Clients that only watch. */
@@ -97,11 +97,17 @@ export interface FaultTunings {
   reorder: Plain;
 }
 
+/** With `editor` and no `read`, there is nothing to infer a state from, and it is the text. */
+export type Shown<State> = unknown extends State ? string : State;
+
+// A function whose parameter is annotated is checked before `read` has given the state its type, so any must fit.
+type Invariant<State> = ((states: Shown<State>[]) => unknown) | CallableFunction;
+
 export type ModelStep<A> = {
   [Name in keyof A]: { action: Name; args: A[Name]; token: string; client: number };
 }[keyof A];
 
-export interface ReplicasOptions<State = string, A = Record<string, unknown>, Doc = undefined>
+export interface ReplicasOptions<State = unknown, A = Record<string, unknown>, Doc = undefined>
   extends App<State, Doc>, Campaign {
   /** Optional with `editor`. */
   actions?: { [Name in keyof A]: Action<undefined, NoInfer<Doc>>['run'] | Action<A[Name], NoInfer<Doc>> };
@@ -113,13 +119,13 @@ export interface ReplicasOptions<State = string, A = Record<string, unknown>, Do
   /** The app promises to keep an edit once it shows it. */
   durable?: boolean;
   /** Each gets the clients' states. It fails by throwing, or by returning `false` or a string. */
-  invariants?: Record<string, (states: NoInfer<State>[]) => unknown>;
+  invariants?: Record<string, Invariant<NoInfer<State>>>;
   /** Some valid order of the actions must give the state. */
   model?: NoInfer<{ initial: State; apply(state: State, step: ModelStep<A>): Awaitable<State> }>;
 }
 
 /** Gives options that several tests share their types. */
-export function defineApp<State = string, A = Record<string, unknown>, Doc = undefined>(
+export function defineApp<State, A = Record<string, unknown>, Doc = unknown>(
   app: ReplicasOptions<State, A, Doc>,
 ): ReplicasOptions<State, A, Doc> {
   return app;
