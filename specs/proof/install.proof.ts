@@ -11,7 +11,10 @@ const FIRST_TEST = readFileSync(join(ROOT, 'examples/notes/notes.spec.ts'), 'utf
 
 const existingSuite = (type: string, baseURL: string) => ({
   'package.json': JSON.stringify({ name: 'their-app', private: true, type }),
-  'tsconfig.json': JSON.stringify({ compilerOptions: { strict: true, noEmit: true, module: 'nodenext', types: ['node'] }, include: ['*.ts'] }),
+  'tsconfig.json': JSON.stringify({
+    compilerOptions: { strict: true, noEmit: true, module: 'nodenext', types: ['node'] },
+    include: ['*.ts'],
+  }),
   'playwright.config.ts': `import { defineConfig } from '@playwright/test';
     import type { FaultsOptions } from 'playwright-faults';
     export default defineConfig<FaultsOptions>({
@@ -29,7 +32,10 @@ const existingSuite = (type: string, baseURL: string) => ({
 });
 
 function pack(scratch: string) {
-  return join(scratch, must(ROOT, ['npm', 'pack', '--silent', '--pack-destination', scratch]).trim().split('\n').at(-1)!);
+  return join(
+    scratch,
+    must(ROOT, ['npm', 'pack', '--silent', '--pack-destination', scratch]).trim().split('\n').at(-1)!,
+  );
 }
 
 function install(scratch: string, files: Record<string, string>, packages: string[], node?: string) {
@@ -54,11 +60,17 @@ for (const { source, type, major, fastCheck } of CASES) {
     test.skip(!node, `NODE_BINARIES must list the path of Node ${major}`);
     const server = await startExample('notes', { env: { BINDING: 'correct' } });
     const ours = source === 'a tarball' ? pack(scratch) : `git+${pathToFileURL(ROOT).href}`;
-    const folder = install(scratch, existingSuite(type, server.origin), [ours, `fast-check@${fastCheck}`, 'typescript', `@types/node@${major}`], node);
+    const folder = install(
+      scratch,
+      existingSuite(type, server.origin),
+      [ours, `fast-check@${fastCheck}`, 'typescript', `@types/node@${major}`],
+      node,
+    );
     const types = shell(folder, ['npx', 'tsc'], { node });
     const { output } = shell(folder, ['npx', 'playwright', 'test', '--workers=1'], { node });
     await server.close();
-    const behaves = /1 failed\n.*an old failing test.*\n\s*2 passed/.test(output) && output.includes('no counterexample in 1 run');
+    const behaves =
+      /1 failed\n.*an old failing test.*\n\s*2 passed/.test(output) && output.includes('no counterexample in 1 run');
     if (!behaves || types.code !== 0) console.log(types.output, output);
     const measured = `${behaves ? 'runs' : 'does not run'}; ${types.code === 0 ? 'type-checks' : 'has type errors'}`;
     await gate({ name, target: 'runs; type-checks', measured, passed: behaves && types.code === 0 });
@@ -74,11 +86,23 @@ test('the installed package: its demos, its start-up and its manifest', async ({
     if (code !== 0) console.log(output);
     return code !== 0;
   });
-  await gate({ name: 'npx playwright-faults demo, installed', target: 'all three exit 0', measured: failing.length > 0 ? `${failing.join(', ')} failed` : 'all three exit 0', passed: failing.length === 0 });
+  await gate({
+    name: 'npx playwright-faults demo, installed',
+    target: 'all three exit 0',
+    measured: failing.length > 0 ? `${failing.join(', ')} failed` : 'all three exit 0',
+    passed: failing.length === 0,
+  });
 
   const timing = `await import('@playwright/test'); const start = performance.now(); await import('playwright-faults'); console.log(performance.now() - start);`;
-  const ms = median(Array.from({ length: 9 }, () => Number(must(folder, ['node', '--input-type=module', '-e', timing], { node }))));
-  await gate({ name: "What the import adds to a worker's start", target: 'under 150 ms', measured: `${Math.round(ms)} ms`, passed: ms < 150 });
+  const ms = median(
+    Array.from({ length: 9 }, () => Number(must(folder, ['node', '--input-type=module', '-e', timing], { node }))),
+  );
+  await gate({
+    name: "What the import adds to a worker's start",
+    target: 'under 150 ms',
+    measured: `${Math.round(ms)} ms`,
+    passed: ms < 150,
+  });
 
   const linters = {
     publint: ['npx', '--yes', 'publint@0.3', '--strict', tarball],

@@ -10,12 +10,25 @@ const OLDEST = /[\d.]+/.exec(peerDependencies['@playwright/test'])![0];
 for (const version of [OLDEST, 'latest']) {
   test(`the runner tests on Playwright ${version}`, async ({ scratch }) => {
     must(scratch, ['git', 'clone', '--quiet', ROOT, '.']);
-    must(scratch, ['npm', 'install', '--no-save', '--ignore-scripts', '--no-audit', '--no-fund', `@playwright/test@${version}`]);
+    must(scratch, [
+      'npm',
+      'install',
+      '--no-save',
+      '--ignore-scripts',
+      '--no-audit',
+      '--no-fund',
+      `@playwright/test@${version}`,
+    ]);
     must(scratch, ['npm', 'run', 'build']);
     const { code, output } = shell(scratch, ['npx', 'playwright', 'test', 'specs/runner', 'specs/wire']);
     if (code !== 0) console.log(output);
     const installed = must(scratch, ['npx', 'playwright', '--version']).replace('Version', '').trim();
     const measured = output.match(/\d+ (?:passed|failed)/g)?.join(', ') ?? 'did not run';
-    await gate({ name: `The runner and wire tests on Playwright ${installed}`, target: 'all pass', measured, passed: code === 0 });
+    await gate({
+      name: `The runner and wire tests on Playwright ${installed}`,
+      target: 'all pass',
+      measured,
+      passed: code === 0,
+    });
   });
 }

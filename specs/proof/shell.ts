@@ -8,9 +8,18 @@ import { userEnvironment } from '../support/runner.js';
 
 /** Runs a command as a user would, with this Node first on PATH. */
 export function shell(cwd: string, command: string[], { node = process.execPath, env = {} } = {}) {
-  const inherited = Object.entries(userEnvironment()).filter(([name]) => !/^npm_/i.test(name) || /registry|cache/i.test(name));
-  const PATH = [dirname(node), ...process.env.PATH!.split(delimiter).filter((folder) => !folder.includes('node_modules'))].join(delimiter);
-  const { status, stdout, stderr } = spawnSync(command[0]!, command.slice(1), { cwd, encoding: 'utf8', env: { ...Object.fromEntries(inherited), PATH, ...env } });
+  const inherited = Object.entries(userEnvironment()).filter(
+    ([name]) => !/^npm_/i.test(name) || /registry|cache/i.test(name),
+  );
+  const PATH = [
+    dirname(node),
+    ...process.env.PATH!.split(delimiter).filter((folder) => !folder.includes('node_modules')),
+  ].join(delimiter);
+  const { status, stdout, stderr } = spawnSync(command[0]!, command.slice(1), {
+    cwd,
+    encoding: 'utf8',
+    env: { ...Object.fromEntries(inherited), PATH, ...env },
+  });
   return { code: status, output: stripVTControlCharacters(`${stdout}${stderr}`) };
 }
 

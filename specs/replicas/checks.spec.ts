@@ -128,6 +128,15 @@ test.describe('no false alarm', () => {
     );
   });
 
+  test('a write that dies with its page was not taken back', async ({ browser, list }) => {
+    const options = {
+      ...list.options({ via: 'http', bug: 'claimsSaved' }),
+      settled: (page: any) => page.evaluate('isSaved()'),
+    };
+    const steps = [hold(0, 'up'), { ...add(0), pace: 600 }, fault('crash', 0)];
+    expect((await runSteps(browser, options, steps)).check).toBe('noLostEdit');
+  });
+
   test('a removing action excuses the tokens before it, but none after a checkpoint', async ({ browser, list }) => {
     const actions = {
       ...list.options().actions,

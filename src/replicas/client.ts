@@ -132,6 +132,7 @@ export class Client {
   open(): void {
     const limitMs = this.status === 'unopened' ? LIMITS_MS.firstOpen : LIMITS_MS.open;
     this.status = 'opening';
+    this.link.recovery.isPageGone = false;
     this.link.recovery.expectStreams(this.usualStreams * this.tabs.length);
     this.openError = undefined;
     this.opening = this.call('`open`', limitMs, (page) => this.app.open(page, this.who)).then(
@@ -153,14 +154,12 @@ export class Client {
   }
 
   async unload(): Promise<void> {
-    this.status = 'closed';
-    this.openError = undefined;
+    this.noteClosed();
     await this.tab.unload();
   }
 
   async crash(): Promise<void> {
-    this.status = 'closed';
-    this.openError = undefined;
+    this.noteClosed();
     this.isCrashed = true;
     await this.tab.crash(async () => {
       await this.tab.endSharedWorkers(await this.host.browserSession());
@@ -219,5 +218,11 @@ export class Client {
     this.onPageError = undefined;
     await within(CLOSE_LIMIT_MS, this.context.close()).catch(() => {});
     this.proxy.close();
+  }
+
+  private noteClosed(): void {
+    this.status = 'closed';
+    this.openError = undefined;
+    this.link.recovery.isPageGone = !this.hasSecondTab;
   }
 }

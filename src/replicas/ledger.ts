@@ -26,6 +26,8 @@ export interface Edit {
   hasChangedState?: boolean;
   wasSeenByOther?: boolean;
   wasSettled?: boolean;
+  /** The page that showed its token was last seen without it. */
+  isTakenBack?: boolean;
   /** As things stood when its segment ended. */
   closed?: { hadFault: boolean; hadFailedWrite: boolean };
 }
@@ -46,6 +48,7 @@ export class Ledger {
       }
       // `settled` was asked before this read, so it vouches only for what had been shown by then.
       if (view.isSettled && edit.shownOn && edit.shownOn === view.load && !view.load.isOver) edit.wasSettled = true;
+      if (edit.hasToken && edit.shownOn === view.load) edit.isTakenBack = view.countOf(edit.token) === 0;
       if (edit.hasToken || view.countOf(edit.token) === 0) continue;
       edit.hasToken = true;
       edit.shownOn = view.load;
@@ -86,6 +89,7 @@ export class Ledger {
   }
 
   private mayBeWithdrawn(edit: Edit): boolean {
+    if (edit.hasToken && !edit.isTakenBack) return false;
     return !this.isDurable && (edit.closed?.hadFailedWrite ?? hasFailedWriteSince(edit));
   }
 }

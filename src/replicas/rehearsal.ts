@@ -43,6 +43,8 @@ export async function rehearse(session: Session): Promise<Failed<ReplicasPlan> |
   };
   await assertSteady(session);
   let breach = await session.checkpoint();
+  const fewestStreams = (): number => Math.min(...cluster.clients.map(({ link }) => link.recovery.streams));
+  const streamsAtStart = fewestStreams();
   const names = [...spec.actions].filter(([, { weight }]) => weight !== 0).map(([name]) => name);
 
   // One client does a whole round, so that an undo has something of its own to take back.
@@ -57,7 +59,7 @@ export async function rehearse(session: Session): Promise<Failed<ReplicasPlan> |
     if (plan.steps.push(step) > 1) plan.checkpoints.push(at);
     breach = await learnFrom(session, acted);
   }
-  learned.streams = Math.min(...cluster.clients.map(({ link }) => link.recovery.streams));
+  learned.streams = Math.min(streamsAtStart, fewestStreams());
 
   if (!breach) assertNotVacuous(session, names);
   breach = await session.finale(breach);

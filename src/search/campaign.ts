@@ -24,6 +24,9 @@ export interface Searched<P extends Plan> {
   found?: Failed<P>;
 }
 
+// On a slow app, a longer run would leave no budget to shrink it.
+const MAX_RUN_MS = 30_000;
+
 /** Runs the plan without faults, then new plans until one fails or a limit is reached. */
 export async function searchPlans<P extends Plan>(
   driver: Driver<P>,
@@ -49,7 +52,10 @@ export async function searchPlans<P extends Plan>(
   for (let index = part.index; !found && index < settings.runs; index += part.of) {
     onProgress(totals);
     const plan = await driver.generate(await Dice.from(seedFor(settings.seed, index)), index);
-    const outcome = await driver.run(plan, { purpose: 'search', deadline });
+    const outcome = await driver.run(plan, {
+      purpose: 'search',
+      deadline: Math.min(deadline, performance.now() + MAX_RUN_MS),
+    });
     totals.runs++;
     totals.steps += outcome.steps;
     totals.actions += outcome.actions;

@@ -14,6 +14,8 @@ export class Recovery {
   slowestMs = 0;
   /** When the last setback came, or the network last returned. */
   setbackAt = 0;
+  /** A write that fails now has no page to take its edit back. */
+  isPageGone = false;
   private expectedStreams = 0;
   private hasFailedRead = false;
   private failedWrites: Write[] = [];
@@ -54,7 +56,7 @@ export class Recovery {
       this.hasFailedRead = true;
       return;
     }
-    this.lastFailedWriteAt = performance.now();
+    if (!this.isPageGone) this.lastFailedWriteAt = performance.now();
     if (mayBeRetried) this.failedWrites.push(write);
   }
 
