@@ -2,7 +2,8 @@ import { defineConfig } from '@playwright/test';
 import type { FaultsOptions } from 'playwright-faults';
 
 export default defineConfig<FaultsOptions>({
-  reporter: [['list'], ['playwright-faults/reporter'], ['html', { open: 'never' }]],
+  outputDir: 'test-results',
+  reporter: [['list'], ['playwright-faults/reporter'], ['html', { open: 'never', outputFolder: 'playwright-report' }]],
   use: {
     campaign: { runs: 30 },
     viewport: { width: 720, height: 480 },

@@ -3,7 +3,8 @@ import { defineConfig } from '@playwright/test';
 const port = Number(process.env.PORT ?? 4310);
 
 export default defineConfig({
-  reporter: [['list'], ['playwright-faults/reporter'], ['html', { open: 'never' }]],
+  outputDir: 'test-results',
+  reporter: [['list'], ['playwright-faults/reporter'], ['html', { open: 'never', outputFolder: 'playwright-report' }]],
   use: {
     baseURL: `http://127.0.0.1:${port}`,
     viewport: { width: 720, height: 420 },
