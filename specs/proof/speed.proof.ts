@@ -54,18 +54,18 @@ async function baselineRate(browser: Browser) {
   return steps / ((performance.now() - start) / 1000);
 }
 
-/** The first `setup` is for the run without faults, so the search starts at the second. */
+/** The search starts once the run without faults has had its `teardown`. */
 async function campaign(replicas: any, budgetMs?: number) {
-  const starts: number[] = [];
+  const ends: number[] = [];
   const before = performance.now();
   const { steps, counterexample } = await replicas.search({
     ...app,
     seed: 1,
     budgetMs,
-    setup: () => starts.push(performance.now()),
+    teardown: () => ends.push(performance.now()),
   });
   const end = performance.now();
-  return { counterexample, rate: steps / ((end - before) / 1000), searchRate: steps / ((end - starts[1]!) / 1000) };
+  return { counterexample, rate: steps / ((end - before) / 1000), searchRate: steps / ((end - ends[0]!) / 1000) };
 }
 
 test('steps a second', async ({ browser, replicas }) => {
@@ -124,6 +124,7 @@ test('replays to shrink', async ({ browser }) => {
       table.push([bug, replays, failed.plan.steps.length, minimum]);
       shrunk++;
     }
+    await driver.close();
   }
   list.close();
   const rows = table.slice(1);

@@ -23,7 +23,7 @@ export async function runSteps(browser: Browser, options: any, steps: object[], 
     ...more,
   };
   const driver = new ReplicasDriver(new Host(browser, {}), spec);
-  const outcome: any = await driver.run(plan, { purpose: 'search' });
+  const outcome: any = await driver.run(plan, { purpose: 'search' }).finally(() => driver.close());
   const waived = driver.coverage().lines.find((line) => line.startsWith('Waived'));
   return { ...outcome, check: outcome.failure?.check ?? outcome.verdict, message: outcome.failure?.message, waived };
 }

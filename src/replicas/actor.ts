@@ -14,6 +14,14 @@ const SHORT_WAIT_MS = 400;
 const LIMIT_IN_PLAN_MS = 2500;
 const GLANCE_LIMIT_MS = 500;
 
+interface ActOptions {
+  /** A callback that fails throws. */
+  isStrict?: boolean;
+  /** Its author's last known state may stand for the one before, where no check needs better. */
+  isHasty?: boolean;
+  token?: string;
+}
+
 export interface Acted {
   edit: Edit;
   /** Its author's state just before. Not read for an action that is known to show its token. */
@@ -24,6 +32,8 @@ export interface Acted {
 
 /** Carries out actions, and records in the ledger what their authors show. */
 export class Actor {
+  private readonly lastViews = new Map<Client, View>();
+
   constructor(private readonly session: Session) {}
 
   /** Reads a client in mid-run, where a page that cannot be read is no failure. */
@@ -35,6 +45,7 @@ export class Actor {
     });
     if (!isView(look)) return undefined;
     this.session.ledger.observe(look);
+    this.lastViews.set(client, look);
     return look;
   }
 
@@ -43,8 +54,11 @@ export class Actor {
     await Promise.all(this.session.cluster.present.map((client) => this.glance(client, true)));
   }
 
-  /** Undefined if the step cannot apply. With `isStrict`, a callback that fails throws. */
-  async act(step: ActionStep, isStrict = false, token = tokenAt(step.at)): Promise<Acted | undefined> {
+  /** Undefined if the step cannot apply. */
+  async act(
+    step: ActionStep,
+    { isStrict, isHasty, token = tokenAt(step.at) }: ActOptions = {},
+  ): Promise<Acted | undefined> {
     const { cluster, ledger, spec, learned } = this.session;
     const client = cluster.client(step.client);
     const action = spec.actions.get(step.action)!;
@@ -60,7 +74,11 @@ export class Actor {
 
     const facts = factsOf(learned, step.action);
     const receivedBefore = client.link.receivedCount;
-    const before = isStrict || !facts.showsToken ? await this.glance(client) : undefined;
+    const isAlone = ledger.edits.every((other) => other.client === client);
+    const canShow = !!this.session.model && (client.isDisturbed || isAlone);
+    const lastKnown =
+      isHasty && !canShow && !ledger.edits.some(({ hasToken }) => hasToken) ? this.lastViews.get(client) : undefined;
+    const before = isStrict || !facts.showsToken ? (lastKnown ?? (await this.glance(client))) : undefined;
     const args = step.args && decode(step.args.value);
     const edit: Edit = {
       client,
@@ -107,8 +125,9 @@ export class Actor {
 
     const after = isLate ? undefined : await this.glance(client);
     if (before && after && !edit.hasToken && after.text !== before.text) {
-      // A message that came in meanwhile may be what changed the state.
-      await this.noteChange(edit, before, after, client.link.receivedCount === receivedBefore);
+      // A message that came in meanwhile may have brought another client's edit.
+      const isOwnChange = !lastKnown && (client.link.receivedCount === receivedBefore || isAlone);
+      await this.noteChange(edit, before, after, isOwnChange);
     }
     return acted;
   }

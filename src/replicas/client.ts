@@ -28,6 +28,8 @@ export class Client {
   isFrozen = false;
   /** A fault has touched it since the checks last passed. */
   isDisturbed = false;
+  /** Set by the run that takes it. */
+  run!: Run<unknown>;
   /** The WebSockets and event streams that one of its pages has once it is open. */
   usualStreams = 0;
   /** An action that has not ended yet. */
@@ -41,20 +43,13 @@ export class Client {
   private constructor(
     private readonly host: Host,
     private readonly app: AppSpec,
-    private readonly run: Run<unknown>,
     readonly index: number,
     readonly proxy: ClientProxy,
     readonly context: BrowserContext,
   ) {}
 
-  /** The client after the app's last is the late joiner. `onContext` comes before it has a page. */
-  static async start(
-    host: Host,
-    app: AppSpec,
-    run: Run<unknown>,
-    index: number,
-    onContext: (client: Client) => Promise<void>,
-  ): Promise<Client> {
+  /** Makes a client with a blank page. The one after the app's last is the late joiner. */
+  static async start(host: Host, app: AppSpec, index: number): Promise<Client> {
     const options = app.clients[index] ?? app.clients[0]!;
     const { baseURL, proxy: usersProxy, ignoreHTTPSErrors } = { ...host.use, ...options };
     const matches = app.url === undefined ? undefined : urlMatcher(app.url, baseURL);
@@ -67,11 +62,15 @@ export class Client {
         proxy.close();
         throw error;
       });
-    const client = new Client(host, app, run, index, proxy, context);
-    await onContext(client);
+    const client = new Client(host, app, index, proxy, context);
     context.on('request', (request) => proxy.route.traffic.noteBrowserRequest(request.url(), request.resourceType()));
-    await context.addInitScript(trackBackOff);
-    await client.addTab();
+    try {
+      await context.addInitScript(trackBackOff);
+      await client.addTab();
+    } catch (error) {
+      await client.close();
+      throw error;
+    }
     return client;
   }
 

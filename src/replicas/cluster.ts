@@ -6,8 +6,8 @@ import { HarnessError, messageOf } from '../format/errors.js';
 import { withoutQueries } from '../format/redact-url.js';
 import type { Stage } from '../search/driver.js';
 import { untilQuiet } from '../wire/quiet.js';
-import { Client, LIMITS_MS } from './client.js';
-import type { Host } from './host.js';
+import type { ClientPool } from './client-pool.js';
+import { type Client, LIMITS_MS } from './client.js';
 import type { AppSpec } from './options.js';
 import { RunTrace } from './run-trace.js';
 import { Tally } from './tally.js';
@@ -31,7 +31,7 @@ export class Cluster {
   private isClosed = false;
 
   constructor(
-    readonly host: Host,
+    readonly pool: ClientPool,
     readonly app: AppSpec,
     readonly tally = new Tally(),
     private readonly usualStreams = 0,
@@ -96,7 +96,8 @@ export class Cluster {
 
   assertRunning(): void {
     if (this.isClosed) throw new HarnessError('The test ended while its clients were running.');
-    if (!this.host.browser.isConnected()) throw new HarnessError('The browser died. It may have run out of memory.');
+    if (!this.pool.host.browser.isConnected())
+      throw new HarnessError('The browser died. It may have run out of memory.');
   }
 
   /** Throws if a server of the app's is gone: no check means anything then. */
@@ -143,13 +144,12 @@ export class Cluster {
 
   private async addClient(index: number): Promise<Client> {
     const { app } = this;
-    const client = await Client.start(this.host, app, this.run, index, async (started) => {
-      started.usualStreams = this.usualStreams;
-      this.clients.push(started);
-      this.clients.sort((one, other) => one.index - other.index);
-      if (this.isClosed) await started.close();
-      if (this.stage) this.traceEnds.push(await this.stage.trace(started.context));
-    });
+    const client = Object.assign(await this.pool.take(index), { run: this.run, usualStreams: this.usualStreams });
+    this.clients.push(client);
+    this.clients.sort((one, other) => one.index - other.index);
+    if (this.isClosed) await client.close();
+    this.assertRunning();
+    if (this.stage) this.traceEnds.push(await this.stage.trace(client.context));
     const { runId, joiner } = client.who;
     if (app.prepare)
       await client.call('`prepare`', LIMITS_MS.firstOpen, (page) =>

@@ -5,6 +5,7 @@ import { unknownName } from '../format/options.js';
 import { validated } from '../format/schema.js';
 import type { Dice } from '../search/dice.js';
 import type { Coverage, Driver, Failed, Outcome, Pass, RunOptions } from '../search/driver.js';
+import { ClientPool } from './client-pool.js';
 import { coverageOf } from './coverage.js';
 import { describeStep } from './describe.js';
 import type { FaultName } from './draft.js';
@@ -27,6 +28,7 @@ export class ReplicasDriver implements Driver<ReplicasPlan> {
   readonly deterministic = false;
   readonly passes: Pass<ReplicasPlan>[];
   private readonly learned = nothingLearned();
+  private readonly pool: ClientPool;
   private readonly tally = new Tally();
   private readonly sessions = new Set<Session>();
   private readonly requestKinds = new Set<string>();
@@ -34,17 +36,19 @@ export class ReplicasDriver implements Driver<ReplicasPlan> {
   private isClosed = false;
 
   constructor(
-    private readonly host: Host,
+    host: Host,
     private readonly spec: Spec,
   ) {
+    this.pool = new ClientPool(host, spec);
     this.passes = passesFor(spec);
   }
 
   async rehearse(): Promise<Failed<ReplicasPlan> | undefined> {
-    const session = new Session(this.host, this.spec, this.learned, new Tally(), { purpose: 'search' });
+    const session = new Session(this.pool, this.spec, this.learned, new Tally(), { purpose: 'search' });
     try {
       return await this.within(session, async () => {
         await session.cluster.start(this.spec.clients.map((_, index) => index));
+        this.pool.stock([this.spec.clients.length, ...this.spec.clients.keys()]);
         const failed = await rehearse(session);
         for (const { link } of session.cluster.clients)
           for (const kind of link.requestKinds) this.requestKinds.add(kind);
@@ -68,7 +72,7 @@ export class ReplicasDriver implements Driver<ReplicasPlan> {
 
   async run(plan: ReplicasPlan, options: RunOptions): Promise<Outcome<ReplicasPlan>> {
     const session = new Session(
-      this.host,
+      this.pool,
       this.spec,
       plan.learned,
       options.purpose === 'search' ? this.tally : new Tally(),
@@ -133,6 +137,7 @@ export class ReplicasDriver implements Driver<ReplicasPlan> {
   async close(): Promise<void> {
     this.isClosed = true;
     await Promise.allSettled([...this.sessions].map(({ cluster }) => cluster.close()));
+    await this.pool.close();
   }
 
   /** Closes the session after `body`, and blames the browser or a server for an error if one of them is gone. */

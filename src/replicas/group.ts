@@ -4,6 +4,7 @@ import { encode } from '../format/codec.js';
 import { SetupError } from '../format/errors.js';
 import { oneOf } from '../format/options.js';
 import type { Breach } from './checks.js';
+import { ClientPool } from './client-pool.js';
 import type { Client } from './client.js';
 import { describeFault } from './describe.js';
 import { evidenceOf } from './evidence.js';
@@ -15,7 +16,7 @@ import { type Fault, type Release, nothingLearned } from './plan.js';
 import { replicaOf } from './replica.js';
 import { Session } from './session.js';
 import { Tally } from './tally.js';
-import { MAX_POSITIONS, tokenAt } from './tokens.js';
+import { MAX_POSITIONS } from './tokens.js';
 
 /** What a group needs from the test that it runs in. */
 export interface GroupScene {
@@ -43,9 +44,15 @@ export class ScriptedGroup implements Group<unknown, unknown> {
   ) {
     const facts = { changesState: true, showsToken: false, removes: false };
     const actions = Object.fromEntries([...spec.actions.keys()].map((name) => [name, { ...facts }]));
-    this.session = new Session(host, spec, { ...nothingLearned(), actions, syncMs: ASSUMED_SYNC_MS }, new Tally(), {
-      purpose: 'confirm',
-    });
+    this.session = new Session(
+      new ClientPool(host, spec),
+      spec,
+      { ...nothingLearned(), actions, syncMs: ASSUMED_SYNC_MS },
+      new Tally(),
+      {
+        purpose: 'confirm',
+      },
+    );
     // The model knows nothing of what a test does to a page by itself, so it waits for the first `act`.
     this.model = this.session.model;
     this.session.model = undefined;
@@ -141,7 +148,7 @@ export class ScriptedGroup implements Group<unknown, unknown> {
       action,
       args: args === undefined ? undefined : { value: encode(args, 'args') },
     } as const;
-    const { edit, before } = (await actor.act(step, true, token ?? tokenAt(at))) ?? {};
+    const { edit, before } = (await actor.act(step, { isStrict: true, token })) ?? {};
     if (!edit)
       throw new SetupError(
         `${client.name} cannot do "${action}" now: its page is not open, it is read-only, or \`when\` is false.`,

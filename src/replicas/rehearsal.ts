@@ -54,7 +54,7 @@ export async function rehearse(session: Session): Promise<Failed<ReplicasPlan> |
     const arbitrary = spec.actions.get(action)!.args;
     const step: ActionStep = { kind: 'action', at, client, action };
     if (arbitrary) step.args = await draw(arbitrary, seedFor('rehearsal', at), `The args of "${action}"`);
-    const acted = await session.actor.act(step, true);
+    const acted = await session.actor.act(step, { isStrict: true });
     if (!acted) continue;
     if (plan.steps.push(step) > 1) plan.checkpoints.push(at);
     breach = await learnFrom(session, acted);

@@ -8,6 +8,7 @@ import type { Session } from './session.js';
 
 // A stream that takes longer comes back in its own time, while the plan goes on.
 const RETURN_LIMIT_MS = 1200;
+const SHORT_PLAN = 30;
 const ENDS_A_PAGE = ['reload', 'crash', 'newTab', 'serverRestart'];
 const AWAITS_TRAFFIC = ['loseResponse', 'resend', 'httpError', 'drop', 'duplicate', 'reorder'];
 
@@ -22,6 +23,8 @@ export async function runPlan(session: Session, plan: ReplicasPlan): Promise<Out
   let end = 0;
   let breach = await session.checkpoint();
   let isChecked = true;
+  // Making pages would upset the timing of a short plan, which is all steps that matter.
+  if (plan.steps.length > SHORT_PLAN) stockUp(session, plan);
 
   for (const position of breach ? [] : [...new Set(marks)].sort((one, other) => one - other)) {
     end = position;
@@ -43,6 +46,7 @@ export async function runPlan(session: Session, plan: ReplicasPlan): Promise<Out
     end = Infinity;
   }
   if (marks.length === 0 && !breach) end = Infinity;
+  stockUp(session, plan);
 
   if (!isChecked) breach = await session.step('All faults heal, and the checks run', () => checkpoint(session));
   const isUndecided = session.model?.isUndecided;
@@ -55,6 +59,14 @@ export async function runPlan(session: Session, plan: ReplicasPlan): Promise<Out
       ...session.work,
     };
   return { verdict: 'pass', ...session.work };
+}
+
+/** Has the late joiner made, and the clients of the next run. */
+function stockUp({ cluster, spec, options }: Session, plan: ReplicasPlan): void {
+  if (options.stage) return;
+  const isSearch = options.purpose === 'search';
+  const joiner = spec.checks.lateJoiner && (isSearch || options.hunting === 'lateJoiner') ? [spec.clients.length] : [];
+  cluster.pool.stock([...joiner, ...(isSearch ? spec.clients.keys() : plan.clients)]);
 }
 
 function untilOf(step: Step): number | undefined {
@@ -100,7 +112,7 @@ async function carryOut(session: Session, step: Step): Promise<void> {
 }
 
 async function act(session: Session, step: ActionStep): Promise<boolean> {
-  const acted = await session.actor.act(step);
+  const acted = await session.actor.act(step, { isHasty: true });
   if (!acted) return false;
   await keepPace(session, [], step.pace);
   const { edit, before } = acted;

@@ -3,9 +3,9 @@ import { brokenInvariant } from '../search/invariants.js';
 import { Actor } from './actor.js';
 import * as checks from './checks.js';
 import type { Breach } from './checks.js';
+import type { ClientPool } from './client-pool.js';
 import { Cluster } from './cluster.js';
 import { evidenceOf } from './evidence.js';
-import type { Host } from './host.js';
 import { Ledger } from './ledger.js';
 import { ModelCheck } from './model-check.js';
 import { Nemesis } from './nemesis.js';
@@ -37,13 +37,13 @@ export class Session {
   private plannedEdits?: number;
 
   constructor(
-    host: Host,
+    pool: ClientPool,
     readonly spec: Spec,
     readonly learned: Learned,
     tally: Tally,
     readonly options: RunOptions,
   ) {
-    this.cluster = new Cluster(host, spec, tally, learned.streams, options.stage);
+    this.cluster = new Cluster(pool, spec, tally, learned.streams, options.stage);
     this.nemesis = new Nemesis(this.cluster);
     this.ledger = new Ledger(spec.durable);
     if (spec.model && spec.checks.model) this.model = new ModelCheck(spec.model, this.ledger);

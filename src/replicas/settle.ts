@@ -81,6 +81,8 @@ export async function settle(
       if (isCalm || elapsed >= graceMs) return { views, lookedAt };
     } else {
       cluster.assertRunning();
+      // No server is coming back by itself, so there is nothing to be patient for.
+      if (elapsed > 2 * graceMs && !cluster.app.server?.restart) cluster.assertServersUp();
       const sinceExcuse = lookedAt - excusedAt;
       const isChanging = lookedAt - changedAt < graceMs && changedAt > start;
       if (sinceExcuse >= graceMs * (isChanging ? GRACES_FOR_CHANGE : 1)) {
