@@ -4,7 +4,7 @@ import { getRxStorageDexie } from 'rxdb/plugins/storage-dexie';
 import { Subject } from 'rxjs';
 import { mountList, room } from '../list.js';
 
-const properties = { id: { type: 'string', maxLength: 36 }, text: { type: 'string' }, revision: { type: 'number' } };
+const properties = { id: { type: 'string', maxLength: 36 }, text: { type: 'string' }, serial: { type: 'number' } };
 const database = await createRxDatabase({ name: `list-${room}`, storage: getRxStorageDexie(), multiInstance: false });
 const { items } = await database.addCollections({
   items: { schema: { version: 0, primaryKey: 'id', type: 'object', properties } },
@@ -24,7 +24,7 @@ replicateRxCollection({
   collection: items,
   replicationIdentifier: room,
   push: { handler: (changes) => call('push', { method: 'POST', body: JSON.stringify(changes) }) },
-  pull: { handler: (checkpoint, limit) => call(`pull?after=${checkpoint?.revision ?? 0}&limit=${limit}`), stream$ },
+  pull: { handler: (checkpoint, limit) => call(`pull?after=${checkpoint?.serial ?? 0}&limit=${limit}`), stream$ },
 });
 
 let rows = [];
@@ -34,5 +34,5 @@ const show = mountList({
 });
 items.find().$.subscribe((found) => {
   rows = found;
-  show(rows.map(({ text, revision }) => `${text} (${revision ? `revision ${revision}` : 'not saved'})`));
+  show(rows.map(({ text, serial }) => `${text} (${serial ? `no. ${serial}` : 'not saved'})`));
 });
