@@ -26,6 +26,7 @@ export async function generate(
 ): Promise<ReplicasPlan> {
   const tour = TOUR[index];
   const isShort = index % SHORT_PLAN_EVERY === SHORT_PLAN_EVERY - 1;
+  const { keeping, removing } = sortedActions(spec, learned);
   const swarm: Swarm = {
     clients: clientsFor(spec, dice, tour ? 1 : isShort ? 0.35 : 0.75),
     // A removing action waives the check for lost edits, so most runs go without.
@@ -39,7 +40,7 @@ export async function generate(
 
   // Many bugs need something to be there already, and some need nothing to be.
   if (!tour && dice.chance(0.5)) draft.act(draft.writer());
-  tour?.(draft);
+  tour?.(draft, [...keeping, ...removing]);
   // The faults that are on may fit no motif of the tour.
   if (tour ? draft.steps.length < 2 : isShort) writeShort(draft, spec);
   else if (!tour) writeLong(draft, spec, faults, longest);
@@ -87,10 +88,15 @@ function clientsFor(spec: Spec, dice: Dice, chanceOfAll: number): number[] {
   return clients.sort((one, other) => one - other);
 }
 
-function actionsFor(spec: Spec, learned: Learned, dice: Dice, mayRemove: boolean): string[] {
+function sortedActions(spec: Spec, learned: Learned): { keeping: string[]; removing: string[] } {
   const names = [...spec.actions].filter(([, { weight }]) => weight !== 0).map(([name]) => name);
-  const keeping = names.filter((name) => !spec.actions.get(name)!.removes && !factsOf(learned, name).removes);
-  const allowed = mayRemove || keeping.length === 0 ? names : keeping;
+  const removing = names.filter((name) => spec.actions.get(name)!.removes || factsOf(learned, name).removes);
+  return { keeping: names.filter((name) => !removing.includes(name)), removing };
+}
+
+function actionsFor(spec: Spec, learned: Learned, dice: Dice, mayRemove: boolean): string[] {
+  const { keeping, removing } = sortedActions(spec, learned);
+  const allowed = mayRemove || keeping.length === 0 ? [...keeping, ...removing] : keeping;
   const actions = dice.swarm(allowed);
   const changing = allowed.filter((name) => factsOf(learned, name).changesState);
   const building = changing.some((name) => keeping.includes(name))

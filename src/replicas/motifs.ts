@@ -54,6 +54,15 @@ function paceBeforeLeaving(draft: Draft): Pace | undefined {
 export const MOTIFS = {
   plainActions: { needs: [], weight: 1, write: (draft) => draft.actSome(() => draft.writer(), 1, 6) },
 
+  concurrentOnce: {
+    needs: [APART],
+    weight: 1,
+    write(draft, [apart]) {
+      const one = draft.writer();
+      draft.heal(actApart(draft, apart!, one, draft.otherThan(one)));
+    },
+  },
+
   /** After concurrent edits, either client may act again before or after it sees the other's. */
   concurrentEdits: {
     needs: [APART],

@@ -4,12 +4,27 @@ import type { Pace } from './plan.js';
 
 // Most bugs need few steps, and a short plan is quick to shrink. So the first plans are a tour of the motifs, each in
 // its plainest form and with the checks right after it.
-export const TOUR: ((draft: Draft) => void)[] = [concurrency, lostMessages, comingAndGoing];
+export const TOUR: Tour[] = [concurrency, lostMessages, comingAndGoing];
+
+/** `actions` are all of the app's, with those that remove last. */
+type Tour = (draft: Draft, actions: string[]) => void;
+
+const MAX_MORE_ACTIONS = 5;
 
 /** It starts on the new document, which no later step can bring back. */
-function concurrency(draft: Draft): void {
+function concurrency(draft: Draft, actions: string[]): void {
+  const { dice, swarm } = draft;
   visit(draft, MOTIFS.concurrentTwice, ['hold']);
   visit(draft, MOTIFS.concurrentEdits, ['offline']);
+
+  // Then the other actions meet themselves, and each other. A removal waives no check that has passed by then.
+  const more = dice.shuffled(actions.filter((name) => !swarm.actions.includes(name))).slice(0, MAX_MORE_ACTIONS);
+  for (const action of actions.filter((name) => more.includes(name))) {
+    swarm.actions = [action];
+    visit(draft, MOTIFS.concurrentOnce, ['offline']);
+  }
+  swarm.actions = actions;
+  if (more.length > 0) visit(draft, MOTIFS.concurrentEdits, ['hold']);
 }
 
 /** No page ends here, since a reload would mend a client before the last checks see it. */
