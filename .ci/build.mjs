@@ -4,6 +4,7 @@ import { chmodSync, cpSync, existsSync, readFileSync, readdirSync, rmSync, symli
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { buildMirror } from './build-mirror.mjs';
 import { buildPage } from './build-page.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
@@ -58,5 +59,5 @@ chmodSync('dist/src/cli/main.js', 0o755);
 cpSync('src/format/schemas', 'dist/src/format/schemas', { recursive: true });
 // Examples name our reporter as a user does, and Playwright looks for it in node_modules alone.
 if (!existsSync('node_modules/playwright-faults')) symlinkSync('..', 'node_modules/playwright-faults', 'junction');
-await buildPage();
+await Promise.all([buildPage(), buildMirror()]);
 await Promise.all(readdirSync('examples').map((name) => buildExample(join('examples', name))));

@@ -42,6 +42,20 @@ program
   .option('--match <parts>', 'what has to match besides method and path: query, body or query,body')
   .action(async (file: string, flags: object) => (await import('./serve.js')).serve(file, flags));
 
+program
+  .command('tap')
+  .description('watch a streaming app in Chrome, and mirror it live into your own UI')
+  .option('--source <url>', 'open the real app')
+  .option('--renderer <url>', 'open your own UI, on localhost')
+  .option('--attach <port>', 'use a Chrome that runs with this --remote-debugging-port, or this CDP address')
+  .option('--profile <folder>', 'the profile of the Chrome that is launched (default: ~/.playwright-faults/chrome)')
+  .option('--headless', 'launch Chrome with no window')
+  .option('--settings <file>', 'where endpoints and tags are kept', 'playwright-faults.tap.json')
+  .option('--out <folder>', 'where tapes and specs go (default: ./tests if it is there, or else here)')
+  .option('--redact <pattern...>', 'regular expressions for secrets of your own')
+  .option('--port <port>', 'the port of the control page (default: any free one)')
+  .action(async (flags: { settings: string }) => (await import('./tap.js')).tap(flags));
+
 try {
   await program.parseAsync();
 } catch (error) {

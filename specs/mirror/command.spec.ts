@@ -1,0 +1,317 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Page, expect, mergeTests } from '@playwright/test';
+import { chunksOf, readTape } from 'playwright-faults/tape';
+import { rendererApp } from '../../examples/mirror/renderer/server.mjs';
+import { sourceApp } from '../../examples/mirror/source/server.mjs';
+import { type Project, ROOT, test as runnerTest } from '../support/runner.js';
+import { EVENTS } from '../tap/support.js';
+import {
+  got,
+  heldStreams,
+  listening,
+  serveHtml,
+  startChrome,
+  startReading,
+  test as mirrorTest,
+  until,
+} from './support.js';
+
+const SETTINGS = 'playwright-faults.tap.json';
+const HEAD = { format: 'playwright-faults/tap-settings', version: 1 };
+
+const test = mergeTests(mirrorTest, runnerTest).extend<{
+  chrome: Awaited<ReturnType<typeof startChrome>>;
+  startTap: (...args: string[]) => Promise<ReturnType<Project['start']> & { url: string }>;
+}>({
+  async chrome({}, use) {
+    const chrome = await startChrome();
+    await use(chrome);
+    await chrome.close();
+  },
+  async startTap({ project }, use) {
+    const started: ReturnType<Project['start']>[] = [];
+    await use(async (...args) => {
+      const command = project.start(join(ROOT, 'dist/src/cli/main.js'), ['tap', ...args]);
+      started.push(command);
+      await expect.poll(command.printed, { timeout: 40_000, intervals: [50] }).toContain('Ctrl-C stops it.');
+      return { ...command, url: /Control page: (\S+)/.exec(command.printed())![1] };
+    });
+    for (const { child } of started) child.kill('SIGINT');
+    await Promise.all(started.map(({ done }) => done));
+  },
+});
+
+const eventually = expect.configure({ timeout: 15_000 });
+const advice = (control: Page) => eventually(control.getByRole('status', { name: 'Next step' }));
+const click = (page: Page, name: string) => page.getByRole('button', { name, exact: true }).click();
+
+async function chooseTab(control: Page, role: string, title: string) {
+  const select = control.getByLabel(`${role} tab`);
+  await select.selectOption(await select.locator('option', { hasText: title }).getAttribute('value'));
+}
+
+test('a first-time user mirrors a chat app into a React renderer, and keeps a spec that passes', async ({
+  chrome,
+  project,
+  startTap,
+}, testInfo) => {
+  let gate = Promise.resolve();
+  const servers = [
+    sourceApp((event: number) => (event === 4 ? gate : new Promise((done) => setTimeout(done, 15)))),
+    rendererApp(),
+  ];
+  const [sourceUrl, rendererUrl] = await Promise.all(servers.map(listening));
+  const source = await chrome.tab(sourceUrl);
+  const { url, child, done } = await startTap('--attach', chrome.address);
+  const control = await chrome.tabAt(url);
+  const shoot = async (name: string) =>
+    process.env.SCREENSHOTS && control.screenshot({ path: testInfo.outputPath(`${name}.png`) });
+
+  await test.step('choose the tabs', async () => {
+    await advice(control).toContainText('Choose the source');
+    await shoot('start');
+    await chooseTab(control, 'Source', 'Some chat app');
+    await advice(control).toContainText('Choose the renderer');
+    await control.getByLabel('Renderer address').fill('renderer.test');
+    await click(control, 'Open in a new tab');
+    await eventually(control.getByRole('alert')).toContainText('The renderer must be local');
+    await control.getByLabel('Renderer address').fill(rendererUrl);
+    await click(control, 'Open in a new tab');
+    await advice(control).toContainText('Use the app');
+  });
+  const renderer = await chrome.tabAt(`${rendererUrl}/`);
+
+  await test.step('expose the stream, dismiss the rest', async () => {
+    await source.reload();
+    await source.getByLabel('Message').fill('first');
+    await click(source, 'Send');
+    await advice(control).toContainText('/backend/conversation/:id streams');
+    await control.getByRole('button', { name: /^Dismiss GET/ }).click();
+    await control.getByText('1 dismissed').click();
+    await control.getByRole('button', { name: /^Restore GET/ }).click();
+    await eventually(control.getByLabel('Source pattern')).toHaveValue('**/backend/conversation/*');
+    await control.getByLabel('Renderer URL').fill('/api/chat');
+    await click(control, 'Expose');
+    await eventually(control.getByRole('table', { name: 'Chunks' })).toContainText('[DONE]');
+    expect(await source.evaluate(() => Object.getOwnPropertyNames(window).join())).not.toContain('playwrightFaults');
+  });
+
+  await test.step('tag by list and by picking', async () => {
+    await control.getByRole('tab', { name: 'Elements' }).click();
+    await click(control, 'List elements');
+    for (const [button, name] of [
+      ['Tag textbox Message', 'prompt'],
+      ['Tag log Answer', 'answer'],
+    ]) {
+      await click(control, button);
+      await control.getByLabel('Tag name').fill(name);
+      await click(control, 'Add tag');
+      await control.getByLabel('Tag name').waitFor({ state: 'detached' });
+    }
+    await source.getByLabel('Message').fill('not to be sent');
+    await click(control, 'Pick in the page');
+    await control.getByText('Click an element in the source tab').waitFor();
+    await click(source, 'Send');
+    await eventually(control.getByLabel('Tag name')).toHaveValue('send');
+    await shoot('elements');
+    await click(control, 'Add tag');
+    await eventually(control.getByText('paired')).toHaveCount(3);
+    await expect(source.getByLabel('Message')).toHaveValue('not to be sent');
+    await source.reload();
+  });
+
+  await test.step('the renderer shows the first words while the stream is open', async () => {
+    await control.getByRole('tab', { name: 'Network' }).click();
+    await control.getByRole('checkbox', { name: 'lineEndings' }).click();
+    await eventually(control.getByText('faults: lineEndings')).toBeVisible();
+    await control.getByRole('checkbox', { name: 'rechunk' }).click();
+    await eventually(control.getByText('faults: lineEndings, rechunk')).toBeVisible();
+    let open = () => {};
+    gate = new Promise((resolve) => (open = resolve));
+    await source.getByLabel('Message').fill("what's <new>?");
+    await source.keyboard.press('Enter');
+    await eventually(renderer.getByRole('article')).toContainText('You asked:');
+    await expect(renderer.getByRole('status')).toHaveText('Answering…');
+    await eventually(control.getByText('mirroring into /api/chat')).toBeVisible();
+    open();
+    await eventually(renderer.getByRole('status')).toHaveText('Done');
+    await expect(renderer.getByRole('article')).toContainText("You asked: what's <new>?");
+    await expect(renderer.getByRole('listitem')).toHaveText(['inside a word', 'inside a character, like é or 🌊']);
+  });
+
+  await test.step('the timeline marks what differs', async () => {
+    await control.getByRole('tab', { name: 'Timeline' }).click();
+    await eventually(control.getByText('answer: differs')).toBeVisible();
+    await eventually(control.getByText('prompt: same')).toBeVisible();
+    await eventually(control.locator('del').first()).toHaveText('**');
+    await shoot('timeline');
+  });
+
+  await test.step('keep it', async () => {
+    await control.getByRole('tab', { name: 'Network' }).click();
+    await chrome.context.grantPermissions(['clipboard-read', 'clipboard-write']);
+    await click(control, 'Copy chunks');
+    await control.getByText('Copied').waitFor();
+    expect(JSON.parse(await control.evaluate(() => navigator.clipboard.readText()))[0].data).toContain(
+      'delta_encoding',
+    );
+    await click(control, 'Save tape');
+    await control.getByText('Wrote mirrored.tape.jsonl').waitFor();
+    expect(readTape(project.path('mirrored.tape.jsonl')).streams).toHaveLength(2);
+    await click(control, 'Write spec');
+    await click(control, 'Replace it');
+    await control.getByText('npx playwright test mirrored.spec.ts').waitFor();
+    await shoot('network');
+  });
+
+  child.kill('SIGINT');
+  expect((await done).code).toBe(0);
+  expect(source.isClosed()).toBe(false);
+  const [{ value: session }] = await chrome.context.cookies();
+  expect(project.read('mirrored.tape.jsonl')).not.toContain(session);
+  expect(project.readJson(SETTINGS)).toMatchObject({
+    ...HEAD,
+    endpoints: [{ from: '**/backend/conversation/*', to: '/api/chat', method: 'POST' }],
+    tags: { prompt: 'textarea[aria-label="Message"]', send: 'role=button[name="Send"s]' },
+  });
+  servers[0].close().closeAllConnections();
+  const spec = project.read('mirrored.spec.ts');
+  await testInfo.attach('spec', { body: spec });
+  if (process.env.SCREENSHOTS) console.log(spec);
+  expect(spec).toContain('So decode with stream: true.');
+  const result = await project.test();
+  servers[1].close().closeAllConnections();
+  expect(result.output).toContain('1 passed');
+});
+
+test('takes up its settings, follows the elements, and goes on after Chrome has quit', async ({
+  chrome,
+  project,
+  startTap,
+  app,
+  site,
+  page: control,
+}) => {
+  serveHtml(
+    app,
+    `<title>App</title><button id=go>Go</button><input type=password aria-label=Secret><div role=tab>Files</div><p>Plain</p><span>Chip</span>
+    <script>document.querySelector('span').__reactProps$x = { onClick() {} }</script>`,
+  );
+  const streams = heldStreams(app);
+  const endpoints = [{ from: '**/backend/chat', to: '/api/chat' }];
+  const settings = {
+    ...HEAD,
+    source: `${app.url}/`,
+    renderer: `${site.url}/`,
+    endpoints,
+    tags: { go: '#go' },
+    mine: 1,
+  };
+  project.write({ [SETTINGS]: JSON.stringify(settings) });
+  let [source, renderer] = [await chrome.tab(app.url), await chrome.tab(site.url)];
+  const command = await startTap('--attach', chrome.address);
+  await control.goto(command.url);
+
+  await control.getByRole('tab', { name: 'Elements' }).click();
+  await click(control, 'List elements');
+  const found = control.getByRole('region', { name: 'Elements of the source' }).getByRole('listitem');
+  await eventually(found).toHaveText([/Go.*go/, /Secret.*never forwarded/, /Files.*ARIA role/, /Chip.*React handler/]);
+  await eventually(control.getByText('Add data-tap-tag="go"')).toBeVisible();
+  await found.nth(2).hover();
+  await eventually(source.locator('playwright-faults-outline')).toBeVisible();
+  await source.evaluate(() => (document.querySelector('#go')!.outerHTML = '<a href=/>&lt;b>New</a>'));
+  await eventually(control.getByText('stale')).toBeVisible();
+  await control.getByLabel('Search elements').fill('link');
+  await eventually(found).toHaveText([/<b>New/]);
+
+  // A dialog is the user's to answer.
+  source.once('dialog', (dialog) => setTimeout(() => void dialog.accept(), 300));
+  expect(await source.evaluate(() => confirm())).toBe(true);
+
+  (await streams.start(source)).write(EVENTS[0]);
+  await startReading(renderer, '/api/chat');
+  await until(async () => (await got(renderer)).chunks).toEqual([EVENTS[0]]);
+  await chrome.context.close();
+  chrome.unplug();
+  await advice(control).toContainText('The connection to Chrome is lost. Trying again… What was recorded is kept.');
+  await control.getByRole('tab', { name: 'Network' }).click();
+  await click(control, 'Save tape');
+  await control.getByText('Wrote').waitFor();
+  expect(chunksOf(readTape(project.path('mirrored.tape.jsonl')))).toMatchObject([{ data: EVENTS[0] }]);
+
+  await chrome.restart();
+  await advice(control).toContainText('The source tab was closed');
+  for (const role of ['Source', 'Renderer'])
+    await control.getByRole('group', { name: role }).getByRole('button', { name: 'Open in a new tab' }).click();
+  [source, renderer] = [await chrome.tabAt(`${app.url}/`), await chrome.tabAt(`${site.url}/`)];
+  (await streams.start(source)).write(EVENTS[1]);
+  await startReading(renderer, '/api/chat');
+  await until(async () => (await got(renderer)).chunks).toEqual([EVENTS[1]]);
+  expect(project.readJson(SETTINGS)).toMatchObject(settings);
+});
+
+test('launches a Chrome of its own, and shows its page only to who has the token', async ({
+  project,
+  startTap,
+  app,
+  site,
+  page,
+  request,
+}) => {
+  serveHtml(app, '<script>fetch("/backend/items/42")</script>');
+  const { url } = await startTap(
+    '--headless',
+    '--profile',
+    'profile',
+    '--source',
+    `${app.url}/?key=k1`,
+    '--renderer',
+    site.url,
+  );
+  expect(existsSync(project.path('profile'))).toBe(true);
+  await page.goto(url);
+  await eventually(page.getByRole('region', { name: 'Endpoints' })).toContainText('GET /backend/items/:id');
+  expect(project.readJson(SETTINGS).source).toBe(`${app.url}/`);
+
+  const { origin, hostname } = new URL(url);
+  expect(hostname).toBe('127.0.0.1');
+  for (const [address, headers] of [
+    [origin, {}],
+    [url.replace(/.\/$/, '!/'), {}],
+    [url, { host: 'rebound.test' }],
+  ] as const)
+    expect((await request.get(address, { headers })).status()).toBe(403);
+  // Even a page that has learnt the token gets nothing.
+  await page.goto(site.url);
+  const tries = await page.evaluate(async (url) => {
+    const socket = new WebSocket(url.replace('http', 'ws'));
+    const opened = new Promise((done) => (socket.onopen = socket.onerror = ({ type }: Event) => done(type)));
+    return [
+      await opened,
+      await fetch(url).then(
+        () => 'read',
+        () => 'error',
+      ),
+    ];
+  }, url);
+  expect(tries).toEqual(['error', 'error']);
+});
+
+test('names the flag or the file that is wrong, and changes nothing', async ({ project, site }) => {
+  const torn = '{ "format": "playwright-faults/tap-settings", "vers';
+  project.write({ 'torn.json': torn });
+  site.routes['/json/version/'] = site.routes['/json/version'] = (_, response) => response.writeHead(404).end();
+  const cases: [string[], string][] = [
+    [['--attach', site.url], `Cannot attach to ${site.url}`],
+    [['--attach', site.url, '--renderer', 'https://renderer.test'], 'The renderer must be local'],
+    [['--attach', site.url, '--settings', 'torn.json'], 'torn.json is not valid JSON'],
+  ];
+  for (const [args, message] of cases) {
+    const { code, output } = await project.command(['tap', ...args]);
+    expect(output).toContain(message);
+    expect(code).toBe(1);
+  }
+  expect(project.read('torn.json')).toBe(torn);
+  expect(existsSync(project.path(SETTINGS))).toBe(false);
+});

@@ -1,0 +1,195 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { runInNewContext } from 'node:vm';
+import { expect, test } from '@playwright/test';
+import { addressOf, attachingTo } from '../../dist/src/cli/tap/chrome.js';
+import { inspectionOf } from '../../dist/src/cli/tap/inspect.js';
+import { Feed } from '../../dist/src/tap/feed.js';
+import { LiveLibrary } from '../../dist/src/tap/mirror/live-library.js';
+import { isLocal } from '../../dist/src/tap/mirror/local.js';
+import { Route } from '../../dist/src/tap/mirror/routes.js';
+import { Script } from '../../dist/src/tap/mirror/script.js';
+import { readSettings, writeSettings } from '../../dist/src/tap/mirror/settings.js';
+import { specOf } from '../../dist/src/tap/mirror/spec-writer.js';
+import { MAX_KEPT_BYTES, Takes } from '../../dist/src/tap/mirror/takes.js';
+import { Timeline } from '../../dist/src/tap/mirror/timeline.js';
+import { Signal } from '../../dist/src/tap/signal.js';
+import { DeltaDecoder } from '../../examples/mirror/renderer/delta.js';
+
+const HEAD = { format: 'playwright-faults/tap-settings', version: 1 };
+const route = new Route({ from: '**/chat', to: '/api/chat' }, () => {});
+
+function recorded(takes: Takes, path: string, data: string | Buffer = 'x', requestHeaders = {}) {
+  const feed = Feed.awaiting({ kind: 'http', method: 'POST', url: `https://app.test${path}`, requestHeaders });
+  takes.add(feed, () => undefined);
+  feed.head(200, {}, 1);
+  feed.push({ ms: 2, data: typeof data === 'string' ? Buffer.from(data) : data });
+  feed.end('complete');
+  return takes.all.at(-1)!;
+}
+
+const someTakes = () =>
+  new Takes(
+    () => true,
+    () => {},
+  );
+
+test('settings read as people save them, and keep unknown fields', () => {
+  const file = test.info().outputPath('settings.json');
+  expect(readSettings(file)).toMatchObject({ endpoints: [], tags: {}, forwarding: true });
+  expect(existsSync(file)).toBe(false);
+  const content = { tags: { send: '#send' }, later: [1], ...HEAD };
+  writeFileSync(file, `\uFEFF\r\n${JSON.stringify(content, null, '\t').replaceAll('\n', '\r\n')}`);
+  writeSettings(file, readSettings(file));
+  expect(JSON.parse(readFileSync(file, 'utf8'))).toMatchObject(content);
+});
+
+test('settings that are wrong are refused by name', () => {
+  const file = test.info().outputPath('settings.json');
+  const cases = [
+    [{ ...HEAD, version: 2 }, 'Upgrade playwright-faults'],
+    [{ name: 'a package' }, 'is not a tap-settings'],
+    [{ ...HEAD, endpoints: [{ from: '**' }] }, "/endpoints/0 must have required property 'to'"],
+    [{ ...HEAD, faults: [{ kind: 'cutt' }] }, 'Did you mean "cut"?'],
+  ] as const;
+  for (const [content, message] of cases) {
+    writeFileSync(file, JSON.stringify(content));
+    expect(() => readSettings(file)).toThrow(message);
+  }
+});
+
+test('only loopback is local', () => {
+  const local = [
+    'http://localhost:5173/',
+    'https://app.localhost/',
+    'http://127.0.0.1/',
+    'http://[::1]:1/',
+    'about:blank',
+    'file:///a.html',
+  ];
+  const others = [
+    'http://localhost.example/',
+    'http://127.0.0.1.example/',
+    'http://localhost@a.test/',
+    'http://192.0.2.1/',
+    'data:text/html,a',
+    'file://share.test/a',
+  ];
+  expect([...local, ...others].filter(isLocal)).toEqual(local);
+  expect(['localhost:5173', 'app.test/c'].map(addressOf)).toEqual(['http://localhost:5173/', 'https://app.test/c']);
+  expect(() => addressOf('chrome://settings')).toThrow('is not the address of a page');
+  expect(() => attachingTo('browser.test:1')).toThrow('an address on this machine');
+});
+
+test('a request gets what its action caused, else the oldest new stream, else the last; a pin wins', async () => {
+  const [takes, changed] = [someTakes(), new Signal()];
+  const library = new LiveLibrary({
+    takes,
+    changed,
+    hasSource: () => true,
+    isRendererLocal: () => true,
+    checkAsker() {},
+  });
+  Object.assign(library, { routes: [route], waitMs: 0 });
+  const request = {
+    kind: 'http',
+    method: 'GET',
+    url: new URL('http://localhost/api/chat'),
+    headers: {},
+    body: '',
+  } as const;
+  const ask = async () => (await library.answer(request, new AbortController().signal)).take.id;
+  const first = recorded(takes, '/chat');
+  for (const path of ['/other', '/chat?page=2']) recorded(takes, path);
+  expect([await ask(), await ask(), await ask()]).toEqual([1, 3, 3]);
+  library.pinned = first;
+  expect(await ask()).toBe(1);
+
+  Object.assign(recorded(takes, '/chat'), { startedAt: -1000 });
+  library.expect(performance.now());
+  const caused = ask();
+  recorded(takes, '/chat');
+  changed.notify();
+  expect(await caused).toBe(5);
+});
+
+test('what is not exposed makes room first, and a lost stream is told', async () => {
+  const lost: number[] = [];
+  const takes = new Takes(
+    (take) => route.carries(take.feed.stream),
+    ({ id }) => lost.push(id),
+  );
+  const add = async (path: string, data?: Buffer) => (recorded(takes, path, data), new Promise(setImmediate));
+  await add('/chat');
+  for (let each = 0; each < 30; each++) await add(`/ping/${each}`);
+  expect(takes.all).toHaveLength(21);
+  const half = Buffer.alloc(MAX_KEPT_BYTES / 2 - 1);
+  for (const path of ['/big', '/chat', '/chat']) await add(path, half);
+  expect([takes.all.map(({ id }) => id), lost]).toEqual([[1, 33, 34], []]);
+  await add('/chat', half);
+  expect(lost).toEqual([1, 33]);
+});
+
+test('the timeline merges growth and lag, and keeps every other state', () => {
+  let now = 0;
+  const timeline = new Timeline(() => now);
+  const states = [
+    [0, 'a', ''],
+    [10, 'a', 'a'],
+    [20, 'a b', 'a\nb'],
+    [300, 'a b c', 'a\nb'],
+    [310, '', 'a\nb'],
+    [900, '', 'a\nb'],
+  ] as const;
+  for (const [ms, source, renderer] of states) {
+    now = ms;
+    timeline.note('answer', source, renderer);
+  }
+  expect(timeline.rows.map(({ ms, source, same }) => [ms, source, same])).toEqual([
+    [0, 'a b', true],
+    [300, 'a b c', false],
+    [310, '', false],
+  ]);
+});
+
+test("a spec keeps users' text as text, and holds no secret", () => {
+  const take = recorded(someTakes(), '/chat?a=1', 'hi', { authorization: 'Bearer sk-0123456789abcdef' });
+  const script = new Script('http://localhost:1/?token=t0ps3cret');
+  const typed = 'it\'s "a"\\\n${1}`';
+  for (const value of ['i', typed]) script.act({ verb: 'fill', selector: '#a', value });
+  script.begin({ take, route, url: new URL('http://localhost/api/chat'), faults: [{ kind: 'cut', at: { event: 2 } }] });
+  const shown = [{ selector: 'body', texts: ['Your key is sk-0123456789abcdef, ACME-1'] }];
+  const { spec } = specOf({ title: 'a', tapeName: 'a.tape.jsonl', script, shown, redact: /ACME-\d/ });
+  expect(spec).not.toMatch(/0123456789|ACME|t0ps3cret/);
+  expect(spec).toContain(
+    "{ from: '**/chat{,?**}', url: '**/api/chat', speed: Infinity, faults: [{ kind: 'cut', at: { event: 2 } }] }",
+  );
+  expect([...spec.matchAll(/\.fill\((.*)\);/g)].map(([, literal]) => runInNewContext(literal))).toEqual([typed]);
+});
+
+test('the inspector shows half a character as bytes', () => {
+  const take = recorded(someTakes(), '/chat', Buffer.from('é\r\n🌊').subarray(0, -2));
+  expect(inspectionOf(take, 0).chunks[0].text).toBe('é\\r\\n\\xf0\\x9f');
+});
+
+test("the example's decoder carries path and operation over", () => {
+  const decoder = new DeltaDecoder();
+  const text = '/message/content/parts/0';
+  const texts = [
+    { v: { message: { content: { parts: ['system'] } } } },
+    { v: { message: { content: { parts: [''] } } } },
+    { p: text, o: 'append', v: 'a' },
+    { v: 'b' },
+    { o: 'replace', v: 'c' },
+    {
+      p: '',
+      o: 'patch',
+      v: [
+        { p: text, o: 'append', v: 'd' },
+        { p: '/a~1b', o: 'add', v: 1 },
+      ],
+    },
+    { v: [{ p: text, o: 'append', v: 'e' }] },
+  ].map((delta) => (decoder.apply(delta), decoder.text));
+  expect(texts).toEqual(['system', '', 'a', 'ab', 'c', 'cd', 'cde']);
+  expect(decoder.document['a/b']).toBe(1);
+});

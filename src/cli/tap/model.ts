@@ -1,0 +1,118 @@
+// What the command tells its control page, and what the page can ask of it.
+import type { FoundElement, Role } from '../../tap/mirror/protocol.js';
+import type { TapSettings } from '../../tap/mirror/settings.js';
+import type { Take } from '../../tap/mirror/takes.js';
+import type { Row } from '../../tap/mirror/timeline.js';
+import type { ChromeState } from './connection.js';
+
+export type Exposure = TapSettings['endpoints'][number];
+
+export interface SideView {
+  /** `away`: the renderer's tab shows a page that is not local. */
+  state: 'none' | 'live' | 'closed' | 'away';
+  tab?: string;
+}
+
+export interface StreamView {
+  id: number;
+  state: Take['state'];
+  status: number;
+  chunks: number;
+  bytes: number;
+  ms: number;
+  /** On the clock of `Date.now()`. */
+  startedAt: number;
+  isSpent: boolean;
+  isPinned: boolean;
+}
+
+export interface EndpointView {
+  /** Such as `POST example.com/c/:id/stream`. */
+  name: string;
+  isStreaming: boolean;
+  isDismissed: boolean;
+  /** Its place in the settings' endpoints, if it is exposed. */
+  exposure?: number;
+  /** Patterns to start from. */
+  suggestion: Exposure;
+  /** The newest first. */
+  streams: StreamView[];
+}
+
+export interface TagView {
+  name: string;
+  selector: string;
+  /** How many elements it finds; left out while there is no such tab. */
+  inSource?: number;
+  inRenderer?: number;
+  undelivered?: string;
+}
+
+export interface View {
+  chrome: ChromeState;
+  tabs: { id: string; title: string; url: string; isLocal: boolean }[];
+  source: SideView;
+  renderer: SideView;
+  settings: TapSettings;
+  endpoints: EndpointView[];
+  /** The paths of the renderer's requests that wait for a stream, that are being answered, and that are not ours. */
+  requests: { waiting: string[]; playing: string[]; others: string[] };
+  /** How many streams the renderer has got since its page loaded. */
+  shown: number;
+  tags: TagView[];
+  hasScript: boolean;
+  elements?: FoundElement[];
+  picked?: FoundElement;
+  isPicking?: boolean;
+  timelineRevision: number;
+  notices: { id: number; text: string }[];
+  outFolder: string;
+}
+
+export interface Inspection {
+  url: string;
+  contentType: string;
+  headersMs: number;
+  gap?: string;
+  /** From `skipped` on, as many as fit in one answer. `text` is clipped, and shows stray bytes as `\xNN`. */
+  chunks: { ms: number; bytes: number; text: string; isSent: boolean }[];
+  skipped: number;
+  /** The bytes that came in each equal slice of the stream's time. */
+  rate: number[];
+}
+
+/** `taken`: a file of that name is there, and `replace` was not set. */
+export type Kept = { files: string[]; command?: string } | { taken: string };
+
+export interface Commands {
+  reopen(): Promise<void>;
+  choose(role: Role, tab: string): Promise<void>;
+  open(role: Role, address: string): Promise<void>;
+  /** Replaces the exposure at `index`, or adds one. Without an exposure, it takes that one away. */
+  expose(index: number | null, exposure: Exposure | null): Promise<void>;
+  change(changes: Partial<Pick<TapSettings, 'dismissed' | 'faults' | 'speed' | 'forwarding'>>): Promise<void>;
+  pin(stream: number | null): void;
+  inspect(stream: number, skipped: number): Inspection;
+  chunks(stream: number): string;
+  saveTape(name: string, streams: number[] | null, replace: boolean): Kept;
+  writeSpec(name: string, replace: boolean): Promise<Kept>;
+  list(): Promise<void>;
+  pick(isOn: boolean): Promise<void>;
+  highlight(target: number | string | null): Promise<void>;
+  /** By an element's id, or by a selector. Without either, it takes the tag away. */
+  tag(name: string, target: number | string | null): Promise<void>;
+  /** The rows that have changed since that revision, and the id of the first that is still kept. */
+  timeline(revision: number): { rows: Row[]; firstId: number; revision: number };
+  clearTimeline(): void;
+  dismissNotice(id: number): void;
+}
+
+export interface Request {
+  id: number;
+  command: keyof Commands;
+  args: unknown[];
+}
+
+export type Message = { view: View } | { id: number; result?: unknown; error?: string };
+
+export const CHUNKS_PER_PAGE = 200;

@@ -1,0 +1,159 @@
+import type { Locator, Page } from '@playwright/test';
+import { SetupError, messageOf } from '../../format/errors.js';
+import { count } from '../../format/words.js';
+import type { Play, PlayEvent } from '../replay/play.js';
+import { Player } from '../replay/player.js';
+import { Signal } from '../signal.js';
+import { type LiveAnswer, LiveLibrary } from './live-library.js';
+import { isLocal, notLocalError } from './local.js';
+import type { Action, Delivery } from './protocol.js';
+import { Renderer } from './renderer.js';
+import { type MirroredEndpoint, Route } from './routes.js';
+import type { Showing } from './script.js';
+import type { Host } from './side.js';
+import { Source } from './source.js';
+import { MAX_KEPT_BYTES, type Take, Takes } from './takes.js';
+import { Timeline } from './timeline.js';
+
+/** Finds a tag's elements in whichever tab is the source. */
+export type Locate = (source: Page) => Locator;
+
+export interface MirrorSetup extends Pick<Host, 'warn' | 'hide'> {
+  /** Whether to record endpoints that are not exposed, for a catalogue. */
+  recordsAll: boolean;
+}
+
+const EXCUSES: Partial<Record<Delivery, string>> = {
+  missing: 'has no element for it',
+  disabled: 'has it disabled',
+  secret: 'has a password field there',
+};
+
+/** Gives a renderer the streams and the actions of a source. Either tab can go and be replaced; the rest stays. */
+export class Mirror {
+  readonly changed = new Signal();
+  readonly timeline = new Timeline();
+  readonly takes: Takes;
+  readonly library: LiveLibrary;
+  readonly player: Player;
+  source: Source | undefined;
+  renderer: Renderer | undefined;
+  /** Why a tag's last action did not reach the renderer. */
+  readonly undelivered = new Map<string, string>();
+  isForwarding = true;
+  /** When the renderer last got a chunk. */
+  lastChunkAt = -Infinity;
+  private tags = new Map<string, Locate>();
+  private readonly showings = new WeakMap<Play, Showing>();
+  private readonly host: Host;
+
+  constructor(private readonly setup: MirrorSetup) {
+    const { changed } = this;
+    this.host = { ...setup, notify: () => changed.notify(), sighted: () => this.compare() };
+    this.takes = new Takes(
+      (take) => this.isExposed(take),
+      ({ endpoint }) =>
+        setup.warn(`The oldest stream of ${endpoint} was dropped, to keep within ${count(MAX_KEPT_BYTES, 'byte')}.`),
+    );
+    this.library = new LiveLibrary({
+      takes: this.takes,
+      changed,
+      hasSource: () => this.source?.isGone === false,
+      isRendererLocal: () => !!this.renderer?.isLocal,
+      checkAsker: (request) => this.renderer?.checkAsker(request),
+    });
+    this.player = new Player(this.library);
+    this.player.onEvent = (play, event) => this.follow(play, event);
+    this.player.onMiss = () => setup.warn(messageOf(this.player.misses.pop()));
+  }
+
+  isExposed({ feed }: Take): boolean {
+    return this.library.routes.some((route) => route.carries(feed.stream));
+  }
+
+  expose(endpoints: readonly MirroredEndpoint[]): void {
+    const onError = (error: unknown): void => this.setup.warn(`An endpoint's predicate threw: ${messageOf(error)}`);
+    this.library.routes = endpoints.map((endpoint) => new Route(endpoint, onError));
+    this.changed.notify();
+  }
+
+  async setSource(page: Page): Promise<void> {
+    this.refuseBoth(page, this.renderer);
+    const [before, source] = [this.source, new Source(page, this.host)];
+    source.onAction = (action, doneAt) => this.forward(action, doneAt);
+    this.source = source;
+    await before?.stop();
+    const { routes } = this.library;
+    await source.record(this.takes, (url) => this.setup.recordsAll || routes.some((route) => route.isFrom(url)));
+    await source.setTags(this.locatorsIn(page));
+    this.changed.notify();
+  }
+
+  async setRenderer(page: Page): Promise<void> {
+    this.refuseBoth(page, this.source);
+    if (!isLocal(page.url())) throw notLocalError(page.url());
+    await this.renderer?.stop();
+    const renderer = (this.renderer = new Renderer(page, this.host));
+    await renderer.feed(this.player);
+    await renderer.setTags(this.tags.keys());
+    this.changed.notify();
+  }
+
+  async setTags(tags: Map<string, Locate>): Promise<void> {
+    const { source, renderer } = this;
+    this.tags = tags;
+    await Promise.all([source?.setTags(this.locatorsIn(source.page)), renderer?.setTags(tags.keys())]);
+    this.changed.notify();
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([this.renderer?.stop(), this.source?.stop()]);
+  }
+
+  private refuseBoth(page: Page, other: Source | Renderer | undefined): void {
+    if (other?.page === page && !other.isGone) throw new SetupError('The source and the renderer must be two pages.');
+  }
+
+  private locatorsIn(page: Page): Map<string, Locator> {
+    return new Map([...this.tags].map(([tag, locate]) => [tag, locate(page)]));
+  }
+
+  private async forward(action: Action, doneAt: number): Promise<void> {
+    const { renderer, library } = this;
+    const { tag, event } = action;
+    if (!renderer || renderer.isGone || !this.isForwarding || !this.tags.has(tag)) return;
+    const maySend = event.type === 'keydown' ? event.key === 'Enter' : ['click', 'submit'].includes(event.type);
+    const delivery = await renderer.perform(action, () => maySend && library.expect(doneAt));
+    const excuse = renderer.isLocal ? EXCUSES[delivery] : 'is not local';
+    if (delivery === 'done') this.undelivered.delete(tag);
+    if (excuse && !renderer.isGone && this.undelivered.get(tag) !== excuse) {
+      this.undelivered.set(tag, excuse);
+      this.setup.warn(`The ${event.type} on "${tag}" was not forwarded: the renderer ${excuse}.`);
+    }
+    this.changed.notify();
+  }
+
+  private follow(play: Play, event: PlayEvent): void {
+    const answer = play.answered as LiveAnswer | undefined;
+    const script = this.renderer?.script;
+    if (answer && !this.showings.has(play)) {
+      const { take, route } = answer;
+      this.showings.set(play, { take, route, url: play.request.url, faults: this.player.faults });
+      script?.begin(this.showings.get(play)!);
+    }
+    if (event.type === 'chunk') this.lastChunkAt = performance.now();
+    if (event.type === 'end' && answer) script?.end(this.showings.get(play)!);
+    // No more can come of a stream whose tab has gone, and the renderer should not wait for it.
+    if (event.type === 'end' && event.how === 'open' && answer?.take.state === 'cut') play.abort();
+    this.changed.notify();
+  }
+
+  private compare(): void {
+    const [source, renderer] = [this.source, this.renderer].map((side) => side?.watch?.sightings);
+    for (const tag of this.tags.keys()) {
+      const [theirs, ours] = [source?.get(tag), renderer?.get(tag)];
+      if (theirs && ours) this.timeline.note(tag, theirs.shown, ours.shown);
+    }
+    this.changed.notify();
+  }
+}

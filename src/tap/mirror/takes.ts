@@ -1,0 +1,97 @@
+import { type Tape, type TapeStream, serverChunks } from '../../format/tape.js';
+import type { Feed } from '../feed.js';
+import type { Recorder } from '../record/recorder.js';
+import { endpointOf } from '../tape/catalogue.js';
+
+export const MAX_KEPT_BYTES = 64 * 1024 * 1024;
+const MAX_PER_ENDPOINT = 20;
+const MAX_TAKES = 2000;
+
+/** One stream of the source. It outlives the tab and the browser that it came from. */
+export class Take {
+  /** Such as `POST example.com/c/:id/stream`. */
+  readonly endpoint: string;
+  readonly startedAt = performance.now();
+  /** The renderer has had it, or has been given a later one. */
+  isSpent = false;
+  private readonly counted = { chunks: 0, bytes: 0 };
+
+  constructor(
+    readonly id: number,
+    readonly feed: Feed,
+    private readonly recorder: () => Recorder | undefined,
+  ) {
+    this.endpoint = endpointOf(feed.stream).replace(' ', ` ${new URL(feed.stream.url!).host}`);
+  }
+
+  get bytes(): number {
+    const { counted } = this;
+    for (const { data } of this.feed.stream.chunks.slice(counted.chunks)) counted.bytes += data.length;
+    counted.chunks = this.feed.stream.chunks.length;
+    return counted.bytes;
+  }
+
+  /** `cut`: the tab, or our view of it, went in mid-stream. */
+  get state(): 'live' | 'complete' | 'cut' | 'reset' {
+    const { how } = this.feed.stream.end;
+    return !this.feed.hasEnded ? 'live' : how === 'open' ? 'cut' : how === 'reset' ? 'reset' : 'complete';
+  }
+
+  /** Why this is not all that the source got, if so. */
+  get gap(): Error | undefined {
+    return this.recorder()?.gaps.get(this.feed);
+  }
+
+  /** Without what the source sent: a password may be in there, under any name. */
+  get received(): TapeStream {
+    const { requestBody: _, ...stream } = this.feed.stream;
+    return { ...stream, chunks: serverChunks(stream) };
+  }
+
+  release(): void {
+    this.recorder()?.forget(this.feed);
+  }
+}
+
+/** The source's streams in the order of their requests, within a limit on memory. */
+export class Takes {
+  all: Take[] = [];
+  private lastId = 0;
+
+  /** `onLost` is called if even an exposed stream had to go. */
+  constructor(
+    private readonly isExposed: (take: Take) => boolean,
+    private readonly onLost: (take: Take) => void,
+  ) {}
+
+  add(feed: Feed, recorder: () => Recorder | undefined): void {
+    const take = new Take(++this.lastId, feed, recorder);
+    this.all.push(take);
+    void feed.changed.until(() => feed.hasEnded).then(() => this.trim(take));
+  }
+
+  /** Drops the oldest finished streams: first those that are not exposed, and never the one that has just ended. */
+  private trim(newest: Take): void {
+    const finished = this.all.filter((take) => take.feed.hasEnded && take !== newest);
+    const idle = finished.filter((take) => !this.isExposed(take));
+    const dropped = new Set(idle.filter(({ endpoint }) => endpoint === newest.endpoint).slice(0, 1 - MAX_PER_ENDPOINT));
+    let bytes = this.all.reduce((sum, take) => sum + (dropped.has(take) ? 0 : take.bytes), 0);
+    for (const take of new Set([...idle, ...finished])) {
+      if (bytes <= MAX_KEPT_BYTES && this.all.length - dropped.size <= MAX_TAKES) break;
+      if (dropped.has(take)) continue;
+      dropped.add(take);
+      bytes -= take.bytes;
+      if (this.isExposed(take)) this.onLost(take);
+    }
+    for (const take of dropped) take.release();
+    this.all = this.all.filter((take) => !dropped.has(take));
+  }
+}
+
+/** These streams as a tape, not yet redacted. Throws if a byte of them is missing. */
+export function tapeOfTakes(takes: readonly Take[]): Tape {
+  const answered = takes.filter(({ feed, state }) => feed.hasHead || state === 'reset');
+  const gap = answered.find((take) => take.gap)?.gap;
+  if (gap) throw gap;
+  return { streams: answered.map((take) => take.received) };
+}
