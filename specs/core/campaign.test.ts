@@ -55,7 +55,8 @@ test('a seed gives the same plans, and parts share them out with none run twice'
   expect(new Set(whole).size).toBe(10);
   expect(await plansOf({ seed: 6, runs: 10 })).not.toEqual(whole);
   const parts = await Promise.all([0, 1, 2].map((index) => plansOf({ seed: 5, runs: 10 }, { index, of: 3 })));
-  expect(parts.flat().sort()).toEqual(whole.sort());
+  expect(parts.flat()).toHaveLength(whole.length);
+  expect(new Set(parts.flat())).toEqual(new Set(whole));
 });
 
 test('an ignored failure is counted, and the search goes on', async () => {

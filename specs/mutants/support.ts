@@ -69,7 +69,7 @@ export const test = base.extend<{
           results.push(outcome.verdict === 'fail' ? outcome.failure.check : outcome.verdict);
         }
       }
-      await Promise.all(Array.from({ length: REPLAYS_AT_ONCE }, replayInTurn));
+      await Promise.all(Array.from({ length: REPLAYS_AT_ONCE }, replayInTurn)).finally(() => driver.close());
       return results;
     });
     await host.close();

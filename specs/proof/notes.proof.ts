@@ -1,13 +1,12 @@
 // examples/notes with each of its bindings. PROOF_SHARE=0.1 does a tenth of the seeds and runs.
-import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { seconds } from '../../src/format/words.js';
 import { seedFor } from '../../src/search/dice.js';
 import { defaultSeed } from '../../src/search/settings.js';
 import { NOTES } from '../mutants/correct-apps.js';
 import { outlineOf, test, timesFailed, withServer } from '../mutants/support.js';
 import { startExample } from '../support/example-server.js';
+import { freePort } from '../support/loopback.js';
 import { test as runnerTest } from '../support/runner.js';
 import { gate } from './gate.js';
 import { shareOf } from './share.js';
@@ -57,7 +56,7 @@ withServer({ example: 'notes' }, () =>
 );
 
 runnerTest('the runner replays the file that it wrote', async ({ project }) => {
-  const env = { PORT: String(await freePort()) };
+  const env = { PORT: await freePort() };
   const searched = await project.copyExample('notes').test([], env);
   const [folder] = readdirSync(project.path('faults-report/counterexamples'));
   project.write({ 'found.json': project.read(`faults-report/counterexamples/${folder}/counterexample.json`) });
@@ -89,11 +88,3 @@ withServer(NOTES.served, () =>
     });
   }),
 );
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}

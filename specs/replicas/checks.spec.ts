@@ -6,7 +6,7 @@ const LOST_ACK = [hold(0, 'down'), add(0), fault('cut', 0)];
 const MISSED_EDIT = [fault('offline', 1), add(0)];
 const SORTED_LIST = {
   read: (page: any) => page.evaluate('items().toSorted()'),
-  model: { initial: [], apply: (items: string[], { token }: any) => [...items, token].sort() },
+  model: { initial: [], apply: (items: string[], { token }: any) => [...items, token as string].sort() },
 };
 
 const FIRING = [

@@ -100,7 +100,7 @@ test('the callbacks come in order, with each login, the document and typed argum
     graceMs: 400,
     setup: () => calls.push('setup'),
     prepare: async (page, { client, joiner }) =>
-      calls.push(`prepare ${client} ${joiner} ${await page.evaluate('navigator.userAgent')}`),
+      calls.push(`prepare ${client} ${joiner} ${await page.evaluate<string>('navigator.userAgent')}`),
     create: (_, { runId }) => (calls.push('create'), { id: `made-${runId}` }),
     open: (page, { doc, client }) => (calls.push(`open ${client}`), list.options().open(page, { runId: doc.id })),
     teardown: ({ doc, runId }) => calls.push(`teardown ${doc.id === `made-${runId}`}`),

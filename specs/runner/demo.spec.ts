@@ -1,16 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { pathToFileURL } from 'node:url';
 import { expect } from '@playwright/test';
-import { listen } from '../support/loopback.js';
+import { freePort } from '../support/loopback.js';
 import { test } from '../support/runner.js';
 import { attachment } from '../support/toy-project.js';
-
-async function freePort() {
-  const { port, close } = await listen(createServer());
-  close();
-  return String(port);
-}
 
 test('the demo finds its bug, the report holds it, and the same file passes on the correct binding', async ({
   project,

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import type { Server } from 'node:http';
+import { type Server, createServer } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 
 /** Starts a server on a free loopback port. `close` also ends the connections that it has upgraded. */
@@ -12,9 +12,16 @@ export async function listen(server: Server) {
     port: (server.address() as AddressInfo).port,
     sockets,
     dropConnections,
-    close() {
+    close: () => {
       server.close();
       dropConnections();
     },
   };
+}
+
+/** A port that was free a moment ago, for a server that must be told its port. */
+export async function freePort() {
+  const { port, close } = await listen(createServer());
+  close();
+  return String(port);
 }

@@ -40,7 +40,7 @@ window.connect = () => {
   };
   socket.onclose = () => {
     if (bug === 'slowReconnect') setInterval(() => socket.readyState === WebSocket.CLOSED && window.connect(), 900);
-    else if (bug !== 'manualReconnect') setTimeout(window.connect, 2000);
+    else if (bug !== 'manualReconnect') setTimeout(() => window.connect(), 2000);
     if (bug === 'throwsOnClose') throw new TypeError(`socket ${Math.random()} closed`);
   };
 };
