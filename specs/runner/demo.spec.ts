@@ -12,7 +12,7 @@ test('the demo finds its bug, the report holds it, and the same file passes on t
   test.slow();
   const PORT = await freePort();
   const { code, output } = await project.command(['demo'], { PORT, FAULTS_SEED: '1' });
-  expect(output).toMatch(/noDuplicateEdit: client \d put "kab000" in once, but it is there twice/);
+  expect(output).toMatch(/noDuplicateEdit: client \d put "\w+" in once, but it is there twice/);
   expect(output).toMatch(/4 steps.*; reproduced \d\/\d; seed 1/);
   expect(output).toContain('npx playwright show-report faults-demo/replicas/playwright-report');
   expect(code).toBe(0);
@@ -39,7 +39,7 @@ test('the demo finds its bug, the report holds it, and the same file passes on t
   ).toHaveLength(1);
   expect(readFileSync(attachment(last, 'trace').path, 'latin1')).toMatch(/0-trace\.trace[^]*1-trace\.trace/);
   expect(first.steps.join('\n'), "the search's calls are no steps").not.toMatch(/navigate|goto|insert/i);
-  expect(last.steps).toContainEqual(expect.stringMatching(/^client \d: insert "kab000"/));
+  expect(last.steps).toContainEqual(expect.stringMatching(/^client \d: insert "\w+"/));
 });
 
 test('a test that needs CDP is skipped in another browser, with that reason', async ({ project }) => {

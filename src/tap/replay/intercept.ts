@@ -13,6 +13,7 @@ import { redirectWebSockets } from './websocket-redirect.js';
 
 // Chromium opens six connections to one origin, and one is kept free for a WebSocket's look-up.
 const RESPONSES_PER_LISTENER = 5;
+const SOCKET_READ_TIMEOUT_MS = 2000;
 
 const OWN_PREFIX = '/.playwright-faults/';
 const newPath = (): string => OWN_PREFIX + randomUUID();
@@ -38,7 +39,9 @@ export class Interception {
   private readonly readers = new Map<string, { play: Play; reader: PageReader }>();
   /** The URL of each open request of a page. */
   private readonly pageRequests = new Map<string, string>();
-  private readonly sockets = new Map<string, URL>();
+  /** By the path that each was sent to. A reader counts messages here. */
+  private readonly sockets = new Map<string, { url?: URL; reader: PageReader; gone: AbortController }>();
+  private readonly socketPaths = new Map<string, string>();
   private readonly lookupPath = newPath();
   private detach = async (): Promise<void> => {};
 
@@ -88,6 +91,18 @@ export class Interception {
     });
     session.on('Network.requestWillBeSent', ({ requestId, request }) => {
       if (session.type !== 'service_worker') this.pageRequests.set(requestId, request.url);
+    });
+    session.on('Network.webSocketCreated', ({ requestId, url }) =>
+      this.socketPaths.set(requestId, new URL(url).pathname),
+    );
+    session.on('Network.webSocketFrameReceived', ({ requestId }) =>
+      this.sockets.get(this.socketPaths.get(requestId) ?? '')?.reader.saw(requestId, 1),
+    );
+    session.on('Network.webSocketClosed', ({ requestId }) => {
+      const path = this.socketPaths.get(requestId) ?? '';
+      this.sockets.get(path)?.gone.abort();
+      this.sockets.delete(path);
+      this.socketPaths.delete(requestId);
     });
     return Promise.all([
       // Only the counts are needed, so the browser need not keep bodies.
@@ -169,14 +184,17 @@ export class Interception {
     const url = URL.canParse(wanted) ? new URL(wanted) : undefined;
     if (!url || !this.claims({ kind: 'websocket', method: 'GET', url })) return void response.end();
     const path = newPath();
-    this.sockets.set(path, url);
+    const gone = new AbortController();
+    this.sockets.set(path, { url, gone, reader: new PageReader(gone.signal, SOCKET_READ_TIMEOUT_MS) });
     response.end(`ws://127.0.0.1:${request.socket.localPort}${path}`);
   }
 
   private upgrade(request: IncomingMessage, sink: WebSocketSink): void {
-    const url = this.sockets.get(request.url!);
+    const socket = this.sockets.get(request.url!);
+    const url = socket?.url;
     if (!url) return sink.destroy();
-    this.sockets.delete(request.url!);
+    delete socket.url;
+    sink.reader = socket.reader;
     this.player.take({ kind: 'websocket', method: 'GET', url, headers: headersOf(request), body: '' }).connect(sink);
   }
 }

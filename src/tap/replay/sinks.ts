@@ -108,7 +108,10 @@ export class HttpSink extends SocketSink implements Sink {
 }
 
 export class WebSocketSink extends SocketSink implements Sink {
+  /** For a page, which is reported to read messages and not bytes. */
+  reader?: Reader;
   private webSocket: WebSocket | undefined;
+  private sent = 0;
 
   constructor(
     private readonly request: IncomingMessage,
@@ -137,6 +140,7 @@ export class WebSocketSink extends SocketSink implements Sink {
   }
 
   send({ data, binary }: TapeChunk): Promise<void> {
+    if (this.webSocket) this.sent++;
     return this.written((done) =>
       this.webSocket ? this.webSocket.send(data, { binary: !!binary }, done) : this.socket.write(data, done),
     );
@@ -151,7 +155,8 @@ export class WebSocketSink extends SocketSink implements Sink {
   async reset(): Promise<void> {
     const { webSocket } = this;
     if (webSocket) await within(1000, new Promise((resolve) => webSocket.once('pong', resolve).ping()));
-    await sleep(DRAIN_MS);
+    // The browser answers a ping before the page has its messages, and discards those on a reset.
+    await Promise.all([this.reader?.hasRead(this.sent), sleep(DRAIN_MS)]);
     this.destroy();
   }
 }
