@@ -153,20 +153,6 @@ test.describe('no false alarm', () => {
     ).toBe('noLostEdit');
   });
 
-  test('a client that is slow to reconnect is waited for beyond the grace', async ({ browser, list }) => {
-    const options = { ...list.options({ bug: 'slowReconnect' }), graceMs: 200 };
-    expect((await runSteps(browser, options, [fault('offline', 1), add(1)])).check).toBe('pass');
-  });
-
-  test('`reconnect` is called after healing', async ({ browser, list }) => {
-    const reconnected: number[] = [];
-    const reconnect = (page: any, { client }: any) => (reconnected.push(client), page.evaluate('connect()'));
-    expect(
-      (await runSteps(browser, { ...list.options({ bug: 'manualReconnect' }), reconnect }, MISSED_EDIT)).check,
-    ).toBe('pass');
-    expect(reconnected).toEqual([1]);
-  });
-
   test('an action or an `open` that cannot finish under a fault does not stop the plan', async ({ browser, list }) => {
     const { open, actions } = list.options();
     const options = {

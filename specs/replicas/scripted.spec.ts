@@ -47,3 +47,11 @@ test('the script at the end of counterexample.md fails as the campaign did', asy
   const run = runInThisContext(`(app, test) => ${script}`);
   await expect(run(app, (_: string, body: any) => body({ replicas }))).rejects.toThrow('noDuplicateEdit');
 });
+
+test('a slow action under a fault is waited for, and `teardown` gets a healed client', async ({ replicas, list }) => {
+  const slow = (page: any) => page.evaluate(`new Promise((go) => setTimeout(go, 600, { token: 'chosen' }))`);
+  const teardown = async ({ page }: any) => expect(await page.evaluate('navigator.onLine')).toBe(true);
+  const [alice] = (await replicas.launch({ ...list.options(), clients: 1, actions: { slow }, teardown })).clients;
+  await alice!.offline();
+  expect(await alice!.act('slow')).toBe('chosen');
+});

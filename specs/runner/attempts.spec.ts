@@ -168,3 +168,21 @@ test('Ctrl-C keeps what was found', async ({ project }) => {
   expect(output).toContain('Shrinking was cut short');
   expect(project.readJson('faults-report/summary.json').counterexamples[0].steps).toBeLessThan(20);
 });
+
+test('a failure is shrunk and told although no file can be written', async ({ project }) => {
+  // A file in a folder's place fails every write below it, as a full disk does.
+  writeToySpec(
+    project,
+    `test.sim('pair', async ({ toy }, { project }) => {
+      const { rmSync, writeFileSync } = await import('node:fs');
+      for (const folder of [project.outputDir + '/.playwright-faults', 'faults-report']) {
+        rmSync(folder, { recursive: true, force: true });
+        writeFileSync(folder, '');
+      }
+      await toy.fuzz({ seed: 1 });
+    });`,
+  );
+  const { code, output } = await project.test(['--reporter=line']);
+  expect(code).toBe(1);
+  expect(output).toMatch(/1\. take \d\s+2\. take \d\s+2 steps[^]*Cannot write .*counterexample/);
+});

@@ -152,3 +152,10 @@ test("a dev server's hot-reload socket is never faulted", async ({ client, echo 
   echo.send('still here');
   await expect.poll(() => client.read()).toEqual(['{"type":"hot"}', 'still here', 'still here']);
 });
+
+test('an event stream may start with a byte order mark', async ({ client, echo }) => {
+  await client.page.evaluate(`void (new EventSource('/events').onmessage = ({ data }) => seen.push(data))`);
+  await expect.poll(() => echo.streams.size).toBe(1);
+  echo.streams.forEach((stream) => stream.write('\ufeffdata: first\n\n'));
+  await expect.poll(() => client.read()).toEqual(['first']);
+});

@@ -26,8 +26,6 @@ export interface Acted {
   edit: Edit;
   /** Its author's state just before. Not read for an action that is known to show its token. */
   before?: View;
-  /** Why the action did not complete, if it threw. */
-  error?: Error;
 }
 
 /** Carries out actions, and records in the ledger what their authors show. */
@@ -94,7 +92,6 @@ export class Actor {
       hasToken: false,
     };
     ledger.edits.push(edit);
-    const acted: Acted = { edit, before };
     const event = cluster.trace.add({
       type: 'action',
       lane: client.lane,
@@ -112,16 +109,17 @@ export class Actor {
           Object.assign(event, { token: edit.token });
         },
         (error: Error) => {
-          acted.error = error;
+          edit.error = error;
           cluster.trace.add({ type: 'log', lane: client.lane, text: error.message });
         },
       );
     client.acting = running.finally(() => (client.acting = undefined));
     const isLate =
-      (await (client.isDisturbed ? within(SHORT_WAIT_MS + 2 * learned.actionMs, client.acting) : client.acting)) ===
-      TIMED_OUT;
-    if (acted.error && isStrict) throw acted.error;
-    if (isLate || acted.error) cluster.tally.waive('actions that could not complete');
+      (await (client.isDisturbed && !isStrict
+        ? within(SHORT_WAIT_MS + 2 * learned.actionMs, client.acting)
+        : client.acting)) === TIMED_OUT;
+    if (edit.error && isStrict) throw edit.error;
+    if (isLate || edit.error) cluster.tally.waive('actions that could not complete');
 
     const after = isLate ? undefined : await this.glance(client);
     if (before && after && !edit.hasToken && after.text !== before.text) {
@@ -129,7 +127,7 @@ export class Actor {
       const isOwnChange = !lastKnown && (client.link.receivedCount === receivedBefore || isAlone);
       await this.noteChange(edit, before, after, isOwnChange);
     }
-    return acted;
+    return { edit, before };
   }
 
   /** For an action without a token. With other arguments than it was tried with, it may remove after all. */

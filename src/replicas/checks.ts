@@ -117,9 +117,8 @@ export function noDuplicateEdit(ledger: Ledger, views: readonly View[]): Breach 
   };
 }
 
-export function noPageError(errors: readonly { client: Client; error: PageError }[]): Breach | undefined {
-  const { client, error } = errors.find((each) => !each.error.isRevoked) ?? {};
-  if (!client || !error) return undefined;
+export function noPageError({ client, error }: { client: Client; error: PageError }): Breach | undefined {
+  if (error.isRevoked) return undefined;
   const message = `${client.name} had an ${error.isRejection ? 'unhandled rejection' : 'uncaught error'}: ${error.text}`;
   return {
     check: 'noPageError',

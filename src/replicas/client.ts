@@ -181,6 +181,8 @@ export class Client {
     const tab = await Tab.open(this.context, (error) => this.onPageError?.(error));
     this.tabs.push(tab);
     tab.page.on('framenavigated', (frame) => frame.parentFrame() ?? this.proxy.route.traffic.noteAppPage(frame.url()));
+    // A page that reloads itself counts as reloaded. One that an action navigates does not.
+    tab.page.on('domcontentloaded', () => (this.isDisturbed ||= this.status === 'open' && !this.acting));
     tab.page.on(
       'worker',
       (worker) => this.hasConditions && void bestEffort(worker.evaluate(applyConditions, this.conditions)),

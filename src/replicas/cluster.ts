@@ -94,6 +94,21 @@ export class Cluster {
     await this.quiet();
   }
 
+  /** Calls the app's `reconnect`, if it has one. */
+  async reconnect(clients: readonly Client[]): Promise<void> {
+    const { app, trace } = this;
+    if (!app.reconnect) return;
+    const calls = clients
+      .filter(({ isResponsive }) => isResponsive)
+      .map((client) =>
+        // Its button may be gone because the app is back already. If it is not, the checks will say so.
+        client
+          .call('`reconnect`', LIMITS_MS.reconnect, (page) => app.reconnect!(page, client.who))
+          .catch((error: Error) => trace.add({ type: 'log', lane: client.lane, level: 'error', text: error.message })),
+      );
+    await Promise.all(calls);
+  }
+
   assertRunning(): void {
     if (this.isClosed) throw new HarnessError('The test ended while its clients were running.');
     if (!this.pool.host.browser.isConnected())

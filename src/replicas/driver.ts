@@ -43,8 +43,8 @@ export class ReplicasDriver implements Driver<ReplicasPlan> {
     this.passes = passesFor(spec);
   }
 
-  async rehearse(): Promise<Failed<ReplicasPlan> | undefined> {
-    const session = new Session(this.pool, this.spec, this.learned, new Tally(), { purpose: 'search' });
+  async rehearse({ ignore }: Pick<RunOptions, 'ignore'> = {}): Promise<Failed<ReplicasPlan> | undefined> {
+    const session = new Session(this.pool, this.spec, this.learned, new Tally(), { purpose: 'search', ignore });
     try {
       return await this.within(session, async () => {
         await session.cluster.start(this.spec.clients.map((_, index) => index));

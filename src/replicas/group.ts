@@ -15,6 +15,7 @@ import type { Spec } from './options.js';
 import { type Fault, type Release, nothingLearned } from './plan.js';
 import { replicaOf } from './replica.js';
 import { Session } from './session.js';
+import { healAll } from './settle.js';
 import { Tally } from './tally.js';
 import { MAX_POSITIONS } from './tokens.js';
 
@@ -161,8 +162,11 @@ export class ScriptedGroup implements Group<unknown, unknown> {
     return edit.token;
   }
 
-  close(): Promise<void> {
-    return this.session.cluster.close();
+  async close(): Promise<void> {
+    const { cluster, nemesis, spec } = this.session;
+    // `teardown` needs a page that works. If it does not, its own error will say more than ours.
+    if (spec.teardown) await healAll(cluster, nemesis).catch(() => {});
+    await cluster.close();
   }
 
   private async catchUp(clients: readonly Client[]): Promise<void> {

@@ -18,6 +18,8 @@ export interface Edit {
   load: Load;
   /** The action returned, and did not throw. */
   isComplete: boolean;
+  /** Why it did not, if it threw. */
+  error?: Error;
   /** The page on which its author first showed it. */
   shownOn?: Load;
   /** It was shown by its token, and not just by some change of state. */
@@ -88,7 +90,7 @@ export class Ledger {
     this.segment++;
   }
 
-  private mayBeWithdrawn(edit: Edit): boolean {
+  mayBeWithdrawn(edit: Edit): boolean {
     if (edit.hasToken && !edit.isTakenBack) return false;
     return !this.isDurable && (edit.closed?.hadFailedWrite ?? hasFailedWriteSince(edit));
   }

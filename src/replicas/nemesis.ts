@@ -2,7 +2,7 @@ import { callUser } from '../browser/callback.js';
 import { SetupError } from '../format/errors.js';
 import { Dice } from '../search/dice.js';
 import type { Direction } from '../wire/link.js';
-import { type Client, LIMITS_MS } from './client.js';
+import type { Client } from './client.js';
 import type { Cluster } from './cluster.js';
 import { describeFault } from './describe.js';
 import type { ClientFault, Fault, Release } from './plan.js';
@@ -30,7 +30,7 @@ const PAGE_FAULTS: readonly Fault['kind'][] = [
   'newTab',
   'serverRestart',
 ];
-const CONNECTION_FAULTS: readonly Fault['kind'][] = ['cut', 'offline', 'halfOpen', 'serverRestart'];
+const CONNECTION_FAULTS: readonly Fault['kind'][] = ['cut', 'offline', 'serverRestart'];
 
 /** Starts and heals the faults of one run. */
 export class Nemesis {
@@ -98,19 +98,9 @@ export class Nemesis {
 
   /** Calls the app's `reconnect` on the clients that have lost connections and could make new ones. */
   async reconnect(): Promise<void> {
-    const { app, trace } = this.cluster;
     const ready = [...this.disconnected].filter((client) => client.isResponsive && !client.link.isBlocked);
     for (const client of ready) this.disconnected.delete(client);
-    if (!app.reconnect) return;
-    const calls = ready.map((client) =>
-      // Its button may be gone because the app is back already. If it is not, the checks will say so.
-      client
-        .call('`reconnect`', LIMITS_MS.reconnect, (page) => app.reconnect!(page, client.who))
-        .catch((error: Error) => {
-          trace.add({ type: 'log', lane: client.lane, level: 'error', text: error.message });
-        }),
-    );
-    await Promise.all(calls);
+    await this.cluster.reconnect(ready);
   }
 
   clientsOf(fault: Fault): Client[] {
@@ -119,6 +109,9 @@ export class Nemesis {
 
   private async restartServer(): Promise<undefined> {
     const { app, clients } = this.cluster;
+    // A page whose scripts were refused would never start, and faults do not touch scripts.
+    const opening = clients.filter(({ status }) => status === 'opening');
+    if (opening.length > 0) await this.cluster.caughtUp(opening, 0);
     await callUser('`server.restart`', RESTART_LIMIT_MS, () => app.server!.restart!());
     // Connections that were refused meanwhile do not mean that the server is dead.
     for (const { proxy } of clients) proxy.route.upstream.unreachable.clear();
@@ -160,8 +153,13 @@ export class Nemesis {
         const dice = await Dice.from(fault.seed);
         return link.delay(() => dice.int(Math.ceil(fault.maxMs / 4), Math.ceil(fault.maxMs)));
       }
-      case 'halfOpen':
-        return link.silence();
+      case 'halfOpen': {
+        const kill = link.silence();
+        return () => {
+          kill();
+          this.disconnected.add(client);
+        };
+      }
       case 'clockSkew':
         await client.setConditions({ skewMs: client.conditions.skewMs + fault.byMs });
         return () => client.setConditions({ skewMs: client.conditions.skewMs - fault.byMs });

@@ -46,31 +46,41 @@ export function applyConditions(next: Conditions): void {
   }
 }
 
-/** Remembers the timers that a page sets as a WebSocket closes. One of them is its wait before it reconnects. */
+/** Remembers the shortest timer that a page sets as a WebSocket closes: its wait before it reconnects. */
 export function trackBackOff(): void {
-  const waiting = new Map<unknown, { dueAt: number; fire: () => void }>();
-  const [set, clear] = [window.setTimeout.bind(window), window.clearTimeout.bind(window)];
-  window.clearTimeout = (id): void => {
-    waiting.delete(id);
-    clear(id);
-  };
+  const waiting = new Map<unknown, { cause: Event; dueAt: number; fire: () => void }>();
+  const spent = new WeakSet<Event>();
+  const set = window.setTimeout.bind(window);
+  for (const name of ['clearTimeout', 'clearInterval'] as const) {
+    const clear = window[name].bind(window);
+    window[name] = (id): void => {
+      waiting.delete(id);
+      clear(id as number);
+    };
+  }
   window.setTimeout = ((handler: TimerHandler, ms?: number, ...args: unknown[]): number => {
     const { event } = window;
     const isClosing = event?.target instanceof WebSocket && (event.type === 'close' || event.type === 'error');
     if (!isClosing || typeof handler !== 'function' || !ms) return set(handler, ms, ...args);
     const fire = (): void => {
+      spent.add(event);
       window.clearTimeout(id);
       handler.apply(window, args);
     };
     const id = set(fire, ms);
-    waiting.set(id, { dueAt: performance.now() + ms, fire });
+    waiting.set(id, { cause: event, dueAt: performance.now() + ms, fire });
     return id;
   }) as typeof window.setTimeout;
 
   Object.defineProperty(window, Symbol.for('playwright-faults.skipBackOff'), {
     value(maxMs: number) {
-      const [next] = [...waiting.values()].sort((one, other) => one.dueAt - other.dueAt);
-      if (next && next.dueAt < performance.now() + maxMs) set(next.fire);
+      // A second timer of the same event may be the one that gives up.
+      const [first] = [...waiting]
+        .filter(([, { cause }]) => !spent.has(cause))
+        .sort(([, one], [, other]) => one.dueAt - other.dueAt);
+      if (!first || first[1].dueAt > performance.now() + maxMs) return;
+      const [id, { fire }] = first;
+      set(() => waiting.has(id) && fire());
     },
   });
 }

@@ -48,7 +48,9 @@ export async function rehearse(session: Session): Promise<Failed<ReplicasPlan> |
   const names = [...spec.actions].filter(([, { weight }]) => weight !== 0).map(([name]) => name);
 
   // One client does a whole round, so that an undo has something of its own to take back.
-  for (let at = 0; !breach && at < ROUNDS * names.length; at++) {
+  for (let at = 0; at < ROUNDS * names.length; at++) {
+    // The search goes on past a known failure, and needs to know every action.
+    if (breach && !(await session.isIgnored(breach))) break;
     const action = names[at % names.length]!;
     const client = spec.writers[Math.floor(at / names.length) % spec.writers.length]!;
     const arbitrary = spec.actions.get(action)!.args;
@@ -57,7 +59,7 @@ export async function rehearse(session: Session): Promise<Failed<ReplicasPlan> |
     const acted = await session.actor.act(step, { isStrict: true });
     if (!acted) continue;
     if (plan.steps.push(step) > 1) plan.checkpoints.push(at);
-    breach = await learnFrom(session, acted);
+    breach = await learnFrom(session, acted, breach);
   }
   learned.streams = Math.min(streamsAtStart, fewestStreams());
 
@@ -70,7 +72,11 @@ export async function rehearse(session: Session): Promise<Failed<ReplicasPlan> |
   );
 }
 
-async function learnFrom(session: Session, { edit, before }: Acted): Promise<Breach | undefined> {
+async function learnFrom(
+  session: Session,
+  { edit, before }: Acted,
+  known: Breach | undefined,
+): Promise<Breach | undefined> {
   const { actor, learned, spec } = session;
   const actedAt = performance.now();
   learned.actionMs = Math.max(learned.actionMs, Math.round(actedAt - edit.startedAt));
@@ -84,18 +90,18 @@ async function learnFrom(session: Session, { edit, before }: Acted): Promise<Bre
   }
 
   const changesState = after?.text !== before?.text;
-  const known = Object.hasOwn(learned.actions, edit.action) ? learned.actions[edit.action] : undefined;
-  const removes = !!known?.removes || (!!before && !!after && actor.tookTokensOut(before, after));
+  const earlier = Object.hasOwn(learned.actions, edit.action) ? learned.actions[edit.action] : undefined;
+  const removes = !!earlier?.removes || (!!before && !!after && actor.tookTokensOut(before, after));
   const facts = {
-    changesState: changesState || !!known?.changesState,
-    showsToken: edit.hasToken || !!known?.showsToken,
+    changesState: changesState || !!earlier?.changesState,
+    showsToken: edit.hasToken || !!earlier?.showsToken,
     removes,
   };
   learned.actions = { ...learned.actions, [edit.action]: facts };
   edit.removes = removes || spec.actions.get(edit.action)!.removes === true;
   edit.hasChangedState = changesState;
 
-  const breach = await session.checkpoint(0);
+  const breach = known ?? (await session.checkpoint(0));
   facts.showsToken ||= edit.hasToken;
   facts.changesState ||= edit.hasToken;
   if (changesState && !breach) learned.syncMs = Math.max(learned.syncMs, Math.round(session.settledAt - actedAt));

@@ -28,7 +28,7 @@ export async function runPlan(session: Session, plan: ReplicasPlan): Promise<Out
 
   for (const position of breach ? [] : [...new Set(marks)].sort((one, other) => one - other)) {
     end = position;
-    if (session.pageError() || (performance.now() > deadline && session.steps > 0)) break;
+    if ((await session.pageError()) || (performance.now() > deadline && session.steps > 0)) break;
     if (plan.checkpoints.includes(position) && !isChecked) {
       isChecked = true;
       breach = await session.step('All faults heal, and the clients sync', () => checkpoint(session));
@@ -52,13 +52,15 @@ export async function runPlan(session: Session, plan: ReplicasPlan): Promise<Out
   const isUndecided = session.model?.isUndecided;
   breach = await session.finale(breach);
   if (breach) return session.failed(breach, planBefore(plan, end));
-  if (isUndecided)
-    return {
-      verdict: 'inconclusive',
-      reason: 'the search for an order that fits the model ran out of time',
-      ...session.work,
-    };
-  return { verdict: 'pass', ...session.work };
+  const reason = isUndecided ? 'the search for an order that fits the model ran out of time' : brokenActions(session);
+  return reason ? { verdict: 'inconclusive', reason, ...session.work } : { verdict: 'pass', ...session.work };
+}
+
+/** A replay has no run without faults to notice that a locator has broken. */
+function brokenActions({ ledger: { edits } }: Session): string | undefined {
+  if (edits.some(({ isComplete }) => isComplete)) return undefined;
+  const error = edits.find((edit) => edit.error && !edit.closed?.hadFault)?.error;
+  return error && `no action completed. ${error.message.split('\n')[0]}`;
 }
 
 /** Has the late joiner made, and the clients of the next run. */

@@ -49,13 +49,14 @@ export class Session {
     if (spec.model && spec.checks.model) this.model = new ModelCheck(spec.model, this.ledger);
   }
 
-  /** A candidate, and a replay that is only for show, get shorter ones. */
+  /** A candidate gets shorter ones. The replay for the report keeps its grace, since its states are shown. */
   get waits(): Waits {
     const { graceMs } = this.spec;
     const { syncMs } = this.learned;
     if (this.options.purpose !== 'shrink' && !this.options.stage)
       return { graceMs, patienceMs: FULL_PATIENCE_MS, leastMs: 0 };
     const patienceMs = Math.min(FULL_PATIENCE_MS, SHORT_PATIENCE_MS + 2 * (syncMs + this.learned.recoveryMs));
+    if (this.options.stage) return { graceMs, patienceMs, leastMs: 0 };
     return { graceMs: Math.min(graceMs, SHORT_GRACE_MS + 2 * syncMs), patienceMs, leastMs: 0 };
   }
 
@@ -104,7 +105,8 @@ export class Session {
     if (atCheckpoint && CHECKPOINT_CHECKS.includes(atCheckpoint.check)) return atCheckpoint;
     const hunted = options.hunting ?? '';
     const isDone = (breach: Breach | undefined): boolean => options.purpose === 'shrink' && breach?.check === hunted;
-    if (isDone(atCheckpoint) || isDone(this.pageError())) return isDone(atCheckpoint) ? atCheckpoint : this.pageError();
+    const done = [atCheckpoint, await this.pageError()].find(isDone);
+    if (done) return done;
 
     let outranked = atCheckpoint;
     if (spec.checks.lateJoiner) {
@@ -117,11 +119,21 @@ export class Session {
     const breach = spec.checks.stillSyncs
       ? await this.step('Each client acts once more', () => stillSyncs(this))
       : undefined;
-    return breach ?? this.pageError() ?? outranked;
+    return breach ?? (await this.pageError()) ?? outranked;
   }
 
-  pageError(): Breach | undefined {
-    return this.spec.checks.noPageError ? checks.noPageError(this.cluster.pageErrors) : undefined;
+  /** The first that `ignore` does not know. One that is thrown on every load must not end every run. */
+  async pageError(): Promise<Breach | undefined> {
+    const errors = this.spec.checks.noPageError ? this.cluster.pageErrors : [];
+    for (; errors.length > 0; errors.shift()) {
+      const breach = checks.noPageError(errors[0]!);
+      if (breach && !(await this.isIgnored(breach))) return breach;
+    }
+    return undefined;
+  }
+
+  async isIgnored({ check, message }: Breach): Promise<boolean> {
+    return !!(await this.options.ignore?.({ check, message }));
   }
 
   async failed(breach: Breach, ran: ReplicasPlan): Promise<Failed<ReplicasPlan>> {

@@ -10,6 +10,7 @@ import { settle } from './settle.js';
 import { MAX_POSITIONS } from './tokens.js';
 import { type Unreadable, type View, isView } from './view.js';
 
+const CANNOT_CHANGE = 'clients that could not change their state at the end';
 const TRIES_PER_CLIENT = 3;
 const LEAST_WAIT_FOR_CHANGE_MS = 200;
 
@@ -20,12 +21,13 @@ export async function stillSyncs(session: Session): Promise<Breach | undefined> 
     const before = session.views;
     const change = await makeChange(session, client);
     if (!change) {
-      cluster.tally.waive('clients that could not change their state at the end');
+      cluster.tally.waive(CANNOT_CHANGE);
       continue;
     }
     const { views, breach } = await settle(cluster, (looks) => judge(session, looks, change, before), session.waits);
     session.views = views;
     if (breach) return breach;
+    if (change.isTakenBack) cluster.tally.waive(CANNOT_CHANGE);
   }
   return undefined;
 }
@@ -61,7 +63,7 @@ async function makeChange(session: Session, client: Client): Promise<Edit | unde
 }
 
 function judge(
-  { spec }: Session,
+  { spec, ledger }: Session,
   looks: readonly (View | Unreadable)[],
   edit: Edit,
   before: readonly View[],
@@ -69,6 +71,10 @@ function judge(
   const broken = spec.checks.recovers ? recovers(looks) : undefined;
   if (broken) return broken;
   const views = looks.filter(isView);
+  for (const view of views) ledger.observe(view);
+  // The server refused it, and the app took it back: this client could not change its state.
+  if (edit.hasToken && ledger.mayBeWithdrawn(edit) && views.every((view) => view.countOf(edit.token) === 0))
+    return undefined;
   const own = views.find(({ client }) => client === edit.client);
   const isBehind = (view: View): boolean => {
     if (edit.hasToken) return view.countOf(edit.token) === 0;

@@ -1,5 +1,5 @@
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
-import type { Counterexample, Plan } from '../format/counterexample.js';
+import type { Counterexample, Failure, Plan } from '../format/counterexample.js';
 import { count } from '../format/words.js';
 import { Dice, seedFor } from './dice.js';
 import type { Coverage, Driver, Failed, Outcome } from './driver.js';
@@ -38,15 +38,22 @@ export async function searchPlans<P extends Plan>(
   const ignored: string[] = [];
   const inconclusive: string[] = [];
 
-  async function counts(outcome: Outcome<P> | undefined): Promise<Failed<P> | undefined> {
-    if (outcome?.verdict === 'inconclusive') inconclusive.push(outcome.reason);
-    if (outcome?.verdict !== 'fail') return undefined;
-    if (!(await settings.ignore(outcome.failure))) return outcome;
-    ignored.push(outcome.failure.check);
-    return undefined;
+  const ignoredInRun = new Set<string>();
+  async function ignore(failure: Failure): Promise<boolean> {
+    const isKnown = await settings.ignore(failure);
+    if (isKnown) ignoredInRun.add(failure.check);
+    return isKnown;
   }
 
-  let found = await counts(await driver.rehearse());
+  async function counts(outcome: Outcome<P> | undefined): Promise<Failed<P> | undefined> {
+    if (outcome?.verdict === 'inconclusive') inconclusive.push(outcome.reason);
+    const failed = outcome?.verdict === 'fail' && !(await ignore(outcome.failure)) ? outcome : undefined;
+    ignored.push(...ignoredInRun);
+    ignoredInRun.clear();
+    return failed;
+  }
+
+  let found = await counts(await driver.rehearse({ ignore }));
   const deadline = performance.now() + settings.budgetMs;
   // Parts take turns through one sequence of plans, so none is run twice.
   for (let index = part.index; !found && index < settings.runs; index += part.of) {
@@ -54,6 +61,7 @@ export async function searchPlans<P extends Plan>(
     const plan = await driver.generate(await Dice.from(seedFor(settings.seed, index)), index);
     const outcome = await driver.run(plan, {
       purpose: 'search',
+      ignore,
       deadline: Math.min(deadline, performance.now() + MAX_RUN_MS),
     });
     totals.runs++;
@@ -68,7 +76,12 @@ export async function searchPlans<P extends Plan>(
   const coverage = driver.coverage();
   const warnings = [...coverage.warnings, ...tally(ignored, 'ignored'), ...tally(inconclusive, 'inconclusive')];
   const undecided = totals.runs > 0 && inconclusive.length >= totals.runs;
-  const vacuous = undecided ? `every run was inconclusive: ${inconclusive[0]}` : coverage.vacuous;
+  const isBlocked = totals.steps === 0 && ignored.length >= totals.runs;
+  const vacuous = undecided
+    ? `every run was inconclusive: ${inconclusive[0]}`
+    : isBlocked
+      ? `an ignored failure of ${ignored[0]} ended every run before its first step.`
+      : coverage.vacuous;
   return {
     totals,
     found,

@@ -11,7 +11,7 @@ export interface Driver<P extends Plan> {
   /** A plan always has the same outcome, so nothing needs repeating. */
   readonly deterministic: boolean;
   /** The run without faults, once before a search. Throws a SetupError for a mistake in the options. */
-  rehearse(): Promise<Failed<P> | undefined>;
+  rehearse(options?: Pick<RunOptions, 'ignore'>): Promise<Failed<P> | undefined>;
   /** The campaign's plan number `index`, from 0. The same dice give the same plan. */
   generate(dice: Dice, index: number): P | Promise<P>;
   /** Runs any subset of a plan's steps. It must work with no `rehearse` before it, as in a retry or a replay. */
@@ -44,6 +44,8 @@ export interface RunOptions {
   purpose: 'search' | 'shrink' | 'confirm';
   /** The only check that matters to this run. Those that rank after it may be left out. */
   hunting?: string;
+  /** Known failures. A run may ask, to go on past one that would hide all others. */
+  ignore?: (failure: Failure) => boolean | Promise<boolean>;
   /** Given for the one replay that the user sees in Playwright's report. */
   stage?: Stage;
   /** When the budget ends, on the clock of `performance.now()`. A long run may wrap up early after it. */

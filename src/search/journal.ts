@@ -58,7 +58,11 @@ export class Journal {
   }
 
   writeProgress(progress: Progress): void {
-    writeWhole(this.progressFile, JSON.stringify(progress));
+    try {
+      writeWhole(this.progressFile, JSON.stringify(progress));
+    } catch {
+      // A full disk is reported with the result, which it must not cost.
+    }
   }
 
   clear(): void {

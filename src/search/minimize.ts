@@ -37,7 +37,7 @@ export async function minimize<P extends Plan>(
   let errorsInARow = 0;
   async function run(plan: P, purpose: RunOptions['purpose']): Promise<Outcome<P> | undefined> {
     try {
-      const outcome = await driver.run(plan, { purpose, hunting: found.failure.check });
+      const outcome = await driver.run(plan, { purpose, hunting: found.failure.check, ignore: settings.ignore });
       errorsInARow = 0;
       return outcome;
     } catch (error) {

@@ -37,9 +37,12 @@ export async function replay<P extends Plan>(
     throw new SetupError(`${file} came from ${counterexample.kind}, but this campaign now uses ${driver.kind}.`);
   }
   const plan = driver.revive(counterexample.plan, file);
+  const doubts: string[] = [];
   for (let runs = 1; runs <= times; runs++) {
-    const outcome = await driver.run(plan, { purpose: 'confirm' });
+    const outcome = await driver.run(plan, { purpose: 'confirm', ignore });
+    if (outcome.verdict === 'inconclusive') doubts.push(outcome.reason);
     if (outcome.verdict === 'fail' && !(await ignore(outcome.failure))) return { failed: { ...outcome, plan }, runs };
   }
+  if (doubts.length === times) throw new SetupError(`The replay of ${file} proved nothing: ${doubts[0]}`);
   return undefined;
 }

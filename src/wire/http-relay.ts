@@ -95,7 +95,9 @@ class Exchange implements Connection {
 
   kill(): void {
     if (this.isOver) return;
-    if (!this.isStream) this.route.link.recovery.requestFailed(this.write);
+    const { recovery } = this.route.link;
+    if (!this.isStream) recovery.requestFailed(this.write);
+    if (!this.isStream && !this.write) recovery.readEnded(this.endpoint, true);
     this.finish(true);
     this.failPage();
   }
@@ -144,6 +146,7 @@ class Exchange implements Connection {
     const { statusCode = 0, headers } = answer;
     const isPlain = !headers['content-encoding'];
     const isEvents = statusCode === 200 && !!headers['content-type']?.startsWith('text/event-stream');
+    const reconnectsQuickly = isEventSource && isEvents && isPlain && !headers['content-length'];
     const label = isEvents ? 'event' : `${statusCode} ${this.endpoint}`;
     const down = (deliver: () => void, message?: Message): void => link.carry(this, 'down', deliver, message);
     const write = (bytes: Buffer): void =>
@@ -157,14 +160,16 @@ class Exchange implements Connection {
       if (this.response.destroyed) return this.finish(false);
       this.writeHead(answer);
       this.noteAnswered(statusCode, isEvents && !this.write);
-      if (isEventSource && isEvents && isPlain && !headers['content-length']) this.response.write(QUICK_RECONNECT);
+      if (reconnectsQuickly) this.response.write(QUICK_RECONNECT);
     });
     let unsent = Buffer.alloc(0);
     let isEmpty = true;
     answer.on('data', (chunk: Buffer) => {
+      // A byte order mark is one only at the very start, where our `retry` now is.
+      const hasMark = isEmpty && reconnectsQuickly && chunk.toString('utf8', 0, 3) === '\ufeff';
       isEmpty = false;
       if (!isEvents || !isPlain) return write(chunk);
-      unsent = Buffer.concat([unsent, chunk]);
+      unsent = Buffer.concat([unsent, chunk.subarray(hasMark ? 3 : 0)]);
       const ends = [0, ...eventEnds(unsent)];
       for (let index = 1; index < ends.length; index++) write(unsent.subarray(ends[index - 1], ends[index]));
       unsent = unsent.subarray(ends.at(-1));
@@ -183,8 +188,10 @@ class Exchange implements Connection {
   private noteAnswered(status: number, isStream: boolean): void {
     const { recovery } = this.route.link;
     this.isStream = isStream;
+    const isRefused = status >= 500 || status === 429;
+    if (!this.write) recovery.readEnded(this.endpoint, isRefused);
     if (isStream) recovery.streamOpened();
-    else if (status >= 500 || status === 429) recovery.requestFailed(this.write);
+    else if (isRefused) recovery.requestFailed(this.write);
     else recovery.requestAnswered(this.write);
     if (status >= 400 && this.write) recovery.requestFailed(this.write, false);
   }

@@ -19,6 +19,11 @@ export class Recovery {
   private expectedStreams = 0;
   private hasFailedRead = false;
   private failedWrites: Write[] = [];
+  /** The streams that were still expected when the checks passed without them. */
+  private overdueStreams = 0;
+  private readonly readEndpoints = new Set<string>();
+  /** Endpoints that are read again and again, and whose last read failed. */
+  private readonly failedPolls = new Set<string>();
 
   get awaitsStream(): boolean {
     return this.streams < this.expectedStreams;
@@ -32,10 +37,22 @@ export class Recovery {
     return this.failedWrites.length > 0;
   }
 
+  /** Something that was cut has not come back. No pass waits for it any more, but it may be why a check fails. */
+  get mayYetReturn(): boolean {
+    return this.streams < this.overdueStreams || this.failedPolls.size > 0;
+  }
+
   streamOpened(): void {
-    if (this.awaitsStream) this.noteProgress();
+    if (this.awaitsStream || this.streams < this.overdueStreams) this.noteProgress();
     if (++this.streams >= this.expectedStreams) this.expectedStreams = 0;
+    if (this.streams >= this.overdueStreams) this.overdueStreams = 0;
     this.hasFailedRead = false;
+  }
+
+  readEnded(endpoint: string, hasFailed: boolean): void {
+    if (hasFailed && this.readEndpoints.has(endpoint)) this.failedPolls.add(endpoint);
+    if (!hasFailed && this.failedPolls.delete(endpoint)) this.noteProgress();
+    this.readEndpoints.add(endpoint);
   }
 
   /** A stream that the page or the server ended in good order is not expected back. */
@@ -80,8 +97,9 @@ export class Recovery {
     this.setbackAt = performance.now();
   }
 
-  /** The checks have passed, so what is still missing is not needed. */
+  /** The checks have passed without what is still missing. */
   forgive(): void {
+    if (this.awaitsStream) this.overdueStreams = Math.max(this.overdueStreams, this.expectedStreams);
     this.expectedStreams = 0;
     this.hasFailedRead = false;
     this.failedWrites = [];

@@ -22,6 +22,7 @@ export async function startListApp() {
   }
 
   const server = createServer(async (request, response) => {
+    if (request.method === 'POST' && docOf(request.url).bug === 'full') return void response.writeHead(409).end();
     if (request.method === 'POST') change(docOf(request.url), { add: await text(request) });
     response.writeHead(200, { 'content-type': 'text/html' }).end(request.method === 'POST' ? '' : PAGE);
   });

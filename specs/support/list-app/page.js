@@ -4,6 +4,7 @@ let confirmed = [];
 let outbox = [];
 let socket;
 let connections = 0;
+let giveUp;
 
 window.items = () => [...confirmed, ...outbox.filter((item) => !confirmed.includes(item))];
 window.isSaved = () => bug === 'claimsSaved' || outbox.length === 0;
@@ -21,7 +22,8 @@ const send = (item) => socket.send(JSON.stringify(bug === 'lastWriterWins' ? { a
 async function post(item) {
   await new Promise((resolve) => setTimeout(resolve, 200));
   try {
-    await fetch(`/add?doc=${doc}`, { method: 'POST', body: item });
+    const { ok } = await fetch(`/add?doc=${doc}&bug=${bug}`, { method: 'POST', body: item });
+    if (!ok) outbox = outbox.filter((each) => each !== item);
   } catch (error) {
     outbox = outbox.filter((each) => each !== item);
     throw error;
@@ -32,6 +34,7 @@ window.connect = () => {
   socket = new WebSocket(`ws://${location.host}/sync?doc=${doc}&bug=${bug}&again=${connections}`);
   socket.onopen = () => {
     connections++;
+    clearTimeout(giveUp);
     if (via !== 'http') outbox.forEach(send);
   };
   socket.onmessage = ({ data }) => {
@@ -39,8 +42,10 @@ window.connect = () => {
     outbox = bug === 'lastWriterWins' ? [] : outbox.filter((item) => !confirmed.includes(item));
   };
   socket.onclose = () => {
-    if (bug === 'slowReconnect') setInterval(() => socket.readyState === WebSocket.CLOSED && window.connect(), 900);
+    if (bug === 'slowReconnect') setInterval(() => socket.readyState === WebSocket.CLOSED && window.connect(), 2000);
+    else if (bug === 'givesUp') setTimeout(() => setTimeout(() => window.connect(), 100), 2000);
     else if (bug !== 'manualReconnect') setTimeout(() => window.connect(), 2000);
+    if (bug === 'givesUp') giveUp = setTimeout(() => delete window.items, 8000);
     if (bug === 'throwsOnClose') throw new TypeError(`socket ${Math.random()} closed`);
   };
 };

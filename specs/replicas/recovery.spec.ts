@@ -1,0 +1,77 @@
+// Correct apps that take their time, or a click, to get over a fault.
+import { expect } from 'playwright-faults';
+import { Recovery } from '../../src/wire/recovery.js';
+import { test } from '../support/list-app/index.js';
+import { add, fault, runSteps } from '../support/plans.js';
+
+test('a client that is slow to reconnect is waited for beyond the grace', async ({ browser, list }) => {
+  const options = { ...list.options({ bug: 'slowReconnect' }), graceMs: 100 };
+  expect((await runSteps(browser, options, [fault('offline', 1), add(1)])).check).toBe('pass');
+  const missedNothing = [fault('cut', 1, { pace: 'now' })];
+  expect((await runSteps(browser, options, missedNothing)).check, 'also once the checks have passed').toBe('pass');
+});
+
+test('a poll that failed is waited for, whatever else is answered meanwhile', () => {
+  const recovery = new Recovery();
+  recovery.readEnded('GET /once', true);
+  expect(recovery.mayYetReturn).toBe(false);
+  recovery.readEnded('GET /changes', false);
+  recovery.readEnded('GET /changes', true);
+  recovery.readEnded('GET /presence', false);
+  expect(recovery.mayYetReturn).toBe(true);
+  recovery.readEnded('GET /changes', false);
+  expect(recovery.mayYetReturn).toBe(false);
+});
+
+test('only the wait before reconnecting is skipped, and not the timer that gives up', async ({ browser, list }) => {
+  expect((await runSteps(browser, list.options({ bug: 'givesUp' }), [fault('cut', 1), add(1)])).check).toBe('pass');
+});
+
+for (const kind of ['offline', 'halfOpen']) {
+  test(`\`reconnect\` is called once ${kind} has healed`, async ({ browser, list }) => {
+    const reconnected: number[] = [];
+    const reconnect = (page: any, { client }: any) => (reconnected.push(client), page.evaluate('connect()'));
+    const options = { ...list.options({ bug: 'manualReconnect' }), graceMs: 3000, reconnect };
+    expect((await runSteps(browser, options, [fault(kind, 1), add(0)])).check).toBe('pass');
+    expect(reconnected).toEqual([1]);
+  });
+}
+
+test('`reconnect` is called again if its button was not there yet', async ({ browser, list }) => {
+  let calls = 0;
+  const reconnect = (page: any) => ++calls > 1 && page.evaluate('connect()');
+  const options = { ...list.options({ bug: 'manualReconnect' }), reconnect };
+  expect((await runSteps(browser, options, [fault('offline', 1), add(0)])).check).toBe('pass');
+});
+
+test('a client whose write is refused, and which takes its edit back, is waived', async ({ browser, list }) => {
+  expect(await runSteps(browser, list.options({ via: 'http', bug: 'full' }), [])).toMatchObject({
+    check: 'pass',
+    waived: 'Waived: clients that could not change their state at the end (2)',
+  });
+});
+
+test('the server restarts only once an opening page has its scripts', async ({ browser, list }) => {
+  const events: string[] = [];
+  const { open } = list.options();
+  const options = {
+    ...list.options(),
+    clients: 1,
+    open: async (page: any, who: any) => [await open(page, who), events.push('open')],
+    server: { restart: () => events.push('restart') },
+  };
+  await runSteps(browser, options, [fault('reload', 0, { pace: 'now' }), { kind: 'serverRestart' }]);
+  expect(events.slice(0, 3)).toEqual(['open', 'open', 'restart']);
+});
+
+test('a page that reloads itself may lose what it had not sent', async ({ browser, list }) => {
+  const actions = {
+    async add(page: any, { token, client }: any) {
+      await page.evaluate(`add('${token}')`);
+      if (client === 0 && token === 'kab000') await page.evaluate('void setTimeout(() => location.reload(), 50)');
+    },
+  };
+  const model = { initial: [], apply: (items: string[], { token }: any) => [...items, token] };
+  const options = { ...list.options({ via: 'http' }), actions, model };
+  expect((await runSteps(browser, options, [{ ...add(0), pace: 600 }])).check).toBe('pass');
+});
