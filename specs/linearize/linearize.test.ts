@@ -1,6 +1,7 @@
 import { expect, test } from '@playwright/test';
 import fc from 'fast-check';
 import { checkLinearizable, checkLinearizableAsync } from '../../src/linearize/index.js';
+import { parseTrace } from '../../src/format/trace-reader.js';
 import { WHY_SKIPPED, isAbsent, publishedHistories } from './published.js';
 
 const register = {
@@ -69,6 +70,20 @@ test('names the operation that cannot be placed, in words and in a trace', () =>
   expect(events).toMatchObject([{ order: 0 }, { order: 1 }, { lane: '2', unplaceable: true }, { type: 'violation' }]);
 });
 
+test('the trace of a history with infinite times opens', () => {
+  const { jsonl } = checkLinearizable(register, [
+    { input: 1, start: -Infinity, end: Infinity },
+    { input: 'read', output: 1, start: 1, end: 2 },
+    { input: 'read', output: 2, start: 3, end: Infinity },
+  ]);
+  expect(parseTrace(jsonl, 'history').events.map(({ t, end }) => [t, end])).toEqual([
+    [1, undefined],
+    [1, 2],
+    [3, undefined],
+    [3, undefined],
+  ]);
+});
+
 const concurrentAdds = (amount, key = 'a') => [
   ...Array.from({ length: amount }, (_, add) => ({ input: { key, add }, start: 0, end: 1 })),
   { input: { key }, start: 2, end: 3 },
@@ -83,8 +98,43 @@ const list = collector([], (items, item) => [...items, item]);
 test('compares states by value', () => {
   const set = collector(new Set(), (items, item) => new Set([...items, item]));
   const record = collector({}, (items, item) => ({ ...items, [`k${item}`]: new Map([[1n, item]]) }));
-  for (const model of [set, record]) {
+  const bytes = collector({}, (items, item) => ({ ...items, [item]: new Uint8Array(item % 2) }));
+  for (const model of [set, record, bytes]) {
     expect(checkLinearizable(model, concurrentAdds(10)).verdict).toBe('not-linearizable');
+  }
+});
+
+test('never takes two states for one because of what they hide', () => {
+  class Private {
+    #items;
+    constructor(items) {
+      this.#items = items;
+      this.size = items.length;
+    }
+    get items() {
+      return this.#items;
+    }
+  }
+  const key = Symbol('items');
+  const hiders = [
+    (items) => new Private(items),
+    (items) => Object.defineProperty({ size: items.length }, 'items', { value: items }),
+    (items) => ({ [key]: items }),
+    (items) => Object.assign([], { items }),
+    (items) => Object.assign(new Map(), { items }),
+  ];
+  const history = [
+    { input: 'a', start: 0, end: 5 },
+    { input: 'b', start: 0, end: 6 },
+    { input: 'first', output: 'b', start: 7, end: 8 },
+  ];
+  for (const hide of hiders) {
+    const step = (state, { input, output }) => {
+      const items = state.items ?? state[key];
+      if (input === 'first') return items[0] === output ? { state } : null;
+      return { state: hide([...items, input]) };
+    };
+    expect(checkLinearizable({ initial: hide([]), step }, history).verdict).toBe('linearizable');
   }
 });
 

@@ -35,20 +35,34 @@ function traceOf(history: History, indices: number[], order: number[], stuckAt: 
   const byStart = indices.toSorted((a, b) => history[a]!.start - history[b]!.start);
   const middle = byStart.indexOf(stuckAt);
   const places = new Map(order.map((index, place) => [index, place]));
+  // JSON has no Infinity, so such a time is drawn at the edge of the others.
+  const times = byStart
+    .flatMap((index) => [history[index]!.start, history[index]!.end ?? NaN])
+    .filter(Number.isFinite)
+    .sort((a, b) => a - b);
+  const drawn = (time: number): number => Math.min(Math.max(time, times[0] ?? 0), times.at(-1) ?? 0);
   // A history names no clients, so each operation takes the first lane that is free.
   const busyUntil: number[] = [];
   const events = byStart
     .slice(Math.max(0, middle - NEIGHBOURS_DRAWN), middle + NEIGHBOURS_DRAWN)
     .map((index): TraceEvent => {
-      const { start, end } = history[index]!;
+      const { start, end = Infinity } = history[index]!;
       const free = busyUntil.findIndex((time) => time < start);
       const lane = free < 0 ? busyUntil.length : free;
-      busyUntil[lane] = end ?? Infinity;
+      busyUntil[lane] = end;
       const text = `#${index} ${textOf(history[index]!)}`;
       const unplaceable = index === stuckAt || undefined;
-      return { t: start, type: 'operation', lane: String(lane + 1), text, end, order: places.get(index), unplaceable };
+      return {
+        t: drawn(start),
+        type: 'operation',
+        lane: String(lane + 1),
+        text,
+        end: end < Infinity ? drawn(end) : undefined,
+        order: places.get(index),
+        unplaceable,
+      };
     });
-  events.push({ t: history[stuckAt]!.end!, type: 'violation', check: 'linearizable', message });
+  events.push({ t: drawn(history[stuckAt]!.end!), type: 'violation', check: 'linearizable', message });
   const lanes = busyUntil.map((_, lane) => ({ id: String(lane + 1), label: `lane ${lane + 1}` }));
   return traceText(
     { kind: 'history', title: 'A history that is not linearizable', lanes },

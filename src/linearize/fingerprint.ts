@@ -1,24 +1,44 @@
 const identities = new WeakMap<object, number>();
+const symbols = new Map<symbol, number>();
 let nextIdentity = 0;
 
-/** A string that is the same for values that are equal, whatever the order of their keys, Maps and Sets. */
+const TypedArray: unknown = Object.getPrototypeOf(Uint8Array);
+
+/**
+ * A string that is the same for plain data that is equal, whatever the order of its keys, Maps and Sets. What may hide
+ * something, as any instance of a class may, only equals itself.
+ */
 export function fingerprint(value: unknown): string {
   if (typeof value === 'string') return `"${value.length}:${value}`;
   if (typeof value === 'bigint') return `${value}n`;
-  if (typeof value === 'function') return identityOf(value);
-  if (typeof value !== 'object' || value === null) return String(value);
-  if (Array.isArray(value)) return `[${value.map(fingerprint).join()}]`;
-  if (value instanceof Map || value instanceof Set) {
-    return `${value.constructor.name}(${Array.from<unknown>(value).map(fingerprint).sort().join()})`;
+  if (typeof value === 'function' || typeof value === 'symbol') return identityOf(value);
+  if (typeof value !== 'object' || value === null) return Object.is(value, -0) ? '-0' : String(value);
+
+  const prototype = Object.getPrototypeOf(value) as { constructor?: { name: string } } | null;
+  if (ArrayBuffer.isView(value)) {
+    const Class = prototype?.constructor?.name === 'Buffer' ? Uint8Array : value.constructor;
+    if (Object.getPrototypeOf(Class) === TypedArray) return `${Class.name}(${(value as Uint8Array).join()})`;
   }
-  if (value instanceof Date) return `Date(${value.getTime()})`;
+  const fields = Reflect.ownKeys(value).length;
+  if (Array.isArray(value) && prototype === Array.prototype && fields <= value.length + 1) {
+    return `[${Array.from(value, fingerprint).join()}]`;
+  }
+  if (prototype === Date.prototype && fields === 0) return `Date(${(value as Date).getTime()})`;
+  if ((prototype === Map.prototype || prototype === Set.prototype) && fields === 0) {
+    return `${value.constructor.name}(${inAnyOrder(value as Iterable<unknown>)})`;
+  }
   const entries = Object.entries(value);
-  // An instance that shows no field may hide some, so it only equals itself.
-  if (entries.length === 0 && value.constructor && value.constructor !== Object) return identityOf(value);
-  return `{${entries.map(fingerprint).sort().join()}}`;
+  const isPlain = (prototype === null || prototype === Object.prototype) && fields === entries.length;
+  // What an instance does show still tells whether it was changed in place.
+  return `${isPlain ? '' : identityOf(value)}{${inAnyOrder(entries)}}`;
 }
 
-function identityOf(value: object): string {
-  if (!identities.has(value)) identities.set(value, nextIdentity++);
-  return `#${identities.get(value)}`;
+function inAnyOrder(items: Iterable<unknown>): string {
+  return Array.from(items, fingerprint).sort().join();
+}
+
+function identityOf(value: object | symbol): string {
+  const known = (typeof value === 'symbol' ? symbols : identities) as Map<unknown, number>;
+  if (!known.has(value)) known.set(value, nextIdentity++);
+  return `#${known.get(value)}`;
 }
