@@ -5,8 +5,10 @@ import fc from 'fast-check';
 import { marked } from 'marked';
 import { writeSummary } from '../../reporters/summary.js';
 import type { Finding } from '../../src/format/finding.js';
+import { writeFinding } from '../../dist/src/viewer/artifacts.js';
 import { counterexampleMarkdown } from '../../src/viewer/markdown.js';
 import { HOSTILE } from './hostile.js';
+import { traceOf } from './traces.js';
 
 const PIECES = [
   HOSTILE,
@@ -89,3 +91,18 @@ for (const [name, markdownFullOf] of Object.entries({
     expect(rendered(markdownFullOf('*a* | <b>'))).toMatch(/<h[12]>\*a\* \| &lt;b&gt; /);
   });
 }
+
+test("credentials in URLs stay only in what a replay needs: the plan and the test's name", async () => {
+  const url = 'https://user:SECRET@app.test/x?page=2&token=SECRET';
+  const finding = { ...findingFullOf(url), file: 'counterexample.json', trace: traceOf([]) };
+  finding.counterexample.failure.check = 'converges';
+  finding.counterexample.plan = { steps: [url] };
+  const [json, ...others] = (await writeFinding(finding, test.info().outputDir)).map(({ path }) =>
+    readFileSync(path, 'utf8'),
+  );
+  expect(JSON.parse(json)).toEqual({
+    ...finding.counterexample,
+    failure: { check: 'converges', message: 'https://app.test/x?page=2&token=REDACTED' },
+  });
+  expect([...others, summaryFullOf(url)].map((text) => text.includes('SECRET'))).toEqual(Array(5).fill(false));
+});

@@ -36,6 +36,16 @@ test('a trace cut off anywhere after its header keeps its whole lines, and warns
   }
 });
 
+test('a last line that is cut off is a warning even if a newline was added', () => {
+  const line = JSON.stringify({ t: 0, type: 'state', lane: 'a', value: { inner: { text: '"}}}\\' }, more: [{}] } });
+  for (let length = 1; length < line.length; length++) {
+    expect(read(`${HEADER}${line.slice(0, length)}\n`).warnings).toEqual([
+      expect.stringContaining('line 2, is cut off'),
+    ]);
+  }
+  expect(read(`${HEADER}${line}\n`).events).toHaveLength(1);
+});
+
 for (const [what, text, message] of [
   ['nothing', ' \n', 'run.jsonl is empty'],
   [

@@ -28,7 +28,9 @@ test('view warns of a trace that is cut off inside a character', async ({ projec
 
 test('view names what is wrong, and writes nothing', async ({ project }) => {
   project.write({ 'alone.json': COUNTEREXAMPLE, 'good.jsonl': lostEdit(), 'bad.jsonl': `${traceOf([])}oops\n` });
+  project.write({ 'new/newer.json': COUNTEREXAMPLE.replace('1', '9'), 'new/trace.jsonl': lostEdit() });
   const cases = [
+    ['new/newer.json', 'a.html', 'new/newer.json is a version 9 counterexample'],
     ['missing.jsonl', 'a.html', 'Cannot read missing.jsonl'],
     ['alone.json', 'a.html', 'alone.json is a counterexample with no trace.jsonl beside it'],
     ['bad.jsonl', 'a.html', 'bad.jsonl, line 2, is not valid JSON'],

@@ -4,6 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import type { Counterexample } from '../format/counterexample.js';
 import { SetupError } from '../format/errors.js';
 import { readText, writeWhole } from '../format/files.js';
+import { checkFormat } from '../format/json.js';
 import { redactText } from '../format/redact-text.js';
 import { MAX_TRACE_BYTES, parseTrace } from '../format/trace-reader.js';
 import { shellWord } from '../format/words.js';
@@ -21,7 +22,7 @@ export async function view(file: string, { out }: { out?: string }): Promise<voi
     throw new SetupError('--out needs the name of a file other than the one to view, such as timeline.html.');
   }
   const page = out ?? join(mkdtempSync(join(tmpdir(), 'playwright-faults-')), 'timeline.html');
-  writeWhole(page, timelineHtml(redactText(text), basename(path), title));
+  writeWhole(page, timelineHtml(redactText(text), basename(path), title && redactText(title)));
   if (out === undefined) await openTimeline(page);
   else console.log(`Wrote ${out}`);
 }
@@ -36,6 +37,7 @@ function traceFor(file: string): { path: string; text: string; title?: string } 
   const given = read(file);
   const counterexample = asCounterexample(given.text);
   if (!counterexample) return given;
+  checkFormat(counterexample, 'counterexample', 1, file);
   const beside = join(dirname(file), TRACE_NAME);
   if (existsSync(beside)) return { ...read(beside), title: counterexample.test?.titlePath?.join?.(' › ') };
   throw new SetupError(

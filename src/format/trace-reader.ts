@@ -27,14 +27,13 @@ export function parseTrace(text: string, name: string): Trace {
   if (headerIndex < 0) throw new SetupError(`${name} is empty.`);
   const dialect = dialectOf(lines[headerIndex]!.trim(), `${name}, line ${headerIndex + 1},`);
   const lanes = new Set(dialect.header.lanes.map(({ id }) => id));
-  const endsWhole = /\},?\s*\n$/.test(text.slice(-100));
   const trace: Trace = { header: dialect.header, events: [], warnings: [] };
 
   for (let index = headerIndex + 1; index < lines.length; index++) {
     const line = lines[index]!;
     if (line.trim() === '') continue;
     const where = `${name}, line ${index + 1},`;
-    if (index === lines.length - 1 && !endsWhole && isTorn(line)) {
+    if (index === lines.length - 1 && isTorn(line)) {
       trace.warnings.push(`${where} is cut off. The timeline ends with the line before it.`);
       break;
     }
@@ -75,13 +74,19 @@ function dialectOf(line: string, where: string): Dialect {
   };
 }
 
+/** Whether the line opens an object and never closes it. One that does close it is whole, or wrong. */
 function isTorn(line: string): boolean {
-  try {
-    JSON.parse(line);
-    return false;
-  } catch {
-    return line.trimStart().startsWith('{');
+  if (!line.trimStart().startsWith('{')) return false;
+  let depth = 0;
+  let isInString = false;
+  for (let index = 0; index < line.length; index++) {
+    const character = line[index];
+    if (character === '"') isInString = !isInString;
+    else if (isInString) index += Number(character === '\\');
+    else if (character === '{') depth++;
+    else if (character === '}' && --depth === 0) return false;
   }
+  return true;
 }
 
 /** Undefined for an event of an unknown type. */

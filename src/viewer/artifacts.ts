@@ -13,12 +13,13 @@ export interface Artifact {
 
 /** Writes all that a failed campaign attaches, but for Playwright's own trace. */
 export async function writeFinding(finding: Finding, folder: string): Promise<Artifact[]> {
+  const { counterexample } = finding;
+  // The plan and the test's title stay as they are, since a replay needs them.
+  const failure = { ...counterexample.failure, message: redactText(counterexample.failure.message) };
   return [
-    writeArtifact(folder, 'counterexample.json', 'application/json', prettyJson(finding.counterexample)),
+    writeArtifact(folder, 'counterexample.json', 'application/json', prettyJson({ ...counterexample, failure })),
     writeArtifact(folder, 'counterexample.md', 'text/markdown', counterexampleMarkdown(finding)),
-    ...(finding.trace
-      ? await writeTrace(finding.trace, folder, finding.counterexample.test.titlePath.join(' › '))
-      : []),
+    ...(finding.trace ? await writeTrace(finding.trace, folder, counterexample.test.titlePath.join(' › ')) : []),
   ];
 }
 
@@ -27,7 +28,7 @@ export async function writeTrace(trace: string, folder: string, title?: string):
   const text = redactText(trace);
   const written = writeArtifact(folder, 'trace.jsonl', 'application/jsonl', text);
   try {
-    const { svg, html } = (await import('./pictures.js')).picturesOf(text, written.name, title);
+    const { svg, html } = (await import('./pictures.js')).picturesOf(text, written.name, title && redactText(title));
     return [
       writeArtifact(folder, 'timeline.svg', 'image/svg+xml', svg),
       writeArtifact(folder, 'timeline.html', 'text/html', html),

@@ -1,19 +1,20 @@
 import type { Finding } from '../format/finding.js';
+import { redactText } from '../format/redact-text.js';
 import { facts, numbered, replayCommand } from './message.js';
 
-/** Text on one line, with nothing that Markdown or HTML would act on. */
+/** Text on one line, with nothing that Markdown or HTML would act on, and no credential. */
 export function markdownText(text: string): string {
-  return text
+  return redactText(text)
     .trim()
     .replace(/\s*[\r\n]\s*/g, ' ')
     .replace(/[\\`*_[\]<>|~#&!$@]|:(?=\/\/)|(?<=www)\.|^[-+=]|(?<=^\d+)[.)]/g, '\\$&');
 }
 
-/** A code block whose fence is longer than any in its text. */
+/** A code block whose fence is longer than any in its text. It has no credential either. */
 export function fenced(text: string, language = 'text'): string {
   const longest = (text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length), 2);
   const fence = '`'.repeat(longest + 1);
-  return `${fence}${language}\n${text}\n${fence}`;
+  return `${fence}${language}\n${redactText(text)}\n${fence}`;
 }
 
 /** The content of counterexample.md. */
