@@ -147,6 +147,46 @@ test('a crash between two sends keeps the first send, and the disk as it was the
   expect(nodes[0].state).toEqual({ disk: 'before' });
 });
 
+test('what a handler makes of its own crash is no failure, but an error in a constructor is', () => {
+  const wrapping = (ctx) => {
+    try {
+      ctx.broadcast({ type: 'news' });
+    } catch (cause) {
+      throw new Error('send failed', { cause });
+    }
+    return {};
+  };
+  const options = {
+    nodes: 3,
+    requests: [{ node: 1, at: 5 }],
+    faults: { crashes: [{ node: 1, at: 0, afterSends: 1, restartAt: 50 }] },
+  };
+  for (const handler of ['init', 'onRequest']) {
+    const { violation, jsonl } = run({ onRequest() {}, [handler]: wrapping }, options);
+    expect([violation, eventsOf(jsonl, 'fault').length]).toEqual([null, 1]);
+  }
+  class Broken {
+    field = JSON.parse('');
+  }
+  expect(run({}, { process: Broken }).violation.detail).toContain('threw in its constructor');
+});
+
+test('after a crash in the first init, the next start is a first start', () => {
+  const restarts = [];
+  const init = (ctx) => {
+    ctx.broadcast({ type: 'hello' });
+    return { log: [] };
+  };
+  const onRestart = (ctx, persisted) => restarts.push([ctx.now(), persisted]);
+  const crashes = [
+    { node: 1, at: 0, afterSends: 1, restartAt: 10 },
+    { node: 1, at: 20, restartAt: 30 },
+    { node: 1, at: 30, afterSends: 1, restartAt: 40 },
+  ];
+  run({ persistent: ['log'], init, onRestart }, { nodes: 3, faults: { crashes } });
+  expect(restarts).toEqual([[40, { log: [] }]]);
+});
+
 test('ctx.crash() ends the handler, and the node stays down', () => {
   const onTimer = (ctx) => {
     if (ctx.me === 1) ctx.crash();
@@ -240,6 +280,30 @@ test('an eventually counts only after the last fault, and gets its grace even pa
   );
   expect(failureOf(({ time }) => time >= 1800)).toBeUndefined();
   expect(failureOf(({ time }) => time >= 1000, 50)).toContain('within 50 ms');
+});
+
+test('with no time to go by, the grace of an eventually is counted in events from the last fault', () => {
+  const faults = { freezes: [{ node: 1, start: 50, end: 5000 }] };
+  const resultOf = (holds) => run(chatter, { until: { steps: 10 }, faults, eventually: { holds }, trace: false });
+  expect(resultOf(({ time }) => time > 100_000).violation).toBeNull();
+  const { violation, steps } = resultOf(() => false);
+  expect(violation.detail).toBe('"holds" did not come true within 100000 events of the last step, at 5000 ms.');
+  expect(steps).toBeLessThan(101_000);
+});
+
+test('time does not stand still for a long backlog, or for the answers to it', () => {
+  const flooder = {
+    init(ctx) {
+      for (let sent = 0; ctx.me === 2 && sent < 110_000; sent++) ctx.send(1, { type: 'ask' });
+      return {};
+    },
+    onMessage: (ctx, from) => ctx.me === 1 && ctx.send(from, { type: 'answer' }),
+  };
+  for (const ms of [0, 10]) {
+    const faults = { freezes: [{ node: 1, start: 0, end: 500 }] };
+    const result = run(flooder, { faults, network: { latency: [ms, ms] }, trace: false });
+    expect(result).toMatchObject({ violation: null, time: 500 + ms, steps: 220_002 });
+  }
 });
 
 test('a run that never ends hits a stated limit', () => {

@@ -54,7 +54,7 @@ export const MUTANTS: Mutant[] = [
     { ...LIVENESS, ...DEEP },
   ),
   raft('countsStaleVote', [[' && term === ctx.state.currentTerm && voteGranted', ' && voteGranted']]),
-  raft('countsStaleAck', [["state.role !== 'leader' || term !== state.currentTerm", "state.role !== 'leader'"]], DEEP),
+  raft('countsStaleAck', [["state.role !== 'leader' || term !== state.currentTerm", "state.role !== 'leader'"]]),
   raft('matchesOwnLog', [['Math.max(state.matchIndex[from], index)', 'state.log.length']]),
   raft('overwritesOwnLog', [
     [

@@ -1,4 +1,5 @@
 import { expect, test } from '@playwright/test';
+import fc from 'fast-check';
 import { Raft, paxosInvariants, raftInvariants } from 'playwright-faults/protocols';
 import { simulate } from 'playwright-faults/sim';
 import { MUTANTS, systemOf } from './mutants.js';
@@ -20,6 +21,25 @@ for (const mutant of MUTANTS.filter(({ isDeep }) => !isDeep)) {
     expect(found?.failure.check).toMatch(mutant.breaks === 'safety' ? /^invariant:/ : /^eventually:/);
   });
 }
+
+test('the protocols take any value that can travel', async () => {
+  const value = fc.oneof(
+    fc.uint8Array({ maxLength: 1 }),
+    fc.anything({
+      maxDepth: 2,
+      withBigInt: true,
+      withDate: true,
+      withMap: true,
+      withSet: true,
+      withNullPrototype: true,
+    }),
+  );
+  for (const [name, system] of Object.entries(SYSTEMS)) {
+    const write = fc.record({ type: fc.constant('write'), value });
+    const requests = name === 'abd' ? fc.oneof(fc.constant({ type: 'read' }), write) : value;
+    expect((await campaign({ ...system, requests }, { runs: 60 })).found?.failure).toBeUndefined();
+  }
+});
 
 test('one list of invariants serves many runs', async () => {
   expect((await campaign({ ...SYSTEMS.raft, invariants: raftInvariants() }, { runs: 30 })).found).toBeUndefined();
@@ -58,7 +78,7 @@ test('a change in the middle of a long Raft log is noticed', () => {
   expect(simulate({ ...options, process: Tampering }).violation?.time).toBeGreaterThanOrEqual(1000);
 });
 
-test('countsStaleAck, which the search does not reach, breaks Raft in a scripted run', () => {
+test('countsStaleAck breaks Raft in a scripted run', () => {
   const cut = (group, start, end) => ({ groups: [group], start, end });
   const requests = [
     [1, 410],

@@ -56,6 +56,42 @@ test('finds freezes by default, clock skew only when asked, and keeps to maxMs',
   expect(brief.counterexample).toBeNull();
 });
 
+/** Checks that no node of a plan is under one kind of fault for longer than `maxMs` on end. */
+function expectWithin(maxMs, steps) {
+  const nodesOf = (step) => (step.kind === 'partition' ? (step.groups ?? [step.from, step.to]).flat() : [step.node]);
+  for (const [index, step] of steps.entries()) {
+    const meets = (other) =>
+      other.at <= step.until && step.at <= other.until && nodesOf(other).some((id) => nodesOf(step).includes(id));
+    expect([step.until <= step.at + maxMs, steps.slice(0, index).filter(meets)]).toEqual([true, []]);
+  }
+}
+
+for (const kind of ['freeze', 'crash', 'partition', 'clockSkew']) {
+  test(`with maxMs, one ${kind} never adds to another on a node`, async () => {
+    const system = { ...base, network: { latency: [0.5, 9.5] }, faults: [kind] };
+    const arena = { ...(await arenaOf(system)), faults: { [kind]: { maxMs: 50 } } };
+    let most = 0;
+    for (let seed = 0; seed < 100; seed++) {
+      const adversary = new StrategicAdversary(await strategyFor(await Dice.from(seed), arena), arena);
+      const { fired } = new Simulation(scenarioOf(system, seed), adversary).run().script;
+      expectWithin(50, fired);
+      most = Math.max(most, fired.length);
+    }
+    expect(most).toBeGreaterThan(5);
+  });
+}
+
+test('the shrinker keeps to maxMs too', async ({ sim }) => {
+  const others = { drop: false, duplicate: false, latency: false, partition: false, crash: false };
+  const { counterexample } = await sim.search({
+    ...base,
+    faults: { ...others, freeze: { maxMs: 60 } },
+    invariants: { keepsUp: ({ time, nodes }) => time < 50 * nodes[0].state.sent + 150 },
+  });
+  expect(counterexample.plan.steps.length).toBeGreaterThan(1);
+  expectWithin(60, counterexample.plan.steps);
+});
+
 test('finds a bug that needs a crash between two sends', async ({ sim }) => {
   const onRequest = (ctx) => {
     ctx.state.got.push('half');
@@ -110,6 +146,38 @@ test('a campaign that is bounded by steps alone still places its faults', async 
   expect(counterexample.plan.steps).toHaveLength(1);
 });
 
+test('an eventually has the same grace in a campaign as in a scripted run', async () => {
+  const eventually = { late: ({ time }) => time >= 800 };
+  for (const until of [{ simTime: 10_000, steps: 10 }, { steps: 10 }]) {
+    const system = { ...base, until, faults: ['drop'], eventually };
+    expect((await campaign(system, { runs: 20 })).found).toBeUndefined();
+  }
+  const { found, driver } = await campaign({ ...base, eventually, graceMs: 300 }, { runs: 1 });
+  expect(driver.script(found.plan)).toContain('  graceMs: 300,\n');
+});
+
+test('a run that only fails while it waits for a fault that is yet to come is not called nondeterministic', async () => {
+  const system = {
+    ...base,
+    until: { steps: 60 },
+    eventually: { atOnce: () => true },
+    invariants: { short: ({ step }) => step <= 60 },
+  };
+  expect((await campaign(system, { runs: 300, ignore: () => true })).totals.runs).toBe(300);
+});
+
+test('a failure with no fault hints at invariants that remember other runs', async () => {
+  const makeInvariants = () => {
+    let first;
+    return { sameDraw: ({ nodes }) => (first ??= nodes[0].state.draw) === nodes[0].state.draw };
+  };
+  const system = { ...base, faults: ['drop'], process: processWith({ init: (ctx) => ({ draw: ctx.random() }) }) };
+  const { shrink } = await campaign({ ...system, invariants: makeInvariants() }, { runs: 5 });
+  expect((await shrink()).hint).toContain('invariants: () =>');
+  expect((await campaign({ ...system, invariants: makeInvariants }, { runs: 5 })).found).toBeUndefined();
+  expect((await (await campaign({ ...base, invariants: { inOrder } }, { runs: 300 })).shrink()).hint).toBeUndefined();
+});
+
 test('a campaign fails if it never reaches a sometimes, or if nothing happens', async ({ sim }) => {
   const sometimes = { ticks: ({ time }) => time > 0, flies: () => false };
   await expect(sim.fuzz({ ...base, runs: 5, sometimes })).rejects.toThrow('"sometimes" condition "flies"');
@@ -134,6 +202,16 @@ test('mistakes in the options are named', async ({ sim }) => {
   await expect(sim.fuzz({ ...base, faults: ['partiton'] })).rejects.toThrow('Did you mean "partition"?');
   await expect(sim.fuzz({ ...base, network: { dropRate: 0.1 } })).rejects.toThrow('has no option "dropRate"');
   await expect(sim.fuzz({ ...base, requests: fc.nat() })).rejects.toThrow('no node has an onRequest');
+  const requests = fc.nat().map((n) => ({
+    commands: [
+      new (class Add {
+        n = n;
+      })(),
+    ],
+  }));
+  await expect(sim.fuzz({ ...base, process: processWith({ onRequest() {} }), requests })).rejects.toThrow(
+    'request.commands[0] is an instance of Add',
+  );
 });
 
 test('a stored plan is checked against its schema and the number of nodes', async () => {
@@ -162,6 +240,33 @@ for (const [name, system] of Object.entries(SYSTEMS)) {
     }
   });
 }
+
+test('old messages that a chase delivers again are ordinary steps, within maxMs and maxSteps', async () => {
+  for (const latency of [
+    [1, 10],
+    [0.5, 9.5],
+  ]) {
+    const { sometimes: _, requests: __, ...plain } = { ...SYSTEMS.raft, network: { latency } };
+    const arena = await arenaOf({ ...SYSTEMS.raft, network: { latency }, faults: { duplicate: { maxMs: 600 } } });
+    const chase = { targets: ['role=leader'], echoRate: 1, aimRate: 1, fieldShare: 0, maxInForce: 1, messageRates: {} };
+    const echoes = [];
+    for (let seed = 0; seed < 20; seed++) {
+      const drawn = await strategyFor(await Dice.from(seed), arena, 24);
+      const strategy = { ...drawn, ...chase, kinds: ['partition'], from: 0, to: 2400, typicalMs: 2400 };
+      const sim = new Simulation(
+        { ...scenarioOf(plain, seed), trace: true },
+        new StrategicAdversary(strategy, arena),
+      ).run();
+      const steps = sim.script.fired;
+      const [ours, theirs] = [sim.tracer.text(), simulate({ ...plain, seed, steps }).jsonl];
+      expect(ours.slice(ours.indexOf('\n')) === theirs.slice(theirs.indexOf('\n')), `seed ${seed}`).toBe(true);
+      expect(steps.length).toBeLessThanOrEqual(24);
+      echoes.push(...steps.filter(({ kind }) => kind === 'duplicate'));
+    }
+    expect(echoes.length).toBeGreaterThan(5);
+    expect(Math.max(...echoes.map(({ byMs }) => byMs))).toBeLessThanOrEqual(600);
+  }
+});
 
 test('sim.run attaches the trace, and fails on a violation with its story', async ({ sim }, testInfo) => {
   const { runs: _, ...options } = { ...base, invariants: { inOrder } };

@@ -1,5 +1,8 @@
+import { Bounds } from './bounds.js';
 import { ChangeWatcher } from './changes.js';
+import { Echoes } from './echoes.js';
 import type { Host } from './engine/host.js';
+import type { Sent } from './engine/network.js';
 import { fraction, mix } from './engine/random.js';
 import type { SendStep } from './engine/script.js';
 import type { Adversary, Simulation } from './engine/simulation.js';
@@ -8,12 +11,16 @@ import { type Arena, LASTING_KINDS, type Strategy, anyMagnitude, lastFaultAt } f
 
 /** Plays a strategy in one run. All that it does becomes a step, so the steps alone give the same run again. */
 export class StrategicAdversary implements Adversary {
+  onSent?: (sent: Sent) => void;
   private sim!: Simulation;
+  private readonly bounds: Bounds;
+  private readonly echoes: Echoes | undefined;
   private watchers: ChangeWatcher[] = [];
   private readonly lastingKinds: LastingStep['kind'][];
   private readonly requests: Strategy['requests'];
   private readonly nameDraws = new Map<string | number, number>();
   private draws = 0;
+  private lastCutOff = 0;
   private stepsLeft: number;
 
   constructor(
@@ -23,10 +30,16 @@ export class StrategicAdversary implements Adversary {
     this.lastingKinds = LASTING_KINDS.filter((kind) => strategy.kinds.includes(kind));
     this.requests = [...strategy.requests];
     this.stepsLeft = strategy.maxSteps - this.requests.length;
+    this.bounds = new Bounds(arena.faults);
+    if (strategy.echoRate > 0) {
+      const echoes = (this.echoes = new Echoes(strategy.targets));
+      this.onSent = (sent) => echoes.keep(sent);
+    }
   }
 
   begin(sim: Simulation): void {
     this.sim = sim;
+    for (const step of sim.scenario.steps) this.bounds.admits(step);
     const { from, to, blindFaults, aimedRequests } = this.strategy;
     this.watchers = sim.hosts.map(() => new ChangeWatcher());
     for (let at = from; this.requests.length > aimedRequests;) {
@@ -44,16 +57,17 @@ export class StrategicAdversary implements Adversary {
     if (aimRate === 0 || time >= to) return;
     const changes = this.watchers[id - 1]!.changesIn(view.state);
     if (!changes || time < from) return;
+    if (this.echoes) for (const sent of this.echoes.after(id, changes)) this.echo(sent);
     const counts = (change: string): boolean => targets.includes(change) || this.drawFor(change) < fieldShare;
     if (!changes.some(counts) || !this.chance(aimRate)) return;
 
-    // At once, while its messages are still in flight; or a few round trips later.
-    const isAtOnce = this.chance(0.6);
+    // At once, or a few round trips later.
+    const isAtOnce = this.chance(this.strategy.atOnceShare);
     const soon = Math.floor(time) + 1;
     const at = soon + (isAtOnce ? 0 : this.int(0, 6 * this.arena.maxLatencyMs));
-    const asks = this.requests.length > 0 && this.arena.servers.includes(id) && this.chance(isAtOnce ? 0.8 : 0.4);
-    for (let burst = asks ? this.pick([1, 1, 2, 3]) : 0; burst > 0 && this.requests.length > 0; burst--)
-      this.request(id, soon);
+    const burst = this.burstFor(id, isAtOnce);
+    for (let made = 0; made < burst; made++) this.request(id, soon);
+    const asks = burst > 0;
     if (this.stepsLeft <= 0 || (asks && targets.length === 0 && this.chance(0.5))) return;
     if (maxInForce < Infinity) script.healEarly(maxInForce - 1, at);
     this.strike(id, at, asks && isAtOnce);
@@ -68,14 +82,34 @@ export class StrategicAdversary implements Adversary {
     const { id: from, sendsInHandler: afterSends } = sender;
     let step: SendStep | undefined;
     if (afterSends > 0 && this.chance(crash)) {
-      step = { kind: 'crash', at, until: this.endOf('crash', Math.ceil(at)), node: from, afterSends };
-      this.greet(from, step.until!);
+      const until = Math.min(this.endOf('crash', Math.ceil(at)), Math.floor(at + this.arena.faults.crash!.maxMs));
+      step = { kind: 'crash', at, until, node: from, afterSends };
+      if (!this.bounds.admits(step)) return undefined;
+      this.greet(from, until);
     } else if (!isExposed || this.drawFor(from * this.watchers.length + to) >= strategy.linkShare) return undefined;
     else if (this.chance(drop)) step = { kind: 'drop', at, from, to, type };
     else if (this.chance(latency)) step = { kind: 'latency', at, from, to, type, byMs: this.duration('latency') };
     else if (this.chance(duplicate)) step = { kind: 'duplicate', at, from, to, type, byMs: this.duration('duplicate') };
     if (step) this.stepsLeft--;
     return step;
+  }
+
+  /** Delivers a message again within the next millisecond, if it has arrived once. */
+  private echo(sent: Sent): void {
+    const byMs = Math.floor(this.sim.time - sent.delivery.time) + 1;
+    const isInReach =
+      byMs >= 1 && byMs <= this.arena.faults.duplicate!.maxMs && sent.delivery.time + byMs > this.sim.time;
+    if (!isInReach || this.stepsLeft <= 0 || !this.chance(this.strategy.echoRate)) return;
+    this.stepsLeft--;
+    this.sim.network.duplicate(sent, byMs);
+  }
+
+  /** How many requests go to a node that has just changed. */
+  private burstFor(node: number, isAtOnce: boolean): number {
+    const left = this.requests.length;
+    if (left === 0 || !this.arena.servers.includes(node)) return 0;
+    if (this.strategy.burstShare > 0) return Math.ceil(left * this.strategy.burstShare);
+    return this.chance(isAtOnce ? 0.8 : 0.4) ? Math.min(left, this.pick([1, 1, 2, 3])) : 0;
   }
 
   private request(node: number, at: number): void {
@@ -92,14 +126,19 @@ export class StrategicAdversary implements Adversary {
     if (this.lastingKinds.length === 0 || this.stepsLeft <= 0) return;
     const kind = this.pick(this.lastingKinds);
     if (kind === 'partition' && this.sim.hosts.length === 1) return;
+    const step = this.faultOn(node, kind, at, isBusy);
+    if (!this.bounds.admits(step)) return;
     this.stepsLeft--;
+    if (kind === 'crash') this.greet(node, step.until!);
+    this.sim.script.add(step);
+  }
+
+  private faultOn(node: number, kind: LastingStep['kind'], at: number, isBusy: boolean): LastingStep {
     const span = { at, until: this.endOf(kind, at) };
-    if (kind === 'partition') return this.sim.script.add({ kind, ...span, ...this.sidesAround(node) });
-    if (kind === 'crash') this.greet(node, span.until);
-    if (kind === 'crash' && isBusy && this.chance(0.7))
-      return this.sim.script.add({ kind, ...span, node, afterSends: 1 });
-    if (kind !== 'clockSkew') return this.sim.script.add({ kind, ...span, node });
-    this.sim.script.add({ kind, ...span, node, byMs: this.duration(kind) * this.pick([1, -1]) });
+    if (kind === 'partition') return { kind, ...span, ...this.sidesAround(node) };
+    if (kind === 'clockSkew') return { kind, ...span, node, byMs: this.duration(kind) * this.pick([1, -1]) };
+    if (kind === 'crash' && isBusy && this.chance(0.7)) return { kind, ...span, node, afterSends: 1 };
+    return { kind, ...span, node };
   }
 
   /** Cuts a node off: alone or in company, both ways or one, from all others or from some. */
@@ -112,7 +151,14 @@ export class StrategicAdversary implements Adversary {
       rest.length < 2 || this.chance(this.strategy.loneShare)
         ? 0
         : this.int(1, Math.max(1, Math.floor(rest.length / 2) - 1));
-    const side = [node, ...Array.from({ length: company }, takeOne)].sort((a, b) => a - b);
+    const rival = rest.indexOf(this.lastCutOff);
+    this.lastCutOff = node;
+    const side = [
+      node,
+      ...(company > 0 && rival >= 0 && this.chance(this.strategy.rivalShare) ? rest.splice(rival, 1) : []),
+    ];
+    while (side.length <= company) side.push(takeOne());
+    side.sort((a, b) => a - b);
     const form = this.random();
     if (form >= this.strategy.oneWayShare) return { groups: [side, rest] };
     if (rest.length > 1 && this.random() < 0.3) takeOne();

@@ -5,6 +5,7 @@ import { draw } from '../search/drawn.js';
 import { type FaultChoice, aFaultChoice, chosenFaults } from '../search/fault-choice.js';
 import { CAMPAIGN_RULES, type Campaign } from '../search/settings.js';
 import { ChangeCounter } from './changes.js';
+import { copyOf } from './engine/copy.js';
 import { Simulation } from './engine/simulation.js';
 import type { Step } from './engine/steps.js';
 import type { Conditions } from './engine/types.js';
@@ -40,7 +41,8 @@ const REQUESTS_IN_PROBE = 4;
 /** Checks the options, and learns from a run without faults how long the system works and what changes in it. */
 export async function arenaOf(options: SimOptions<unknown>): Promise<Arena> {
   checkOptions(options, 'sim');
-  const { requests } = options;
+  // The codec would flatten an instance of a class, which `copyOf` refuses by its path.
+  const requests = options.requests?.map((request) => copyOf(request, 'request'));
   const servers = requests
     ? processesOf(options).flatMap((Class, index) => ('onRequest' in new Class() ? [index + 1] : []))
     : [];

@@ -3,11 +3,12 @@ import { Dice, seedFor } from '../search/dice.js';
 import type { Coverage, Driver, Failed, Outcome, Pass, RunOptions, Shrinking } from '../search/driver.js';
 import { StrategicAdversary } from './adversary.js';
 import { type SimOptions, arenaOf, calmRequests } from './arena.js';
+import { Bounds } from './bounds.js';
 import { SimCoverage } from './coverage.js';
 import { assertSameTrace, notDeterministic } from './determinism.js';
 import { type Scenario, Simulation } from './engine/simulation.js';
 import type { Step } from './engine/steps.js';
-import { detailOf, failureOf, hintOf, signatureOf } from './failure.js';
+import { detailOf, failureOf, hintOf, sharedHistoryHintOf, signatureOf } from './failure.js';
 import { scenarioOf } from './options.js';
 import { simplifyingPasses, weigh } from './passes.js';
 import { type SimPlan, checkedPlan, storyOf } from './plan.js';
@@ -39,7 +40,7 @@ export class SimDriver implements Driver<Played> {
     private readonly options: SimOptions<unknown>,
     private readonly arena: Arena,
   ) {
-    this.passes = [...simplifyingPasses(options.requests), (shrinking) => this.searchAfresh(shrinking)];
+    this.passes = [...simplifyingPasses(arena.requests), (shrinking) => this.searchAfresh(shrinking)];
     const kinds = [...(options.requests ? ['request'] : []), ...Object.keys(this.arena.faults)];
     this.covered = new SimCoverage(kinds, Object.keys(options.sometimes ?? {}));
   }
@@ -56,16 +57,22 @@ export class SimDriver implements Driver<Played> {
   }
 
   run(plan: Played, { purpose }: RunOptions): Outcome<Played> {
+    if (purpose === 'shrink') {
+      const bounds = new Bounds(this.arena.faults);
+      if (!plan.steps.every((step) => bounds.admits(step)))
+        return { verdict: 'inconclusive', reason: 'its faults go past maxMs', steps: 0, actions: 0 };
+    }
     const isSearch = purpose === 'search';
     const sim = this.play(plan, isSearch ? { sometimes: this.options.sometimes } : { trace: purpose === 'confirm' });
+    const passed = { verdict: 'pass', steps: sim.world.step, actions: 0 } as const;
     if (isSearch) {
       this.covered.add(sim);
       const nth = ++this.searched;
       const isPowerOfTwo = (nth & (nth - 1)) === 0;
       if (isPowerOfTwo || nth % RERUN_EVERY === 0) this.checkDeterminism(plan);
-      if (sim.failure) this.checkRepeats(plan, sim);
+      if (sim.failure && !this.repeats(plan, sim)) return passed;
     }
-    return sim.failure ? this.failedOf(sim) : { verdict: 'pass', steps: sim.world.step, actions: 0 };
+    return sim.failure ? this.failedOf(sim) : passed;
   }
 
   revive(plan: Plan, file: string): Played {
@@ -85,10 +92,12 @@ export class SimDriver implements Driver<Played> {
       (step) =>
         `    ${JSON.stringify(step.kind === 'request' ? { ...step, request: { value: step.request.value } } : step)},`,
     );
+    const { graceMs } = this.options;
     const system = '// The nodes, process, until, network, invariants and eventually of the campaign.';
     return [
       'await sim.run({',
       `  ...system, ${system}`,
+      ...(graceMs === undefined ? [] : [`  graceMs: ${graceMs},`]),
       `  seed: ${seed},`,
       '  steps: [',
       ...lines,
@@ -103,8 +112,7 @@ export class SimDriver implements Driver<Played> {
 
   private play({ seed, steps, strategy }: Played, changes: Partial<Scenario> = {}): Simulation {
     const { options, arena } = this;
-    const graceMs = options.graceMs ?? arena.horizonMs;
-    const scenario = { ...scenarioOf(options, seed), steps, graceMs, needsRequest: !!options.requests, ...changes };
+    const scenario = { ...scenarioOf(options, seed), steps, needsRequest: !!options.requests, ...changes };
     return new Simulation(scenario, strategy && new StrategicAdversary(strategy, arena)).run();
   }
 
@@ -117,7 +125,7 @@ export class SimDriver implements Driver<Played> {
       plan: firedPlan(sim),
       signature: signatureOf(sim),
       detail: detailOf(sim),
-      hint: hintOf(sim),
+      hint: hintOf(sim) ?? (typeof this.options.invariants === 'function' ? undefined : sharedHistoryHintOf(sim)),
       trace: sim.tracer?.text(),
     };
   }
@@ -137,10 +145,13 @@ export class SimDriver implements Driver<Played> {
   }
 
   /** A failure that its own steps do not bring back is no counterexample. */
-  private checkRepeats(plan: Played, sim: Simulation): void {
+  private repeats(plan: Played, sim: Simulation): boolean {
     const again = this.play(firedPlan(sim));
-    if (again.failure?.name === sim.failure!.name && again.world.step === sim.world.step) return;
+    if (again.failure?.name === sim.failure!.name && again.world.step === sim.world.step) return true;
     this.checkDeterminism(plan);
+    // It went past `until.steps` only to wait for a step that never fired, so its plan ends before the failure.
+    const { steps = Infinity } = this.options.until;
+    if (sim.script.outstanding > 0 && again.world.step >= steps && again.world.step < sim.world.step) return false;
     const { check, message } = failureOf(sim);
     throw notDeterministic(`A run failed ${check} at event ${sim.world.step}, and its rerun did not: ${message}`);
   }

@@ -39,3 +39,12 @@ export function hintOf({ failure, world }: Simulation): string | undefined {
     failure!.kind === 'invariant' && failure!.error instanceof TypeError && world.nodes.some((node) => node.crashed);
   return readsCrashedNode ? "The invariant threw while a node was down. A crashed node's state is null." : undefined;
 }
+
+/** For a campaign whose runs share their invariants. What one remembers of another run needs no fault to break it. */
+export function sharedHistoryHintOf({ failure, script }: Simulation): string | undefined {
+  if (failure!.kind !== 'invariant' || script.fired.some(({ kind }) => kind !== 'request')) return undefined;
+  return (
+    'This run has no fault. An invariant that keeps history in a variable also remembers earlier runs. If this one ' +
+    'does, make it anew for each run: invariants: () => { const seen = new Map(); return [...]; }'
+  );
+}

@@ -29,7 +29,7 @@ export interface SystemOptions<S, R> {
   invariants?: Invariants<NoInfer<S>>;
   /** Each must come true after the last fault has healed and the last request is in. */
   eventually?: Conditions<NoInfer<S>>;
-  /** How long that may take, in simulated time. Default: `until.simTime`. */
+  /** How long that may take, in simulated time. Default: `until.simTime`, and without that 100,000 events or more. */
   graceMs?: number;
 }
 

@@ -32,8 +32,14 @@ export interface Strategy {
   fieldShare: number;
   /** Changes that count in any case. */
   targets: string[];
+  /** The share of aimed faults that come at once, while the node's messages are still in flight. */
+  atOnceShare: number;
+  /** If above 0, every change that is aimed at draws this share of the requests that are left. */
+  burstShare: number;
   /** An aimed fault heals older ones, so that no more than so many are in force. */
   maxInForce: number;
+  /** The chance that an old message comes again when its receiver repeats a change in `targets`. */
+  echoRate: number;
   /** The chance of each fault for a message, and the share of message types and of links that count. */
   messageRates: Partial<Record<SimFault, number>>;
   typeShare: number;
@@ -41,6 +47,8 @@ export interface Strategy {
   /** The share of partitions that cut off one node alone, and the share that are one-way. */
   loneShare: number;
   oneWayShare: number;
+  /** The chance that a node's company is the node that was cut off last, whose views are the most likely to clash. */
+  rivalShare: number;
   requests: Drawn[];
   /** How many of the requests are kept for nodes that have just changed or restarted. */
   aimedRequests: number;
@@ -49,7 +57,8 @@ export interface Strategy {
 
 // The rest of a run shows what the last faults did.
 const FAULTY_SHARE = 0.8;
-const SHARES = { chasing: 0.35, storm: 0.4 };
+const SHARES = { chasing: 0.35, ousting: 0.2, storm: 0.4 };
+const MAX_REQUESTS = 20;
 const MESSAGE_KINDS = ['drop', 'duplicate', 'latency'] as const;
 const MAX_STEPS = 400;
 
@@ -80,7 +89,7 @@ export async function strategyFor(dice: Dice, arena: Arena, maxSteps = MAX_STEPS
   if (kinds.includes('crash') && dice.chance(0.5)) messageRates.crash = dice.pick([0.01, 0.05, 0.25]);
 
   const requests: Drawn[] = [];
-  const amount = arbitrary ? Math.min(maxSteps, dice.int(1, dice.pick([4, 10, 20]))) : 0;
+  const amount = arbitrary ? Math.min(maxSteps, dice.int(1, dice.pick([4, 10, MAX_REQUESTS]))) : 0;
   while (requests.length < amount) requests.push(await draw(arbitrary!, dice.seed(), 'A request'));
   const aimRate = dice.pick([0, 0.05, 0.2, 0.5, 0.9]);
   const scattered: Strategy = {
@@ -93,18 +102,25 @@ export async function strategyFor(dice: Dice, arena: Arena, maxSteps = MAX_STEPS
     aimRate,
     fieldShare: dice.pick([0.2, 0.5, 1]),
     targets: [],
+    atOnceShare: 0.6,
+    burstShare: 0,
     maxInForce: Infinity,
+    echoRate: 0,
     messageRates,
     typeShare: dice.pick([0.3, 0.6, 1]),
     linkShare: dice.pick([0.4, 0.7, 1]),
     loneShare: dice.pick([0, 0.5, 1]),
     oneWayShare: dice.pick([0, 0, 0.3, 1]),
+    rivalShare: 0,
     requests,
     aimedRequests: aimRate > 0 && amount > 0 ? dice.int(0, amount - 1) : 0,
     maxSteps,
   };
   const canChase = arena.changes.length > 0 && LASTING_KINDS.some((kind) => kinds.includes(kind));
-  if (canChase && dice.chance(SHARES.chasing)) return chasing(scattered, dice, arena);
+  if (canChase && dice.chance(SHARES.chasing)) {
+    const chase = chasing(scattered, dice, arena);
+    return faults.partition && dice.chance(SHARES.ousting) ? ousting(chase, dice, arena) : chase;
+  }
   return dice.chance(SHARES.storm) ? storm(scattered, dice, arena) : scattered;
 }
 
@@ -137,7 +153,6 @@ function storm(base: Strategy, dice: Dice, arena: Arena): Strategy {
  */
 function chasing(base: Strategy, dice: Dice, arena: Arena): Strategy {
   const lasting = dice.pick(LASTING_KINDS.filter((kind) => base.kinds.includes(kind)));
-  const rareChange = (): string => dice.weighted(arena.changes, ([, times]) => 1 / (times * times))[0];
   const end = lastFaultAt(arena);
   // A chase that stops early often leaves the system at its worst, which is the test of its liveness.
   const to = dice.chance(0.5) ? end : dice.int(Math.ceil(end / 5), end);
@@ -150,9 +165,43 @@ function chasing(base: Strategy, dice: Dice, arena: Arena): Strategy {
     blindFaults: 0,
     aimRate: dice.pick([0.7, 1, 1]),
     fieldShare: 0,
-    targets: Array.from({ length: dice.pick([1, 1, 2]) }, rareChange),
+    targets: Array.from({ length: dice.pick([1, 1, 2]) }, () => rareChange(dice, arena.changes)),
     maxInForce: dice.pick([1, 1, 2]),
+    echoRate: base.kinds.includes('duplicate') && dice.chance(0.3) ? arena.faults.duplicate!.maxRate : 0,
     messageRates: dice.chance(0.6) ? {} : base.messageRates,
     aimedRequests: Math.max(0, base.requests.length - 1),
   };
+}
+
+/**
+ * The chase that goes deepest. Each node that takes up a role is cut off in company, with work that it cannot finish,
+ * and hears its old answers again when the role comes back to it.
+ */
+async function ousting(base: Strategy, dice: Dice, arena: Arena): Promise<Strategy> {
+  const requests = [...base.requests];
+  const amount = arena.requests ? Math.min(MAX_REQUESTS, Math.floor(base.maxSteps / 3)) : 0;
+  while (requests.length < amount) requests.push(await draw(arena.requests!, dice.seed(), 'A request'));
+  const roles = arena.changes.filter(([change]) => change.includes('='));
+  return {
+    ...base,
+    kinds: ['partition'],
+    to: lastFaultAt(arena),
+    typicalMs: lastFaultAt(arena),
+    aimRate: 1,
+    targets: [rareChange(dice, roles.length > 0 ? roles : arena.changes)],
+    atOnceShare: dice.pick([0.6, 1, 1]),
+    burstShare: dice.pick([0, 1 / 3, 1 / 3]),
+    maxInForce: 1,
+    echoRate: arena.faults.duplicate?.maxRate ?? 0,
+    messageRates: {},
+    loneShare: 0,
+    oneWayShare: 0,
+    rivalShare: 0.6,
+    requests,
+    aimedRequests: Math.max(0, requests.length - 1),
+  };
+}
+
+function rareChange(dice: Dice, changes: Arena['changes']): string {
+  return dice.weighted(changes, ([, times]) => 1 / (times * times))[0];
 }

@@ -7,7 +7,7 @@ export interface CheckSettings {
   invariants: readonly { name: string; every: number; check(world: World<unknown>): unknown }[];
   eventually?: Conditions<unknown>;
   sometimes?: Conditions<unknown>;
-  /** How long after the last step an `eventually` may take. */
+  /** How long after the last step an `eventually` may take. With Infinity, the grace is counted in events. */
   graceMs: number;
   /** No `eventually` is owed in a run where no request reached a node. */
   needsRequest?: boolean;
@@ -21,11 +21,16 @@ interface Goal {
   lastError?: string;
 }
 
+const MIN_GRACE_EVENTS = 100_000;
+
 /** Judges a run as it goes. */
 export class Checks {
   /** The `sometimes` conditions that have not been true yet. */
   unreached: [string, Goal['holds']][];
   private readonly goals: Goal[];
+  private readonly graceEvents: number;
+  /** The last event before the calm, and the script's count of disturbances then. */
+  private readonly unrest = { step: 0, disturbances: 0 };
 
   constructor(
     private readonly sim: Simulation,
@@ -33,6 +38,8 @@ export class Checks {
   ) {
     this.unreached = Object.entries(settings.sometimes ?? {});
     this.goals = Object.entries(settings.eventually ?? {}).map(([name, holds]) => ({ name, holds, heldAfter: -1 }));
+    this.graceEvents =
+      settings.graceMs < Infinity ? Infinity : Math.max(MIN_GRACE_EVENTS, sim.scenario.until.steps ?? 0);
   }
 
   afterStep(): void {
@@ -42,17 +49,24 @@ export class Checks {
       if (invariant.every === 1 || this.sim.world.step % invariant.every === 0) this.check(invariant);
     }
     if (this.unreached.length > 0) this.noteReached();
-    if (this.goals.length > 0 && this.sim.time >= this.sim.script.calmAt) this.noteGoals();
+    if (this.goals.length === 0) return;
+    const { script, time, world } = this.sim;
+    if (time < script.calmAt || script.outstanding > 0 || script.disturbances !== this.unrest.disturbances) {
+      this.unrest.step = world.step;
+      this.unrest.disturbances = script.disturbances;
+    }
+    if (time >= script.calmAt) this.noteGoals();
   }
 
   /** Whether the run should go on to `time`, though it has reached its end, to give an `eventually` its due. */
   waitsUntil(time: number): boolean {
-    return (this.sim.script.outstanding > 0 || time <= this.deadline) && this.unmetGoal() !== undefined;
+    if (this.sim.script.outstanding > 0) return this.unmetGoal() !== undefined;
+    return this.hasGrace(time) && this.owedGoal() !== undefined;
   }
 
   /** Whether an `eventually` has used up its grace by `time`, so that the run can end with its failure. */
   isOverdue(time: number): boolean {
-    if (this.goals.length === 0 || this.sim.script.outstanding > 0 || time <= this.deadline) return false;
+    if (this.goals.length === 0 || this.sim.script.outstanding > 0 || this.hasGrace(time)) return false;
     this.noteGoals();
     return this.owedGoal() !== undefined;
   }
@@ -64,13 +78,18 @@ export class Checks {
     const goal = this.owedGoal();
     if (!goal) return;
     const since = sim.script.fired.length > 0 ? `the last step, at ${sim.script.calmAt} ms` : 'the start';
-    const period = settings.graceMs === Infinity ? 'after' : `within ${settings.graceMs} ms of`;
+    const grace = settings.graceMs < Infinity ? `${settings.graceMs} ms` : `${this.graceEvents} events`;
+    const period = settings.graceMs === Infinity && this.hasGrace(sim.time) ? 'after' : `within ${grace} of`;
     const cause = goal.lastError === undefined ? '' : ` It threw: ${goal.lastError}`;
     sim.fail({
       kind: 'eventually',
       name: goal.name,
       detail: `"${goal.name}" did not come true ${period} ${since}.${cause}`,
     });
+  }
+
+  private hasGrace(time: number): boolean {
+    return time <= this.deadline && this.sim.world.step - this.unrest.step < this.graceEvents;
   }
 
   private get deadline(): number {

@@ -13,6 +13,8 @@ type Fields = Record<string, unknown>;
 /** Thrown through a handler whose node has crashed under it. */
 export const CRASHED = new Error('This node has crashed.');
 
+const CONSTRUCTOR = 'its constructor';
+
 /** The machine that one node runs on. It outlives the node's crashes. */
 export class Host {
   readonly view: { id: number; crashed: boolean; state: unknown };
@@ -29,7 +31,8 @@ export class Host {
   /** Absent while the node is down. */
   ctx: Ctx<unknown> | undefined;
   private process: Process<unknown> | undefined;
-  private disk: Fields = {};
+  /** Absent until the node has had a state: a crash in the first `init` leaves nothing to restart from. */
+  private disk: Fields | undefined;
 
   constructor(
     private readonly sim: Simulation,
@@ -43,8 +46,9 @@ export class Host {
     this.randomKeys = new InstantKeys(mix(mix(seedKey, 2), id));
   }
 
-  start(isRestart: boolean): void {
-    let handler = 'its constructor';
+  start(): void {
+    const { disk } = this;
+    let handler = CONSTRUCTOR;
     this.sendsInHandler = 0;
     try {
       const process = (this.process = new this.processClass());
@@ -53,10 +57,13 @@ export class Host {
       handler = 'init';
       ctx.state = process.init(ctx);
       refusePromise(ctx.state, handler);
-      if (isRestart) {
+      // It caught its own crash.
+      if (!this.ctx) return;
+      this.disk ??= {};
+      if (disk) {
         handler = 'onRestart';
-        if (Object.keys(this.disk).length > 0) Object.assign(ctx.state as Fields, copyOf(this.disk, 'state'));
-        refusePromise(process.onRestart?.(ctx, copyOf(this.disk, 'state')), handler);
+        if (Object.keys(disk).length > 0) Object.assign(ctx.state as Fields, copyOf(disk, 'state'));
+        refusePromise(process.onRestart?.(ctx, copyOf(disk, 'state')), handler);
       }
     } catch (error) {
       this.caught(error, handler);
@@ -107,8 +114,9 @@ export class Host {
   }
 
   private caught(error: unknown, handler: string): void {
-    if (error === CRASHED) return;
     if (error instanceof SetupError) throw error;
+    // On a real machine nothing runs after the crash, so what a `catch` or a `finally` makes of it is no failure.
+    if (error === CRASHED || (!this.ctx && handler !== CONSTRUCTOR)) return;
     const detail = `Node ${this.id} threw in ${handler}: ${messageOf(error)}`;
     this.sim.fail({ kind: 'builtIn', name: 'noHandlerError', detail, node: this.id, error });
   }

@@ -13,6 +13,13 @@ export interface NetworkSettings {
   duplicateRate: number;
 }
 
+/** A message on its way, with what a step needs to name it. */
+export interface Sent {
+  at: number;
+  nth: number;
+  delivery: Delivery;
+}
+
 const MAX_IN_FLIGHT = 2_000_000;
 const PURPOSE = { drop: -1, duplicate: -2, secondLatency: -3 };
 
@@ -56,12 +63,25 @@ export class Network {
       time += step.byMs;
       sim.tracer?.hold(id);
     }
-    this.post('message', time, receiver, copy, sender.id, id);
+    const delivery = this.post('message', time, receiver, copy, sender.id, id);
+    if (isExposed && !step) sim.adversary?.onSent?.({ at: sim.time, nth: sender.sendKeys.nth, delivery });
     if (step?.kind === 'duplicate') time += step.byMs;
     else if (isExposed && happens(settings.duplicateRate, key, PURPOSE.duplicate)) {
       time = Math.max(time, sim.time + this.latencyOf(mix(key, PURPOSE.secondLatency)));
     } else return;
     this.post('duplicate', time, receiver, copyOf(copy, 'message'), sender.id, id);
+  }
+
+  /** Delivers an earlier message again, exactly as if a `duplicate` step had hit it when it was sent. */
+  duplicate({ at, nth, delivery }: Sent, byMs: number): void {
+    const { queue, script } = this.sim;
+    const { host, payload, from, id } = delivery;
+    const time = delivery.time + byMs;
+    // That step would have taken the next place in the sequence.
+    queue.push({ time, sequence: delivery.sequence + 0.5, kind: 'duplicate', host, payload, from, id });
+    this.inFlight++;
+    script.recordLate({ kind: 'duplicate', at, from, to: host.id, type: payload.type, byMs, nth });
+    script.disturbUntil(time);
   }
 
   separates(from: number, to: number): boolean {
@@ -90,10 +110,11 @@ export class Network {
     return latency[0] + (this.hasWholeLatency ? Math.floor(fraction(key) * (spread + 1)) : fraction(key) * spread);
   }
 
-  private post(kind: Delivery['kind'], time: number, host: Host, payload: Message, from: number, id: number): void {
+  private post(kind: Delivery['kind'], time: number, host: Host, payload: Message, from: number, id: number): Delivery {
     const { sim } = this;
-    sim.queue.push({ time, sequence: sim.sequence++, kind, host, payload, from, id });
-    if (++this.inFlight <= MAX_IN_FLIGHT) return;
+    const delivery: Delivery = { time, sequence: sim.sequence++, kind, host, payload, from, id };
+    sim.queue.push(delivery);
+    if (++this.inFlight <= MAX_IN_FLIGHT) return delivery;
     const detail = `Over ${MAX_IN_FLIGHT} messages are in flight, which is the limit: they multiply without end.`;
     sim.fail({ kind: 'builtIn', name: 'terminates', detail, node: from });
     // This also ends a handler that sends in an endless loop.

@@ -84,6 +84,11 @@ export class Script {
     }
   }
 
+  /** Records a step on a message that was sent earlier, in the order of time. */
+  recordLate(step: MessageStep): void {
+    this.fired.splice(this.fired.findLastIndex(({ at }) => at <= step.at) + 1, 0, step);
+  }
+
   /** False for a healing that was moved. */
   isDue(event: FaultEvent): boolean {
     return event.kind === 'fault' || this.healings.get(event.id) === event;
@@ -147,7 +152,7 @@ export class Script {
     } else if (--host.outages === 0) {
       if (this.ownCrashes.has(host)) sim.tracer?.heal(this.ownCrashes.get(host)!);
       this.ownCrashes.delete(host);
-      host.start(true);
+      host.start();
     }
   }
 

@@ -2,7 +2,7 @@ import { SetupError } from '../../format/errors.js';
 import { type CheckSettings, Checks } from './checks.js';
 import { type Delivery, FIRST_SEQUENCE, type NodeEvent, type SimEvent } from './events.js';
 import { Host } from './host.js';
-import { Network, type NetworkSettings } from './network.js';
+import { Network, type NetworkSettings, type Sent } from './network.js';
 import { EventQueue } from './queue.js';
 import { keyOfSeed } from './random.js';
 import { Script, type SendStep } from './script.js';
@@ -27,6 +27,8 @@ export interface Adversary {
   begin(sim: Simulation): void;
   afterHandler(host: Host): void;
   onSend(sender: Host, to: number, type: string, isExposed: boolean): SendStep | undefined;
+  /** If set, it is told of each message that no fault has hit, which `network.duplicate` can then deliver again. */
+  onSent?: (sent: Sent) => void;
 }
 
 export interface RunFailure {
@@ -38,6 +40,8 @@ export interface RunFailure {
 }
 
 const MAX_STEPS_IN_AN_INSTANT = 100_000;
+// What each event that was due anyway may cause within its instant, for each node.
+const STEPS_PER_CAUSE = 10;
 const MAX_STEPS = { withNoEnd: 200_000, withSimTime: 20_000_000 };
 
 /** One run: a virtual clock, and the loop that takes events in the order of (time, sequence). */
@@ -71,7 +75,7 @@ export class Simulation {
   run(): this {
     for (const step of this.scenario.steps.toSorted((a, b) => a.at - b.at)) this.script.add(step);
     this.adversary?.begin(this);
-    for (const host of this.hosts) if (!this.failure) host.start(false);
+    for (const host of this.hosts) if (!this.failure) host.start();
     if (!this.failure) this.checks.afterStep();
     this.loop();
     if (!this.failure) this.checks.atEnd();
@@ -101,7 +105,10 @@ export class Simulation {
     // With `until.steps`, a run whose time stands still ends anyway.
     const instantLimit =
       (steps < Infinity ? steps : 0) + Math.max(MAX_STEPS_IN_AN_INSTANT, 10 * this.hosts.length ** 2);
-    let instantBegan = 0;
+    // Only what an instant itself causes can hold up time. A thawed backlog, or the answers to it, may be of any size.
+    const allowance = STEPS_PER_CAUSE * this.hosts.length;
+    let firstOfInstant = 0;
+    let standstill = 0;
     for (let event = queue.peek(); event && !this.failure; event = queue.peek()) {
       if ((event.time > simTime || world.step >= steps) && !checks.waitsUntil(event.time)) return;
       if (checks.isOverdue(event.time)) return;
@@ -110,18 +117,24 @@ export class Simulation {
       if (event.host === undefined && !this.script.isDue(event)) continue;
       if (event.time !== this.time) {
         world.time = this.time = event.time;
-        instantBegan = world.step;
+        firstOfInstant = this.sequence;
+        standstill = 0;
       }
       if (event.host === undefined) this.script.handle(event);
       else if (!this.dispatch(event)) continue;
       world.step++;
       if (!this.failure) checks.afterStep();
-      if (world.step - instantBegan > instantLimit) {
+      standstill += event.sequence < firstOfInstant ? -allowance : 1;
+      if (standstill > instantLimit) {
         const detail = `Time stands still at ${this.time} ms after ${instantLimit} steps, which is the limit. Look for a timer or a reply with no delay that causes itself.`;
         this.fail({ kind: 'builtIn', name: 'terminates', detail, node: event.host?.id });
       } else if (world.step > limit) {
+        const advice =
+          world.step > steps || this.time > simTime
+            ? 'It is past "until", and waits for an "eventually". Lower graceMs, or end the faults sooner.'
+            : 'Lower until.simTime, or set until.steps.';
         throw new SetupError(
-          `The run has not ended after ${limit} steps, at ${this.time} ms, which is the limit. Lower until.simTime, or set until.steps.`,
+          `The run has not ended after ${limit} steps, at ${this.time} ms, which is the limit. ${advice}`,
         );
       }
     }
