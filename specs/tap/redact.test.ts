@@ -93,3 +93,32 @@ test('the tape in memory is left as it was, and an empty secret is refused', ({ 
   expect(chunksOf(tape)[0].data).toBe('hunter2');
   expect(() => saved(file, tape, [''])).toThrow('writeTape.redact[0] must be');
 });
+
+test('a secret that is not ASCII is found among bytes that are not UTF-8', ({ file }) => {
+  const chunks = [Buffer.of(0xff, 0xe2), 'José 🌊\ndata: {"t":"Jos"}\n\ndata: {"t":"é 🌊"}\n\n', Buffer.of(0xc3)];
+  for (const secret of ['José 🌊', /José \p{Emoji}/u]) {
+    expect(saved(file, tapeOf(chunks), secret).chunks.map((chunk) => chunk.toString('latin1'))).toEqual([
+      '\xff\xe2',
+      'REDACTED**\ndata: {"t":"RED"}\n\ndata: {"t":"ACTED**"}\n\n',
+      '\xc3',
+    ]);
+  }
+});
+
+test("a key among a WebSocket's protocols goes, with its echo, and a protocol's name stays", ({ file }) => {
+  const cases = [
+    { offered: 'eyJ0.PLANTED1', chosen: 'eyJ0.PLANTED1', kept: 'REDACTED', echo: 'eyJ0.PLANTED1' },
+    { offered: 'bearer, planted', chosen: 'planted', kept: 'REDACTED', echo: '' },
+    { offered: 'graphql-ws, bearer.x9PLANTED7', chosen: 'graphql-ws', kept: 'graphql-ws', echo: 'x9PLANTED7' },
+  ];
+  for (const { offered, chosen, kept, echo } of cases) {
+    const tape = tapeOf([`hello ${echo}`]);
+    Object.assign(tape.streams[0], {
+      kind: 'websocket',
+      requestHeaders: { 'sec-websocket-protocol': offered },
+      headers: { 'sec-websocket-protocol': chosen },
+    });
+    expect(saved(file, tape).stream.headers['sec-websocket-protocol']).toBe(kept);
+    expect(readFileSync(file, 'utf8')).not.toMatch(/planted/i);
+  }
+});

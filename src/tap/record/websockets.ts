@@ -3,6 +3,7 @@ import type { Feed } from '../feed.js';
 import type { Session } from '../sessions.js';
 
 const [TEXT, BINARY] = [1, 2];
+const CREDENTIAL_HEADERS = ['cookie', 'sec-websocket-protocol'];
 
 interface Owner {
   /** A feed for this URL, if it is to be recorded. */
@@ -37,8 +38,9 @@ export function watchWebSockets(session: Session, owner: Owner): void {
   });
   session.on('Network.webSocketWillSendHandshakeRequest', ({ requestId, timestamp, request }) =>
     on(requestId, timestamp, ({ stream }) => {
-      const { cookie } = lowerCased(request.headers);
-      if (cookie) stream.requestHeaders = { cookie };
+      // Redaction needs these, to find their echoes.
+      const kept = Object.entries(lowerCased(request.headers)).filter(([name]) => CREDENTIAL_HEADERS.includes(name));
+      if (kept.length > 0) stream.requestHeaders = Object.fromEntries(kept);
     }),
   );
   session.on('Network.webSocketHandshakeResponseReceived', ({ requestId, timestamp, response }) =>

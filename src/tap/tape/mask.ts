@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { REDACTED } from '../../format/redact-url.js';
+import { isInsideCharacter } from './events.js';
 
 /** Text that a reader would get from some of a body's bytes, and where each piece of it lies. */
 class Reading {
@@ -46,6 +47,7 @@ class Reading {
 
 const JSON_STRING = /"([^"\\\n]*(?:\\.[^"\\\n]*)*)"(\s*:\s*)?/g;
 const ESCAPE_OR_RUN = /\\u[\da-f]{4}|\\["\\/bfnrt]|\\|[^\\]+/gi;
+const SPACE = 0x20;
 const DATA_LINES = 'data';
 const DATA_LINE = /(?<=^data:)( ?)(.*)/gm;
 
@@ -55,15 +57,13 @@ const DATA_LINE = /(?<=^data:)( ?)(.*)/gm;
  */
 export function maskSecrets(chunks: Uint8Array[], patterns: RegExp[], fields: RegExp[]): Uint8Array[] {
   const body = Buffer.concat(chunks);
-  const encoding = isUtf8(body) ? 'utf8' : 'latin1';
-  const whole = new Reading(encoding);
-  whole.add(body.toString(encoding), 0, body.length);
-  const deltas = patterns.length > 0 ? deltaReadings(body, encoding) : new Map<string, Reading>();
-  const inValues = [...deltas].flatMap(([key, reading]) => (key === DATA_LINES ? [] : [...reading.find(patterns)]));
-  const inText = [...whole.find(patterns), ...(deltas.get(DATA_LINES)?.find(patterns) ?? [])];
-  // A greedy pattern would run on through the JSON around a value, and leave an event that no longer parses.
-  const starts = new Set(inValues.map((ranges) => ranges[0]?.[0]));
-  const found = [...inValues, ...inText.filter((ranges) => !starts.has(ranges[0]?.[0])), ...whole.find(fields)];
+  // One binary message, or a cut inside a character, must not hide a secret in the text around it.
+  const found = isUtf8(body)
+    ? secretsIn(body, 'utf8', patterns, fields)
+    : [
+        ...secretsIn(body, 'latin1', patterns, fields),
+        ...(patterns.length > 0 ? secretsIn(wellFormed(body), 'utf8', patterns, []) : []),
+      ];
   for (const ranges of found) {
     let masked = 0;
     for (const [start, end] of ranges) {
@@ -73,6 +73,36 @@ export function maskSecrets(chunks: Uint8Array[], patterns: RegExp[], fields: Re
   }
   let offset = 0;
   return chunks.map(({ length }) => body.subarray(offset, (offset += length)));
+}
+
+/** The byte ranges of each secret. */
+function secretsIn(
+  body: Buffer,
+  encoding: 'utf8' | 'latin1',
+  patterns: RegExp[],
+  fields: RegExp[],
+): [number, number][][] {
+  const whole = new Reading(encoding);
+  whole.add(body.toString(encoding), 0, body.length);
+  const deltas = patterns.length > 0 ? deltaReadings(body, encoding) : new Map<string, Reading>();
+  const inValues = [...deltas].flatMap(([key, reading]) => (key === DATA_LINES ? [] : [...reading.find(patterns)]));
+  const inText = [...whole.find(patterns), ...(deltas.get(DATA_LINES)?.find(patterns) ?? [])];
+  // A greedy pattern would run on through the JSON around a value, and leave an event that no longer parses.
+  const starts = new Set(inValues.map((ranges) => ranges[0]?.[0]));
+  return [...inValues, ...inText.filter((ranges) => !starts.has(ranges[0]?.[0])), ...whole.find(fields)];
+}
+
+/** A copy with a space for each byte that is no part of a UTF-8 character, so that every offset stays. */
+function wellFormed(body: Buffer): Buffer {
+  const copy = Buffer.from(body);
+  for (let at = 0; at < copy.length; at++) {
+    const lead = copy[at]!;
+    if (lead < 0x80) continue;
+    const length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+    if (lead >= 0xc2 && isInsideCharacter(copy, at + 1) && isUtf8(copy.subarray(at, at + length))) at += length - 1;
+    else copy[at] = SPACE;
+  }
+  return copy;
 }
 
 /** For each JSON key, its string values joined, as a UI joins deltas; and the same for SSE's data lines. */

@@ -2,6 +2,7 @@ import { aListOf, rule } from '../../format/options.js';
 import { REDACTED, isCredentialName, redactUrl } from '../../format/redact-url.js';
 import { type Tape, type TapeChunk, type TapeStream, lowerCased, parseUrl } from '../../format/tape.js';
 import { maskSecrets } from './mask.js';
+import { PROTOCOL_HEADER, isSecretProtocol, keysInProtocols, protocolsIn } from './subprotocols.js';
 
 /** Secrets of your own: exact text, or a pattern. */
 export type Redact = string | RegExp | readonly (string | RegExp)[];
@@ -35,7 +36,7 @@ export function redactTape(tape: Tape, redact: Redact = []): Tape {
     ...(stream.requestHeaders && { requestHeaders: lowerCased(stream.requestHeaders) }),
   }));
   // A server may echo a credential in its body.
-  const echoes = new Set(streams.flatMap(credentialsOf).filter(looksRandom));
+  const echoes = new Set([...streams.flatMap(credentialsOf), ...streams.flatMap(keysInProtocols)].filter(looksRandom));
   const own = [redact].flat();
   const texts = [...own.filter((secret) => typeof secret === 'string'), ...echoes].sort((a, b) => b.length - a.length);
   const spellings = new Set(
@@ -87,19 +88,23 @@ function redactStream(stream: TapeStream, patterns: RegExp[]): TapeStream {
   );
 
   const { url, requestHeaders, requestBody } = stream;
+  const offered = protocolsIn(requestHeaders);
   return {
     ...stream,
     ...(url !== undefined && { url: clean(cleanUrl(url)) }),
-    ...(requestHeaders && { requestHeaders: cleanHeaders(withoutProtocols(requestHeaders)) }),
+    ...(requestHeaders && { requestHeaders: cleanHeaders(withoutProtocols(requestHeaders, () => true)) }),
     ...(requestBody !== undefined && { requestBody: cleanBody(requestBody) }),
-    headers: cleanHeaders(stream.headers),
+    headers: cleanHeaders(withoutProtocols(stream.headers, (chosen) => isSecretProtocol(chosen, offered))),
     chunks,
   };
 }
 
-/** A browser cannot add a header to a WebSocket, so apps pass their key as one of its protocols. */
-function withoutProtocols(headers: Record<string, string>): Record<string, string> {
-  return 'sec-websocket-protocol' in headers ? { ...headers, 'sec-websocket-protocol': REDACTED } : headers;
+/** The protocol that the server chose stays if it is a plain name: a replay has to choose it too. */
+function withoutProtocols(
+  headers: Record<string, string>,
+  isSecret: (protocol: string) => boolean,
+): Record<string, string> {
+  return protocolsIn(headers).some(isSecret) ? { ...headers, [PROTOCOL_HEADER]: REDACTED } : headers;
 }
 
 function replaceLast(text: string, secret: string): string {
