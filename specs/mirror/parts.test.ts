@@ -10,7 +10,7 @@ import { Route } from '../../dist/src/tap/mirror/routes.js';
 import { Script } from '../../dist/src/tap/mirror/script.js';
 import { readSettings, writeSettings } from '../../dist/src/tap/mirror/settings.js';
 import { specOf } from '../../dist/src/tap/mirror/spec-writer.js';
-import { MAX_KEPT_BYTES, Takes } from '../../dist/src/tap/mirror/takes.js';
+import { MAX_KEPT_BYTES, Takes, tapeOfTakes } from '../../dist/src/tap/mirror/takes.js';
 import { Timeline } from '../../dist/src/tap/mirror/timeline.js';
 import { Signal } from '../../dist/src/tap/signal.js';
 import { DeltaDecoder } from '../../examples/mirror/renderer/delta.js';
@@ -192,4 +192,12 @@ test("the example's decoder carries path and operation over", () => {
   ].map((delta) => (decoder.apply(delta), decoder.text));
   expect(texts).toEqual(['system', '', 'a', 'ab', 'c', 'cd', 'cde']);
   expect(decoder.document['a/b']).toBe(1);
+});
+
+test('a stream that is still open is not saved with a gap', () => {
+  const takes = someTakes();
+  const feed = Feed.awaiting({ kind: 'http', url: 'https://app.test/chat' });
+  takes.add(feed, () => ({ gaps: new Map(), gapIn: () => new Error('a gap') }) as any);
+  feed.head(200, {}, 1);
+  expect(() => tapeOfTakes(takes.all)).toThrow('a gap');
 });

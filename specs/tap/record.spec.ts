@@ -223,3 +223,15 @@ test('past its limit, or with no request, a recording is an error and no file', 
   await expect(elsewhere.save(file, { timeoutMs: 50 })).rejects.toThrow('The page asked for GET /api/chat');
   expect(existsSync(file)).toBe(false);
 });
+
+test('save waits for the request that an answer leads to', async ({ page, tap, site }) => {
+  site.routes['/api/chat'] = streaming(['{"id":1}']);
+  site.routes['/api/stream/1'] = streaming(EVENTS);
+  await page.goto(site.url);
+  const recording = await tap.record(page);
+  await page.evaluate(async () => {
+    const { id } = await (await fetch('/api/chat', { method: 'POST' })).json();
+    setTimeout(async () => (await fetch(`/api/stream/${id}`)).text(), 40);
+  });
+  expect((await recording.tape()).streams.map(({ method }) => method)).toEqual(['POST', 'GET']);
+});

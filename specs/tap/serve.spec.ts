@@ -93,3 +93,51 @@ withFaults(runnerTest)(
     });
   },
 );
+
+test("a cut is an error for Node's fetch, and the next request is whole", async ({ tap }) => {
+  const faults = [
+    { kind: 'cut', at: { event: 1 } },
+    { kind: 'stall', forMs: 1, times: 3 },
+  ] as const;
+  const { url } = await tap.serve(tapeOf(EVENTS), { faults });
+  await expect(textOf(`${url}/api/chat`)).rejects.toThrow('terminated');
+  for (let time = 0; time < 3; time++) expect(await textOf(`${url}/api/chat`)).toBe(EVENTS.join(''));
+});
+
+test('faults keep their places in a stream that is resumed', async ({ tap }) => {
+  const events = [0, 1, 2, 3, 4, 5].map((id) => `id: ${id}\ndata: e\n\n`);
+  const faults = [
+    { kind: 'duplicate', at: { event: 1 }, times: 2 },
+    { kind: 'truncate', at: { event: 2 } },
+    { kind: 'drop', at: { event: 3 } },
+  ] as const;
+  const { url } = await tap.serve(tapeOf([events.join('')]), { faults });
+  const ids = async (headers = {}) => (await textOf(`${url}/api/chat`, { headers })).replace(/\D/g, '');
+  expect([await ids(), await ids({ 'last-event-id': '1' })]).toEqual(['011', '245']);
+});
+
+test('a miss shows no credential of the request', async ({ tap }) => {
+  const { url } = await tap.serve(
+    { streams: [answer('a', '/x', { requestBody: '{}' })] },
+    { match: ['body', 'query'] },
+  );
+  const body = '{"q":"b","api_key":"PLANTED","echo":"abc-PLANTED-1"}';
+  const miss = await textOf(`${url}/x?key=PLANTED`, { method: 'POST', body, headers: { 'x-token': 'abc-PLANTED-1' } });
+  expect(miss).toContain('POST /x?key=REDACTED with {"q":"b","api_key":"REDACTED","echo":"REDACTED"}');
+});
+
+test('all that "from" picks answers "url" in order, whatever its paths', async ({ tap }) => {
+  const streams = [answer('first', '/c/abc'), answer('other', '/me'), answer('second', '/c/xyz')];
+  const { url } = await tap.serve({ streams }, { from: '**/c/*', url: '**/chat' });
+  expect([await textOf(`${url}/chat`), await textOf(`${url}/chat`)]).toEqual(['first', 'second']);
+});
+
+test('done() does not wait for ever for a stream that waits for next()', async ({ tap }) => {
+  const server = await tap.serve(tapeOf(EVENTS), { speed: 'manual' });
+  const text = textOf(`${server.url}/api/chat`);
+  await server.next();
+  await expect(server.done({ timeoutMs: 50 })).rejects.toThrow('only next() sends them');
+  await server.next(Infinity);
+  await server.done();
+  expect(await text).toBe(EVENTS.join(''));
+});

@@ -1,7 +1,7 @@
 import { SetupError } from '../../format/errors.js';
 import { withoutQueries } from '../../format/redact-url.js';
 
-const LOOPBACK_HOST = /^(([\w-]+\.)*localhost|127(\.\d+){3}|\[::1\])$/;
+export const LOOPBACK_HOST = /^(([\w-]+\.)*localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** Whether an address is on this machine. A blank page is, since nobody else has put anything there. */
 export function isLocal(address: string): boolean {

@@ -138,11 +138,14 @@ export class Mirror {
     const script = this.renderer?.script;
     if (answer && !this.showings.has(play)) {
       const { take, route } = answer;
-      this.showings.set(play, { take, route, url: play.request.url, faults: this.player.faults });
+      this.showings.set(play, { take, route, url: play.request.url, faults: [] });
       script?.begin(this.showings.get(play)!);
     }
     if (event.type === 'chunk') this.lastChunkAt = performance.now();
-    if (event.type === 'end' && answer) script?.end(this.showings.get(play)!);
+    const showing = this.showings.get(play);
+    if (showing && event.type === 'fault') showing.faults.push(event.fault);
+    if (showing && event.type === 'chunk') script?.deliver(showing);
+    if (showing && event.type === 'end') script?.end(showing);
     // No more can come of a stream whose tab has gone, and the renderer should not wait for it.
     if (event.type === 'end' && event.how === 'open' && answer?.take.state === 'cut') play.abort();
     this.changed.notify();

@@ -9,7 +9,15 @@ export interface Showing {
   route: Route;
   /** What the renderer asked for. */
   url: URL;
-  faults: readonly PlacedFault[];
+  /** Those that have fired in it. */
+  faults: PlacedFault[];
+}
+
+export interface Entry {
+  /** A showing stands where it ended. */
+  what: Step | Showing;
+  /** How many chunks each route had delivered by then. */
+  chunks: ReadonlyMap<Route, number>;
 }
 
 const MAX_ENTRIES = 1000;
@@ -18,8 +26,9 @@ const MAX_ENTRIES = 1000;
 export class Script {
   /** In the order of their requests. */
   readonly showings: Showing[] = [];
-  /** A showing stands where it ended. */
-  readonly entries: (Step | Showing)[] = [];
+  readonly entries: Entry[] = [];
+  /** How many chunks each route has delivered. */
+  readonly chunks = new Map<Route, number>();
   /** Something was clicked or pressed while a stream was open, so its timing matters. */
   isTimed = false;
 
@@ -31,23 +40,27 @@ export class Script {
 
   /** Those that have not ended. */
   get open(): Showing[] {
-    return this.showings.filter((showing) => !this.entries.includes(showing));
+    return this.showings.filter((showing) => !this.entries.some(({ what }) => what === showing));
   }
 
   act(step: Step): void {
     if (this.isTooLong) return;
-    const last = this.entries.at(-1);
+    const last = this.entries.at(-1)?.what;
     const isTypingOn = step.verb === 'fill' && last && 'verb' in last && last.verb === 'fill';
     if (isTypingOn && last.selector === step.selector) this.entries.pop();
     this.isTimed ||= step.verb !== 'fill' && this.open.some(({ take }) => take.feed.stream.kind === 'http');
-    this.entries.push(step);
+    this.entries.push({ what: step, chunks: new Map(this.chunks) });
   }
 
   begin(showing: Showing): void {
     if (!this.isTooLong) this.showings.push(showing);
   }
 
+  deliver(showing: Showing): void {
+    if (this.showings.includes(showing)) this.chunks.set(showing.route, (this.chunks.get(showing.route) ?? 0) + 1);
+  }
+
   end(showing: Showing): void {
-    if (this.showings.includes(showing)) this.entries.push(showing);
+    if (this.showings.includes(showing)) this.entries.push({ what: showing, chunks: new Map(this.chunks) });
   }
 }

@@ -1,5 +1,6 @@
 import { redactUrl } from '../../format/redact-url.js';
 import { type Tape, type TapeStream, bodyOf } from '../../format/tape.js';
+import { asDelivered } from '../replay/delivered.js';
 import { type Redact, redactTape } from '../tape/redact.js';
 import type { Agent, Step } from './protocol.js';
 import type { Route } from './routes.js';
@@ -16,25 +17,47 @@ export interface SpecInput {
   redact: Redact;
 }
 
-/** A test that does again what happened in the renderer, and expects what it shows now; and its tape, not yet redacted. */
+/** A test that does again what happened in the renderer, and expects what it shows now; and its tape. */
 export function specOf({ title, tapeName, script, shown, redact }: SpecInput): { spec: string; tape: Tape } {
-  const streams = script.showings.flatMap(({ take }) =>
+  const showings = script.showings.filter(({ take }) => tapeOfTakes([take]).streams.length > 0);
+  const streams = showings.map(({ take }): TapeStream => {
+    const stream = take.received;
     // The renderer saw the connection break where the source's tab went.
-    tapeOfTakes([take]).streams.map((stream): TapeStream =>
-      take.state === 'cut' ? { ...stream, end: { ...stream.end, how: 'reset' } } : stream,
-    ),
-  );
+    return take.state === 'cut' ? { ...stream, end: { ...stream.end, how: 'reset' } } : stream;
+  });
   const text = (value: string): string => quoted(masked(value, streams, redact));
-  const routes = [...new Set(script.showings.map(({ route }) => route))];
+  const routes = [...new Set(showings.map(({ route }) => route))];
   const nameOf = (route: Route): string => (routes.length > 1 ? `replay${routes.indexOf(route) + 1}` : 'replay');
+  const lastOf = (route: Route): number => showings.findLastIndex((showing) => showing.route === route);
+  // A socket's messages follow no request, so the spec itself sends each at its place among the actions.
+  const stepped = routes.filter((route) =>
+    showings.some((showing, index) => showing.route === route && streams[index]!.kind === 'websocket'),
+  );
 
   const replays = routes.map((route) => {
-    const showings = script.showings.filter((showing) => showing.route === route);
-    return `const ${nameOf(route)} = await tap.replay(page, tape, { ${optionsOf(route, showings, script.isTimed)} });`;
+    const own = showings.filter((showing) => showing.route === route);
+    const faults = own.at(-1)!.faults.map((fault) => (own.length > 1 ? { ...fault, stream: lastOf(route) } : fault));
+    const options = [
+      ...addressesOf(route, own),
+      ...(stepped.includes(route) ? ["speed: 'manual'"] : script.isTimed ? [] : ['speed: Infinity']),
+      ...(faults.length > 0 ? [`faults: [${faults.map(literalOf).join(', ')}]`] : []),
+    ];
+    return `const ${nameOf(route)} = await tap.replay(page, tape, { ${options.join(', ')} });`;
   });
-  const steps = [...script.entries, ...script.open].map((entry) =>
-    'verb' in entry ? lineOf(entry, text) : `await ${nameOf(entry.route)}.done();`,
-  );
+  const entries = [...script.entries, ...script.open.map((what) => ({ what, chunks: script.chunks }))];
+  const steps = entries.flatMap(({ what, chunks }, index) => [
+    ...stepped.flatMap((route) => {
+      const due = (chunks.get(route) ?? 0) - (entries[index - 1]?.chunks.get(route) ?? 0);
+      return due > 0 ? `await ${nameOf(route)}.next(${due});` : [];
+    }),
+    ...('verb' in what ? [lineOf(what, text)] : isAwaited(what) ? [`await ${nameOf(what.route)}.done();`] : []),
+  ]);
+  /** A stepped replay is only done after its last stream: the next may be open already, and wait for `next()`. */
+  function isAwaited(showing: Showing): boolean {
+    return (
+      showings.includes(showing) && (!stepped.includes(showing.route) || showing === showings[lastOf(showing.route)])
+    );
+  }
   const checks = shown.map(({ selector, texts }) => {
     const lines = texts.map((each) => text(each.replace(/\s+/g, ' ')));
     const expected = lines.length === 1 ? lines[0] : `[${lines.join(', ')}]`;
@@ -56,10 +79,16 @@ test(${quoted(title)}, async ({ page, tap }, testInfo) => {
 ${body.map((line) => `  ${line}`).join('\n')}
 });
 `;
-  return { spec, tape: { streams } };
+  // After a fault that ends a stream, a replay takes the next request for a retry. So earlier responses go on the tape
+  // as the renderer got them: redacted first, since a fault may leave half of a secret.
+  const played = redactTape({ streams }, redact).streams.map((stream, index) => {
+    const { route, faults } = showings[index]!;
+    return index === lastOf(route) ? stream : asDelivered(stream, faults);
+  });
+  return { spec, tape: { streams: played } };
 }
 
-function optionsOf({ endpoint }: Route, showings: Showing[], isTimed: boolean): string {
+function addressesOf({ endpoint }: Route, showings: Showing[]): string[] {
   const from = globOf(
     String(endpoint.from),
     showings.map(({ take }) => new URL(take.feed.stream.url!)),
@@ -68,13 +97,7 @@ function optionsOf({ endpoint }: Route, showings: Showing[], isTimed: boolean): 
     String(endpoint.to),
     showings.map((showing) => showing.url),
   );
-  const { faults } = showings.at(-1)!;
-  return [
-    `from: ${quoted(from)}`,
-    `url: ${quoted(url)}`,
-    ...(isTimed ? [] : ['speed: Infinity']),
-    ...(faults.length > 0 ? [`faults: [${faults.map(literalOf).join(', ')}]`] : []),
-  ].join(', ');
+  return [`from: ${quoted(from)}`, `url: ${quoted(url)}`];
 }
 
 /** The mirror's globs match on any origin and with any query; those of `tap.replay` have to say so. */

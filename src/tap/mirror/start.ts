@@ -2,6 +2,9 @@ import type { Locator, Page } from '@playwright/test';
 import { SetupError } from '../../format/errors.js';
 import { aListOf, aNumber, aRecordOf, aString, aUrlPattern, fields, rule } from '../../format/options.js';
 import { listed } from '../../format/words.js';
+import type { Feed } from '../feed.js';
+import { warnOfOpen } from '../record/recording.js';
+import { streamsEnded } from '../record/streams-ended.js';
 import { type PlacedFault, aPlacedFault } from '../replay/faults.js';
 import { type Redact, aRedact } from '../tape/redact.js';
 import { aFile, writeTape } from '../tape/store.js';
@@ -78,10 +81,11 @@ export async function startMirror(
       aFile(file, 'The file to save to');
       fields({ timeoutMs: aNumber(0) })(saveOptions, 'save');
       const exposed = (): typeof mirror.takes.all => mirror.takes.all.filter((take) => mirror.isExposed(take));
-      const isOver = (): boolean =>
-        exposed().length > 0 && exposed().every(({ feed }) => feed.hasEnded || feed.stream.kind === 'websocket');
-      await mirror.changed.until(() => isOver() || mirror.source!.isGone, saveOptions.timeoutMs ?? 10_000);
+      const feeds = (): Feed[] => exposed().map(({ feed }) => feed);
+      const isStopped = (): boolean => mirror.source!.isGone;
+      await streamsEnded({ feeds, changed: mirror.changed, isStopped }, saveOptions.timeoutMs ?? 10_000);
       const tape = tapeOfTakes(exposed());
+      warnOfOpen(feeds());
       if (tape.streams.length > 0) return writeTape(file, tape, { redact });
       const wanted = listed(endpoints.map(({ from }) => String(from)));
       throw new SetupError(`Nothing was recorded: the source got no answer from ${wanted}.`);

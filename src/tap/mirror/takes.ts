@@ -39,7 +39,7 @@ export class Take {
 
   /** Why this is not all that the source got, if so. */
   get gap(): Error | undefined {
-    return this.recorder()?.gaps.get(this.feed);
+    return this.recorder()?.gapIn(this.feed);
   }
 
   /** Without what the source sent: a password may be in there, under any name. */

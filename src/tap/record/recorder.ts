@@ -42,6 +42,8 @@ export class Recorder {
   readonly changed = new Signal();
   /** Why a feed is not all that the page got. Such a feed ends as `reset`, and must not be saved. */
   readonly gaps = new Map<Feed, Error>();
+  /** The feeds of an `EventSource`, which has no end of its own. */
+  readonly eventSources = new WeakSet<Feed>();
   /** The endpoints that did not match, for messages. */
   readonly passedOver = new Set<string>();
   /** Set once the limit has stopped the recording. */
@@ -101,6 +103,7 @@ export class Recorder {
       const { method, url, postData: requestBody } = request;
       const feed = this.open({ kind: 'http', method, url, requestHeaders: appHeaders(request.headers), requestBody });
       if (!feed) return;
+      if (type === 'EventSource') this.eventSources.add(feed);
       const msAt = (later: number): number => Math.max(0, Math.round((later - timestamp) * 10_000) / 10);
       const capture = new Capture(session, requestId, feed);
       this.exchanges.set(requestId, { feed, capture, session, frameId, loaderId, msAt });

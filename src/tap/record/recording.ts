@@ -9,6 +9,7 @@ import { endpointOf } from '../tape/catalogue.js';
 import { type Redact, aRedact, redactTape } from '../tape/redact.js';
 import { aFile, writeTape } from '../tape/store.js';
 import { Recorder } from './recorder.js';
+import { streamsEnded } from './streams-ended.js';
 
 export interface RecordOptions {
   /** A glob, a RegExp or a predicate, as in `page.route`. Default: every fetch, XHR, EventSource and WebSocket. */
@@ -34,8 +35,6 @@ export interface Recording {
 }
 
 const DEFAULT_TIMEOUT_MS = 10_000;
-// A WebSocket does not end with its answer, so it counts as done when it falls silent.
-const SOCKET_SILENCE_MS = 500;
 
 export async function record(page: Page, options: RecordOptions, baseURL?: string): Promise<Recording> {
   fields({ url: aUrlPattern, redact: aRedact, maxBytes: anInteger(1, 256 * 1024 * 1024) })(options, 'tap.record');
@@ -45,12 +44,11 @@ export async function record(page: Page, options: RecordOptions, baseURL?: strin
   async function recorded(saveOptions: SaveOptions = {}): Promise<Tape> {
     fields({ timeoutMs: aNumber(0) })(saveOptions, 'save');
     const { timeoutMs = DEFAULT_TIMEOUT_MS } = saveOptions;
-    await streamsEnded(recorder, timeoutMs);
-    const tape = tapeOf(recorder, recorder.feeds);
+    const { feeds, changed } = recorder;
+    await streamsEnded({ feeds: () => [...feeds], changed, isStopped: () => recorder.isStopped }, timeoutMs);
+    const tape = tapeOf(recorder, feeds);
     if (tape.streams.length === 0) throw nothingRecorded(recorder, url, timeoutMs);
-    for (const stream of tape.streams.filter(({ kind, end }) => kind === 'http' && end.how === 'open')) {
-      console.warn(`tap: ${endpointOf(stream)} had not ended. The tape has what came so far, and replays it as open.`);
-    }
+    warnOfOpen(feeds);
     return tape;
   }
 
@@ -81,24 +79,13 @@ export function nothingRecorded({ passedOver }: Recorder, url: UrlPattern, waite
   );
 }
 
-async function streamsEnded(recorder: Recorder, timeoutMs: number): Promise<void> {
-  const deadline = performance.now() + timeoutMs;
-  const left = (): number => Math.max(0, deadline - performance.now());
-  const open = (kind: string): Feed[] =>
-    [...recorder.feeds].filter(({ hasEnded, stream }) => !hasEnded && stream.kind === kind);
-  const frames = (): number => open('websocket').reduce((sum, { stream }) => sum + stream.chunks.length, 0);
-  const hasAnswer = (): boolean =>
-    [...recorder.feeds].some(({ stream }) =>
-      stream.kind === 'http' ? stream.status > 0 : stream.chunks.some((chunk) => !chunk.from),
-    );
-  const hasFailure = (): boolean => [...recorder.feeds].some(({ stream }) => stream.end.how === 'reset');
-
-  await recorder.changed.until(
-    () => recorder.isStopped || (open('http').length === 0 && (hasAnswer() || hasFailure())),
-    left(),
-  );
-  while (open('websocket').length > 0 && left() > 0) {
-    const before = frames();
-    if (!(await recorder.changed.until(() => frames() !== before, Math.min(left(), SOCKET_SILENCE_MS)))) return;
+/** Says which responses a tape of these feeds has only in part, or not at all. */
+export function warnOfOpen(feeds: Iterable<Feed>): void {
+  for (const { stream, hasHead } of feeds) {
+    if (stream.kind !== 'http' || stream.end.how !== 'open') continue;
+    const what = hasHead
+      ? 'had not ended. The tape has what came so far, and replays it as open.'
+      : 'had not been answered, and is not on the tape.';
+    console.warn(`tap: ${endpointOf(stream)} ${what}`);
   }
 }

@@ -1,6 +1,6 @@
 import type { TapeChunk, TapeStream } from '../../format/tape.js';
 import { isInsideCharacter } from '../tape/events.js';
-import type { PlacedFault } from './faults.js';
+import { type PlacedFault, lasts } from './faults.js';
 import { Layout } from './layout.js';
 
 /** One thing to do between a response's head and its end: send a chunk, await the client's, or fire a fault. */
@@ -11,14 +11,21 @@ type Range = [start: number, end: number];
 /**
  * What a stream becomes under faults. Positions are on the tape, so no fault moves another.
  * While the stream is not yet `whole`, this gives only cues that its later chunks cannot change.
+ * A response that resumes leaves out what comes before `firstEvent`.
  */
-export function cuesOf(stream: TapeStream, faults: readonly PlacedFault[], isWhole: boolean): readonly Cue[] {
-  if (faults.length === 0) return stream.chunks;
+export function cuesOf(
+  stream: TapeStream,
+  faults: readonly PlacedFault[],
+  isWhole: boolean,
+  firstEvent = 0,
+): readonly Cue[] {
+  if (faults.length === 0 && firstEvent === 0) return stream.chunks;
   const layout = Layout.under(stream, faults);
-  return stream.kind === 'websocket' ? messageCues(layout, faults, isWhole) : bodyCues(layout, faults, isWhole);
+  if (stream.kind === 'websocket') return messageCues(layout, faults, isWhole);
+  return bodyCues(layout, faults, isWhole, layout.offsetOf({ event: firstEvent }));
 }
 
-function bodyCues(layout: Layout, faults: readonly PlacedFault[], isWhole: boolean): Cue[] {
+function bodyCues(layout: Layout, faults: readonly PlacedFault[], isWhole: boolean, firstByte: number): Cue[] {
   const { body, chunks, chunkEnds, eventEnds, stream } = layout;
   const boundaries = new Set(chunkEnds);
   const marks: { offset: number; fault: PlacedFault }[] = [];
@@ -37,6 +44,7 @@ function bodyCues(layout: Layout, faults: readonly PlacedFault[], isWhole: boole
       if (!isWhole && (event < 0 || event === eventEnds.length - 1)) settled = Math.min(settled, eventEnds.at(-2) ?? 0);
       if (event < 0) continue;
       const span = layout.spanOf(event);
+      if (span[0] < firstByte) continue;
       offset = fault.kind === 'duplicate' ? span[1] : span[0];
       if (fault.kind === 'duplicate') copies.push(span);
       else removed.push(fault.kind === 'drop' ? span : secondHalf(layout, span));
@@ -57,7 +65,7 @@ function bodyCues(layout: Layout, faults: readonly PlacedFault[], isWhole: boole
         if (!isWhole && until >= end) settled = Math.min(settled, end - ((end - offset) % size));
       }
     }
-    if (offset <= body.length) marks.push({ offset, fault });
+    if (offset <= body.length && (offset >= firstByte || lasts(fault))) marks.push({ offset, fault });
   }
 
   const cues: Cue[] = [];
@@ -68,9 +76,9 @@ function bodyCues(layout: Layout, faults: readonly PlacedFault[], isWhole: boole
     }
   }
 
-  let [start, chunk] = [0, 0];
+  let [start, chunk] = [firstByte, 0];
   for (const end of Float64Array.from(boundaries).sort()) {
-    if (end === start) continue;
+    if (end <= start) continue;
     if (end > settled) break;
     markUpTo(end - 1);
     while (chunkEnds[chunk]! < end) chunk++;

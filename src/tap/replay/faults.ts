@@ -72,6 +72,16 @@ export const aPlacedFault: Rule = (value, name) => {
   fields({ kind: aKind, at: aPosition, stream: anInteger(0), times: aCount, ...OWN_RULES[kind] })(value, name);
 };
 
-export function timesOf({ kind, times }: PlacedFault): number {
-  return times ?? (kind === 'rechunk' || kind === 'lineEndings' || kind === 'latency' ? Infinity : 1);
+/** Whether the client may well ask again after it. */
+export function endsEarly({ kind }: Pick<PlacedFault, 'kind'>): boolean {
+  return kind === 'cut' || kind === 'truncate' || kind === 'rateLimit';
+}
+
+/** Whether it acts on all that follows its place, and not on that place alone. */
+export function lasts({ kind }: Pick<PlacedFault, 'kind'>): boolean {
+  return kind === 'rechunk' || kind === 'lineEndings' || kind === 'latency';
+}
+
+export function timesOf(fault: PlacedFault): number {
+  return fault.times ?? (lasts(fault) ? Infinity : 1);
 }

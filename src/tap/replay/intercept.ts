@@ -48,17 +48,18 @@ export class Interception {
   private constructor(
     private readonly player: Player,
     private readonly onPage: Interception[],
+    private readonly localHosts: RegExp | undefined,
   ) {
     onPage.push(this);
   }
 
-  /** A page that `isLocal` reaches loopback with no permission, so the other pages of its context are given none. */
-  static async start(page: Page, player: Player, { isLocal = false } = {}): Promise<Interception> {
+  /** A page on `localHosts` reaches loopback with no permission, so the other pages of its context are given none. */
+  static async start(page: Page, player: Player, { localHosts }: { localHosts?: RegExp } = {}): Promise<Interception> {
     if (!interceptions.has(page)) interceptions.set(page, []);
-    const interception = new Interception(player, interceptions.get(page)!);
+    const interception = new Interception(player, interceptions.get(page)!, localHosts);
     const { origin } = await interception.freeListener().ready;
     // Browsers and Playwright versions that do not know this permission do not need it.
-    if (!isLocal) await page.context().grantPermissions(['local-network-access']).catch(ignore);
+    if (!localHosts) await page.context().grantPermissions(['local-network-access']).catch(ignore);
     try {
       interception.detach = await watchSessions(page, (session) => interception.watch(session, origin));
     } catch (error) {
@@ -108,7 +109,7 @@ export class Interception {
       // Only the counts are needed, so the browser need not keep bodies.
       session.send('Network.enable', { maxTotalBufferSize: 1, maxResourceBufferSize: 1 }),
       session.type !== 'worker' && session.send('Fetch.enable', { patterns: [{ resourceType: 'XHR' }] }),
-      this.player.library.hasWebSockets && redirectWebSockets(session, origin + this.lookupPath),
+      this.player.library.hasWebSockets && redirectWebSockets(session, origin + this.lookupPath, this.localHosts),
     ]);
   }
 

@@ -1,13 +1,13 @@
 import { distance } from 'fastest-levenshtein';
 import { SetupError } from '../../format/errors.js';
-import { REDACTED, redactUrl } from '../../format/redact-url.js';
+import { REDACTED } from '../../format/redact-url.js';
 import { canonical } from '../../format/state-diff.js';
 import { type Tape, type TapeStream, bufferOf, parseUrl } from '../../format/tape.js';
 import { clipped, listed } from '../../format/words.js';
 import { Feed } from '../feed.js';
 import { catalogueOf, endpointOf, normalizedPath } from '../tape/catalogue.js';
 import { eventChunks } from '../tape/events.js';
-import { escapeRegExp } from '../tape/redact.js';
+import { type Redact, escapeRegExp, redactTape } from '../tape/redact.js';
 
 export interface StreamRequest {
   kind: TapeStream['kind'];
@@ -22,6 +22,8 @@ export interface Answer {
   feed: Feed;
   /** Which stream of the tape it is, for faults that name one. */
   stream?: number;
+  /** The event to go on with, and the time of the one before. Faults keep their places on the whole stream. */
+  resume?: { event: number; ms: number };
   /** In place of the player's. Infinity follows a growing feed as closely as it can. */
   speed?: number;
   /** Called if the request did not get the stream after all, so that its retry can. */
@@ -45,6 +47,8 @@ export interface Matching {
   /** The recorded streams to answer with. Default: all. */
   from?: (url: URL) => boolean;
   match?: readonly Match[];
+  /** Secrets to keep out of the message of a miss, besides credentials. */
+  redact?: Redact;
 }
 
 const MAX_NEAREST = 3;
@@ -53,7 +57,7 @@ const MAX_NEAREST = 3;
 export class TapeLibrary implements Library {
   readonly hasWebSockets: boolean;
   private readonly streams: TapeStream[];
-  private readonly played = new Set<TapeStream>();
+  private played = new Set<TapeStream>();
 
   constructor(
     private readonly tape: Tape,
@@ -77,7 +81,8 @@ export class TapeLibrary implements Library {
   }
 
   rewind(): void {
-    this.played.clear();
+    // A new set, so that a response from before cannot give back a stream from after.
+    this.played = new Set();
   }
 
   claims(request: Pick<StreamRequest, 'kind' | 'method' | 'url'>): boolean {
@@ -91,12 +96,14 @@ export class TapeLibrary implements Library {
     const choices = exact.length > 0 ? exact : fitting;
     const stream = choices.find((each) => !this.played.has(each)) ?? choices.at(-1);
     if (!stream) throw new SetupError(this.missMessage(request));
-    const isFirst = !this.played.has(stream);
-    this.played.add(stream);
+    const { played } = this;
+    const isFirst = !played.has(stream);
+    played.add(stream);
     return {
-      feed: Feed.of(resumed(stream, request.headers['last-event-id'])),
+      feed: Feed.of(stream),
+      resume: resumption(stream, request.headers['last-event-id']),
       stream: this.tape.streams.indexOf(stream),
-      giveBack: isFirst ? () => void this.played.delete(stream) : undefined,
+      giveBack: isFirst ? () => void played.delete(stream) : undefined,
     };
   }
 
@@ -109,24 +116,29 @@ export class TapeLibrary implements Library {
     );
     if (atPath.length > 0 || !this.matching.url?.(url)) return atPath;
     // `url` gives the app's own address for a recorded endpoint, as long as it is clear for which.
-    const mapped = this.matching.from ? this.streams.filter((each) => each.kind === kind) : ofKind;
-    return catalogueOf(mapped).size === 1 ? mapped : [];
+    if (this.matching.from) return this.streams.filter((each) => each.kind === kind);
+    return catalogueOf(ofKind).size === 1 ? ofKind : [];
   }
 
-  private missMessage({ kind, method, url, body }: StreamRequest): string {
-    const { match = [] } = this.matching;
-    const describe = (stream: Pick<TapeStream, 'kind' | 'method' | 'url' | 'requestBody'>): string => {
-      const { pathname, searchParams } = parseUrl(stream.url ?? '/*');
-      const query = match.includes('query') ? redactUrl(`http://a/?${searchParams.toString()}`).search : '';
+  private missMessage({ kind, method, url, headers, body }: StreamRequest): string {
+    const { match = [], redact } = this.matching;
+    const describe = (raw: TapeStream): string => {
+      const stream = redactTape({ streams: [{ ...raw, chunks: [] }] }, redact).streams[0]!;
+      const { pathname, search } = parseUrl(stream.url ?? '/*');
+      const query = match.includes('query') ? search : '';
       const sent = match.includes('body') && stream.requestBody ? ` with ${clipped(stream.requestBody, 120)}` : '';
       return `${endpointOf(stream).split(' ')[0]} ${pathname}${query}${sent}`;
     };
-    const wanted = describe({ kind, method, url: url.href, requestBody: body });
+    const wanted = describe(
+      Feed.awaiting({ kind, method, url: url.href, requestHeaders: headers, requestBody: body }).stream,
+    );
     const nearest = [...new Set(this.streams.map(describe))]
       .sort((one, other) => distance(one, wanted) - distance(other, wanted))
       .slice(0, MAX_NEAREST);
     const hint =
-      this.matching.url && this.endpoints.length > 1 ? '\nTo map one of them to this URL, name it in "from".' : '';
+      this.matching.url && !this.matching.from && this.endpoints.length > 1
+        ? '\nTo map one of them to this URL, name it in "from".'
+        : '';
     return `Nothing on ${this.name} answers ${wanted}. The nearest entries:\n${nearest.map((line) => `  ${line}`).join('\n')}${hint}`;
   }
 }
@@ -157,13 +169,10 @@ function sortedJson(text: string): string {
 }
 
 /** An SSE server goes on after the last event that the client saw. */
-function resumed(stream: TapeStream, lastEventId: string | undefined): TapeStream {
-  if (!lastEventId) return stream;
+function resumption(stream: TapeStream, lastEventId: string | undefined): Answer['resume'] {
+  if (!lastEventId) return undefined;
   const events = eventChunks(stream);
   const idLine = new RegExp(`^id: ?${escapeRegExp(lastEventId)}$`, 'm');
   const seen = events.findIndex(({ data }) => idLine.test(bufferOf(data).toString()));
-  if (seen < 0) return stream;
-  const since = (ms: number): number => Math.max(0, ms - events[seen]!.ms);
-  const chunks = events.slice(seen + 1).map(({ ms, data }) => ({ ms: since(ms), data }));
-  return { ...stream, headersMs: 0, chunks, end: { ...stream.end, ms: since(stream.end.ms) } };
+  return seen < 0 ? undefined : { event: seen + 1, ms: events[seen]!.ms };
 }

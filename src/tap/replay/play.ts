@@ -1,4 +1,3 @@
-import { messageOf } from '../../format/errors.js';
 import type { TapeChunk, TapeEnding } from '../../format/tape.js';
 import type { Feed } from '../feed.js';
 import { Signal } from '../signal.js';
@@ -7,6 +6,7 @@ import { type Cue, cuesOf } from './cues.js';
 import type { PlacedFault } from './faults.js';
 import type { Answer, StreamRequest } from './library.js';
 import type { Player } from './player.js';
+import { type Refusal, missed, rateLimited } from './refusals.js';
 import type { Sink } from './sinks.js';
 
 export type PlayEvent =
@@ -66,7 +66,7 @@ export class Play {
     } catch (error) {
       this.player.fail(error);
       await this.until(() => this.sink);
-      if (!this.isGone) await this.refuse(404, {}, messageOf(error)).catch(() => this.abort());
+      if (!this.isGone) await this.refuse(missed(error)).catch(() => this.abort());
     }
     this.ending ??= 'closed';
     this.state = 'over';
@@ -80,17 +80,17 @@ export class Play {
 
   /** Gives how the stream ended, or nothing if the client left first. */
   private async perform(answer: Answer): Promise<TapeEnding | undefined> {
-    const { feed, stream: index, speed = this.player.pace } = answer;
+    const { feed, stream: index, resume, speed = this.player.pace } = answer;
     const { player } = this;
     const { stream } = feed;
     this.answered = answer;
     this.clock.speed = speed;
+    if (resume) this.clock.anchor(resume.ms, performance.now());
     const faults = player.faultsFor(index);
     const limit = faults.find((fault) => fault.kind === 'rateLimit');
     if (limit) {
       player.tell(this, { type: 'fault', fault: limit });
-      const error = { type: 'rate_limit_error', code: 'rate_limit_exceeded', message: 'Too many requests.' };
-      return this.refuse(429, { 'retry-after': String(limit.retryAfterS ?? 1) }, { error });
+      return this.refuse(rateLimited(limit));
     }
 
     await this.follow(feed, () => feed.hasHead || feed.hasEnded);
@@ -101,7 +101,9 @@ export class Play {
     if (ending || this.isGone) return ending;
     if (feed.hasHead) {
       await this.waitUntil(this.clock.dueAt(stream.headersMs));
-      await this.sink!.head(stream.status, stream.headers);
+      const isWhole = stream.end.how === 'complete' || stream.end.how === 'closed';
+      const mayBreak = !isWhole || faults.some(({ kind }) => kind === 'cut' || kind === 'stall');
+      await this.sink!.head(stream.status, stream.headers, mayBreak);
       player.tell(this, { type: 'head', status: stream.status });
     }
 
@@ -109,7 +111,7 @@ export class Play {
     for (let played = 0, isWhole = false; !isWhole;) {
       isWhole = feed.hasEnded;
       const known = stream.chunks.length;
-      const cues = cuesOf(stream, rest, isWhole).slice(played);
+      const cues = cuesOf(stream, rest, isWhole, resume?.event).slice(played);
       played += cues.length;
       // What a client said last, such as a heartbeat, holds nothing up on a socket that stays open.
       while (isWhole && stream.end.how === 'open' && 'from' in (cues.at(-1) ?? {})) cues.pop();
@@ -165,12 +167,10 @@ export class Play {
     this.player.tell(this, { type: 'chunk', chunk: message, since });
   }
 
-  private async refuse(status: number, headers: Record<string, string>, body: string | object): Promise<TapeEnding> {
-    const isText = typeof body === 'string';
-    const type = isText ? 'text/plain; charset=utf-8' : 'application/json';
-    await this.sink!.head(status, { 'content-type': type, ...headers });
+  private async refuse({ status, headers, body }: Refusal): Promise<TapeEnding> {
+    await this.sink!.head(status, headers);
     this.player.tell(this, { type: 'head', status });
-    await this.sink!.end(isText ? body : JSON.stringify(body));
+    await this.sink!.end(body);
     return 'complete';
   }
 

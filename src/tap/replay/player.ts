@@ -1,5 +1,5 @@
 import { Signal } from '../signal.js';
-import { type PlacedFault, timesOf } from './faults.js';
+import { type PlacedFault, endsEarly, timesOf } from './faults.js';
 import type { Library, StreamRequest } from './library.js';
 import { Play, type PlayEvent } from './play.js';
 
@@ -27,6 +27,7 @@ export class Player {
   readonly steps = { allowed: 0, arrived: 0 };
   onEvent: (play: Play, event: PlayEvent) => void = () => {};
   onMiss: (error: Error) => void = () => {};
+  private held = 0;
 
   constructor(
     readonly library: Library,
@@ -38,6 +39,11 @@ export class Player {
 
   get pace(): number {
     return this.speed === 'manual' ? Infinity : this.speed;
+  }
+
+  /** A response is waiting for `next()`. */
+  get isHeld(): boolean {
+    return this.held > 0 && this.steps.allowed === 0;
   }
 
   has(state: Play['state']): boolean {
@@ -72,7 +78,10 @@ export class Player {
   async mayStep(play: Play): Promise<boolean> {
     while (this.speed === 'manual' && !play.isGone) {
       if (this.steps.allowed > 0) return (this.steps.allowed--, true);
+      this.held++;
+      this.changed.notify();
       await this.changed.until(() => this.steps.allowed > 0 || play.isGone);
+      this.held--;
     }
     return !play.isGone;
   }
@@ -82,7 +91,7 @@ export class Player {
     if (event.type === 'fault') {
       this.fired.set(event.fault, (this.fired.get(event.fault) ?? 0) + 1);
       // The next request is a retry, and should get the same stream.
-      if (['cut', 'truncate', 'rateLimit'].includes(event.fault.kind)) play.answered?.giveBack?.();
+      if (endsEarly(event.fault)) play.answered?.giveBack?.();
     }
     this.onEvent(play, event);
     this.changed.notify();

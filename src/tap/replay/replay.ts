@@ -8,7 +8,7 @@ import { type TapeSource, loadTape } from '../tape/store.js';
 import { type PlacedFault, aPlacedFault } from './faults.js';
 import { Interception } from './intercept.js';
 import { Layout } from './layout.js';
-import { type Match, TapeLibrary } from './library.js';
+import { type Match, type Matching, TapeLibrary } from './library.js';
 import { Player, type Speed } from './player.js';
 import { servePlayer } from './serve.js';
 
@@ -31,6 +31,8 @@ export interface ServeOptions extends ReplayOptions {
   /** Default: any free one. */
   port?: number;
 }
+
+type LibraryOptions = MatchOptions & Pick<Matching, 'redact'>;
 
 interface Controls {
   /** With `speed: 'manual'`: sends the next chunks (default 1), and waits until they have arrived. False past the end. */
@@ -90,15 +92,17 @@ export async function serve(source: TapeSource, options: ServeOptions): Promise<
   return { ...controls, url: listener.origin, close: () => listener.close() };
 }
 
-export function libraryOf(tape: Tape, name: string, { url, from, match }: MatchOptions, baseURL?: string): TapeLibrary {
+export function libraryOf(tape: Tape, name: string, options: LibraryOptions, baseURL?: string): TapeLibrary {
+  const { url, from, match, redact } = options;
   return new TapeLibrary(tape, name, {
     url: url === undefined ? undefined : urlMatcher(url, baseURL),
     from: from === undefined ? undefined : urlMatcher(from),
     match,
+    redact,
   });
 }
 
-export function pageLibrary(tape: Tape, name: string, options: MatchOptions, baseURL?: string): TapeLibrary {
+export function pageLibrary(tape: Tape, name: string, options: LibraryOptions, baseURL?: string): TapeLibrary {
   if (options.url === undefined && tape.streams.some(({ url }) => url === undefined)) {
     throw new SetupError(`A stream on ${name} has no URL. Say which request it answers, with the option "url".`);
   }
@@ -142,7 +146,12 @@ function controlsOf(player: Player, library: TapeLibrary, unasked: () => string)
   /** Waits while responses play, until `isEnough`. */
   async function playing(isEnough: () => boolean, timeoutMs: number): Promise<void> {
     while (isActive() && !isEnough()) {
-      await until(() => isEnough() || !player.has('playing'));
+      await until(() => isEnough() || !player.has('playing') || player.isHeld);
+      if (!(await until(() => isEnough() || !player.isHeld, timeoutMs))) {
+        throw new SetupError(
+          `The stream has chunks left, and with speed: 'manual' only next() sends them. None was asked for within ${seconds(timeoutMs)}. Call next(Infinity) before done() to send the rest.`,
+        );
+      }
       if (await until(() => isEnough() || player.has('playing') || !isActive(), timeoutMs)) continue;
       throw new SetupError(`The client did not send the tape's next WebSocket message within ${seconds(timeoutMs)}.`);
     }

@@ -21,6 +21,7 @@ const DRAIN_MS = 50;
 export function servePlayer(player: Player, settings: ServeSettings = {}): Promise<Listener> {
   const { port = 0, allowsOrigin = () => true, gapMs = () => (hasCuts(player) ? 2 : 0) } = settings;
   const reader: Reader = {
+    missesResets: true,
     hasRead: () => (gapMs() > 0 ? sleep(gapMs()) : new Promise(setImmediate)),
     hasCaughtUp: async (isOver) => isOver || sleep(DRAIN_MS),
   };

@@ -4,8 +4,10 @@ import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { within } from '../../browser/callback.js';
+import { REDACTED } from '../../format/redact-url.js';
 import type { TapeChunk } from '../../format/tape.js';
 import { Signal } from '../signal.js';
+import { PROTOCOL_HEADER, isSecretProtocol } from '../tape/subprotocols.js';
 
 /** The connection that a stream is played into. */
 export interface Sink {
@@ -14,7 +16,8 @@ export interface Sink {
   readonly isGone: boolean;
   /** When each of the client's WebSocket messages came, on the clock of `performance.now()`. */
   readonly arrivals: readonly number[];
-  head(status: number, headers: Record<string, string>): Promise<void>;
+  /** `mayBreak` if the response may end in a reset. */
+  head(status: number, headers: Record<string, string>, mayBreak?: boolean): Promise<void>;
   /** Resolves when the next chunk can follow without the two merging. */
   send(chunk: TapeChunk): Promise<void>;
   /** `text` is the whole body of a refusal. */
@@ -26,6 +29,8 @@ export interface Sink {
 
 /** Knows how far the other end has read. */
 export interface Reader {
+  /** It may take a reset for the body's end after `connection: close`, as Node's fetch does. */
+  readonly missesResets?: boolean;
   hasRead(bytes: number): Promise<unknown>;
   /** It has dealt with all that was sent. `isOver` once the end was sent too. */
   hasCaughtUp(isOver: boolean): Promise<unknown>;
@@ -76,7 +81,7 @@ export class HttpSink extends SocketSink implements Sink {
     super(response.req.socket);
   }
 
-  async head(status: number, recorded: Record<string, string>): Promise<void> {
+  async head(status: number, recorded: Record<string, string>, mayBreak = false): Promise<void> {
     const kept = Object.entries(recorded).filter(([name]) => /^[\w-]+$/.test(name) && !NOT_REPLAYED.test(name));
     const headers = {
       ...Object.fromEntries(kept.map(([name, value]) => [name, value.replace(/[^\n -~\x80-\xff]/g, '').split('\n')])),
@@ -85,7 +90,10 @@ export class HttpSink extends SocketSink implements Sink {
       // Otherwise Chromium holds bytes back to sniff them, reads ahead of the page, and resends a request that was reset.
       'x-content-type-options': 'nosniff',
       'cache-control': 'no-store',
-      connection: 'close',
+      // Neither lets a client use the connection again.
+      ...(mayBreak && this.reader.missesResets
+        ? { connection: 'keep-alive', 'keep-alive': 'timeout=1' }
+        : { connection: 'close' }),
     };
     this.response.writeHead(status, headers).flushHeaders();
   }
@@ -97,6 +105,7 @@ export class HttpSink extends SocketSink implements Sink {
 
   async end(text = ''): Promise<void> {
     await this.written((done) => this.response.end(text, done));
+    this.socket.end();
     await this.reader.hasCaughtUp(true);
   }
 
@@ -127,8 +136,10 @@ export class WebSocketSink extends SocketSink implements Sink {
       this.socket.write(`HTTP/1.1 ${status} ${STATUS_CODES[status] ?? ''}\r\n${retry}connection: close\r\n\r\n`);
       return;
     }
-    const recorded = headers['sec-websocket-protocol'] ?? '';
-    const handleProtocols = (offered: Set<string>): string => (offered.has(recorded) ? recorded : [...offered][0]!);
+    const recorded = headers[PROTOCOL_HEADER];
+    const isChosen = (protocol: string, _: number, offered: string[]): boolean =>
+      recorded === REDACTED ? isSecretProtocol(protocol, offered) : protocol === recorded;
+    const handleProtocols = (offered: Set<string>): string => [...offered].find(isChosen) ?? [...offered][0]!;
     const server = new WebSocketServer({ noServer: true, clientTracking: false, handleProtocols });
     await this.written((done) =>
       server.handleUpgrade(this.request, this.socket, this.firstBytes, (webSocket) => {

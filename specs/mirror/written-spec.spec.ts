@@ -1,0 +1,67 @@
+import { expect, mergeTests } from '@playwright/test';
+import { writeTape } from 'playwright-faults/tape';
+import { Mirror } from '../../dist/src/tap/mirror/mirror.js';
+import { specOf } from '../../dist/src/tap/mirror/spec-writer.js';
+import { test as runnerTest } from '../support/runner.js';
+import { fetched, streaming } from '../tap/support.js';
+import { serveHtml, test as mirrorTest } from './support.js';
+
+const test = mergeTests(mirrorTest, runnerTest);
+
+const RENDERER = `<button id=ask>Ask</button><button id=note>Note</button><p data-tap-tag=log></p><script>
+  const log = (text) => document.querySelector('p').append(text + ' ');
+  new WebSocket('/socket').onmessage = ({ data }) => log(data);
+  note.onclick = () => log('note');
+  ask.onclick = async () => {
+    try {
+      for await (const chunk of (await fetch('/api/chat')).body) log(new TextDecoder().decode(chunk).trim());
+    } catch {
+      log('broken');
+    }
+  };
+</script>`;
+
+test('a written spec repeats socket messages between clicks, and two answers that were cut', async ({
+  app,
+  site,
+  source,
+  renderer,
+  project,
+}) => {
+  const mirror = new Mirror({ recordsAll: false, hide: (work) => work(), warn() {} });
+  mirror.player.faults = [{ kind: 'cut', at: { event: 2 }, times: 2 }];
+  mirror.expose([
+    { from: '**/backend/*', to: '/api/chat' },
+    { from: '**/live', to: '/socket' },
+  ]);
+  await mirror.setRenderer(renderer);
+  await mirror.setSource(source);
+  serveHtml(site, RENDERER);
+  await renderer.reload();
+  const log = renderer.locator('p');
+
+  for (const name of ['abc', 'xyz']) {
+    app.routes[`/backend/${name}`] = streaming([`${name}\n`, 'more\n', 'lost\n'], 15, { 'content-type': 'text/csv' });
+    await fetched(source, `/backend/${name}`);
+    // As after a forwarded click, which asks for a new stream and not for the one that was cut.
+    mirror.library.pinned = mirror.takes.all.at(-1);
+    await renderer.click('#ask');
+    await expect(log).toContainText(`${name} more broken`);
+  }
+  app.sockets.on('connection', (socket) => socket.on('message', (text: Buffer) => socket.send(text.toString())));
+  mirror.player.faults = [];
+  await source.evaluate(`new Promise((done) => ((window.socket = new WebSocket('/live')).onopen = done))`);
+  for (const message of ['one', 'two']) {
+    await renderer.click('#note');
+    await source.evaluate(`socket.send('${message}')`);
+    await expect(log).toContainText(`note ${message}`);
+  }
+
+  const { script } = mirror.renderer!;
+  const shown = await mirror.renderer!.texts();
+  const { spec, tape } = specOf({ title: 'kept', tapeName: 'kept.jsonl', script, shown, redact: [] });
+  await mirror.stop();
+  expect(spec).toContain('abc more broken xyz more broken note one note two');
+  writeTape(project.write({ 'kept.spec.ts': spec }).path('kept.jsonl'), tape);
+  expect((await project.test()).output, spec).toContain('1 passed');
+});
