@@ -4,6 +4,8 @@ import { test } from '../support/runner';
 
 test('the chat example explains its split character, and the plan replays until it is fixed', async ({ project }) => {
   project.copyExample('chat');
+  // Each attempt, and each replay, waits out the grace period several times.
+  project.write({ 'chat.spec.ts': project.read('chat.spec.ts').replace('run: ask,', 'graceMs: 200, run: ask,') });
   const found = await project.test(['-g', 'splits it']);
   expect(found.code).toBe(1);
   expect(found.output).toMatch(

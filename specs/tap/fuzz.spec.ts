@@ -3,7 +3,8 @@ import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Page } from '@playwright/test';
 import { expect } from 'playwright-faults';
-import { EVENTS, streaming, tapeOf, test } from './support';
+import { recordLiveTape } from '../../dist/src/tap/fuzz/live-tape.js';
+import { EVENTS, SSE, streaming, tapeOf, test } from './support';
 
 test.use({ campaign: { seed: 1, runs: 12 } });
 
@@ -12,6 +13,10 @@ const WHOLE = `show(await (await fetch('/api/chat')).text())`;
 const EACH_CHUNK = (body: string) =>
   `let text = ''; for await (const chunk of (await fetch('/api/chat')).body) { ${body} }`;
 const DECODES_ALONE = EACH_CHUNK('show(text += new TextDecoder().decode(chunk))');
+
+/** With so few places to cut, the sweep soon comes to the plan with all events in one chunk. */
+const LINES = tapeOf(['a\n', 'b\n']);
+const JOINED_RUN = 3;
 
 function campaign(page: Page, app: string) {
   const script = `const show = (text) => (document.body.textContent = text); show(''); void (async () => { ${app} })()`;
@@ -168,8 +173,84 @@ test('callbacks may wait for the stream themselves', async ({ tap, page }) => {
       await options.run(page);
       await page.locator('#done').waitFor();
     },
-    read: (page) => page.locator('#done').textContent(),
+    read: (page) => page.locator('#done').textContent({ timeout: 700 }),
     shrinkBudgetMs: 0,
   });
   expect(counterexample!.failure.check).toBe('sameResult');
+});
+
+test('a page that is busy after all events came in one chunk is not blamed', async ({ tap, page }) => {
+  const app = `let chunks = 0; ${EACH_CHUNK('show(text += new TextDecoder().decode(chunk)); chunks++')}
+    if (chunks === 1) for (const until = Date.now() + 1200; Date.now() < until; );`;
+  const result = await tap.search({ ...campaign(page, app), tape: LINES, runs: JOINED_RUN });
+  expect(result).toMatchObject({ runs: JOINED_RUN, counterexample: null });
+});
+
+test('a `run` that waits for a state which a fast delivery skips is not blamed', async ({ tap, page }) => {
+  const app = `window.chunks = 0; ${EACH_CHUNK('show(text += new TextDecoder().decode(chunk)); chunks++')}`;
+  const options = { ...campaign(page, app), tape: LINES, runs: JOINED_RUN };
+  let failures = 0;
+  async function run(page: Page) {
+    await options.run(page);
+    await page.waitForFunction(`document.body.textContent === 'a\\nb\\n'`);
+    if (await page.evaluate('chunks === 1')) throw new Error(`No Stop button (${++failures})`);
+  }
+  expect((await tap.search({ ...options, run })).counterexample).toBeNull();
+  expect(failures).toBeGreaterThan(0);
+});
+
+test('a notice that a cut leaves for the next load is not blamed on the next plan', async ({ tap, page, site }) => {
+  const app = `const notice = localStorage.notice ?? ''; localStorage.clear();
+    try { show(notice + await (await fetch('/api/chat')).text()) } catch { show(localStorage.notice = 'Interrupted') }`;
+  const options = campaign(page, app);
+  const kinds: string[] = [];
+  const result = await tap.search({
+    ...options,
+    run: (page) => page.goto(site.url).then(() => options.run(page)),
+    tape: LINES,
+    faults: ['rechunk', 'cut'],
+    invariants: { notes: (_, fired) => void kinds.push(fired.some(({ kind }) => kind === 'cut') ? 'cut' : 'whole') },
+    runs: 7,
+  });
+  expect(result.counterexample).toBeNull();
+  expect(kinds.join()).toContain('cut,whole');
+});
+
+test("the last run's document does not take the stream of the next", async ({ tap, page, site }) => {
+  const app = `let text = ''; const source = new EventSource('/api/chat');
+    source.onmessage = ({ data }) => show(text += data);
+    window.reconnect = () => new Promise((done) => (new EventSource('/api/chat').onerror = done));`;
+  const options = campaign(page, app);
+  const result = await tap.search({
+    ...options,
+    async run(page) {
+      await page.evaluate('window.reconnect?.()');
+      await page.goto(site.url);
+      await options.run(page);
+    },
+    faults: ['drop'],
+    invariants: { losesOne: (text, fired) => text.length > 0 && (text === 'onetwöthree') === (fired.length === 0) },
+    runs: 2,
+  });
+  expect(result).toMatchObject({ runs: 2, steps: 2, counterexample: null });
+});
+
+test('a retry is part of the run when the tape has two requests', async ({ tap, page }) => {
+  const app = `await (await fetch('/api/start')).text();
+    const ask = async () => { try { ${WHOLE} } catch { show('failed'); setTimeout(ask, 150) } }; await ask()`;
+  const tape = { streams: [...tapeOf([], { url: '/api/start' }).streams, ...tapeOf(EVENTS).streams] };
+  const seen = new Set<string>();
+  const invariants = { notes: (text: string) => void seen.add(text) };
+  await tap.search({ ...campaign(page, app), tape, faults: ['cut'], invariants, runs: 1 });
+  expect(seen).toEqual(new Set([EVENTS.join('')]));
+});
+
+test('a live tape waits for a server that thinks', async ({ page, site }) => {
+  site.routes['/api/start'] = streaming(['{}'], 0);
+  site.routes['/api/chat'] = async (_, response) => {
+    response.writeHead(200, SSE).write(EVENTS[0]);
+    response.end(await sleep(3300, EVENTS[1]));
+  };
+  const options = { ...campaign(page, `await fetch('/api/start'); ${WHOLE}`), url: '**/api/*' };
+  expect(await recordLiveTape(page, options)).toMatch(/twö.*\n.*"end":"(complete|closed)"/);
 });

@@ -29,14 +29,16 @@ export const TIMERS_MS = 10_000;
 const WITHHELD_MS = 400;
 const LATE_RENDER_MS = 3000;
 const READ_LIMIT_MS = 10_000;
+const FIRST_RUN_TAIL_MS = 10_000;
 const RUN_TAIL_LIMIT_MS = 30_000;
 
 export function quietFor({ pauseMs }: Pick<Baseline, 'pauseMs'>): number {
   return 1.5 * pauseMs + 4;
 }
 
-export function readLimitFor({ readMs }: Baseline, graceMs: number): number {
-  return Math.max(graceMs, 500) + 3 * readMs;
+export function readLimitsFor(baseline: Baseline, graceMs: number): Pick<Patience, 'readMs' | 'slowReadMs'> {
+  const readMs = Math.max(graceMs, 500) + 3 * baseline.readMs;
+  return { readMs, slowReadMs: 4 * readMs };
 }
 
 /** Runs with the stream withheld, and then twice without faults. Throws a SetupError if `read` is no use as an oracle. */
@@ -74,7 +76,8 @@ async function withheldRun(
     const reading = hasRun ? await take.read(WITHHELD_MS) : undefined;
     const withheld = reading?.error ? undefined : reading;
     release();
-    await take.played(graceMs);
+    // The request may have come from the page as it was before `run`, which is then still on its way.
+    await take.played(Math.max(graceMs, FIRST_RUN_TAIL_MS));
     const patience = { quietMs: graceMs, graceMs: 2 * graceMs, timersMs: TIMERS_MS, readMs: READ_LIMIT_MS };
     const lateUntil = performance.now() + LATE_RENDER_MS;
     // A timeout may fire between a read and this question, so only a read after a "no" is final.
@@ -140,7 +143,7 @@ export async function givesBaseline(rig: Rig, baseline: Baseline): Promise<boole
       quietMs: quietFor(baseline),
       graceMs: graceMs + 3 * baseline.pauseMs,
       timersMs: 0,
-      readMs: readLimitFor(baseline, graceMs),
+      ...readLimitsFor(baseline, graceMs),
     };
     const { key } = await take.settle(
       { ...patience, finalKey: baseline.key },

@@ -32,10 +32,10 @@ export async function verdictOn(
       : stateDiff({ label: 'one event at a time', state: baseline.state }, { label, state: reading.state });
   const paragraphs = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join('\n\n');
 
-  if (matters('sameResult') && fired.every(keepsMeaning) && (reading.key !== baseline.key || runError)) {
+  if (matters('sameResult') && fired.every(keepsMeaning) && reading.key !== baseline.key) {
     const how =
       fired.length === 0 ? 'in one more run of the same stream' : 'when the same stream is delivered differently';
-    const message = `The page ${reading.error || reading.key === baseline.key ? 'breaks' : 'shows something else'} ${how}.`;
+    const message = `The page ${reading.error ? 'breaks' : 'shows something else'} ${how}.`;
     const detail = paragraphs(diff('delivered like this'), thrown, runError?.message, reading.error?.message);
     return { failure: { check: 'sameResult', message }, detail };
   }

@@ -24,11 +24,15 @@ export class Rig implements Library {
   onError: (error: PageError) => void = () => {};
   /** While this is pending, no request is answered. */
   withholding: Promise<void> | undefined;
-  /** How often the page has loaded a document. */
-  loads = 0;
+  /** Called when a stream that the last run's document took is given to this run's own. */
+  onStartOver: () => void = () => {};
   private readonly tape: TapeLibrary;
   private readonly closers: (() => Promise<unknown>)[] = [];
   private readonly ended = new Set<number | undefined>();
+  /** The streams that were given out in this run; and those of them that went to the document before its own. */
+  private given = new Set<number | undefined>();
+  private stolen = new Set<number | undefined>();
+  private requestsAtLoad: number | undefined;
   private passedOver = new Set<string>();
   private readonly gapMs: number;
 
@@ -56,10 +60,10 @@ export class Rig implements Library {
       this.passedOver = interception.passedOver;
       this.closers.push(() => interception.stop());
     }
-    const onLoad = (): number => this.loads++;
-    page.on('domcontentloaded', onLoad);
     const session = await page.context().newCDPSession(page);
-    this.closers.push(() => (page.off('domcontentloaded', onLoad), within(1000, session.detach().catch(ignore))));
+    this.closers.push(() => within(1000, session.detach().catch(ignore)));
+    session.on('Page.frameNavigated', ({ frame }) => frame.parentId || this.noteLoad());
+    await session.send('Page.enable');
     await watchPageErrors(session, (error) => this.onError(error));
     await trackTimers(session);
   }
@@ -72,9 +76,16 @@ export class Rig implements Library {
     if (this.page.isClosed()) throw new HarnessError('The page was closed in the middle of the campaign.');
   }
 
+  /** How many requests have come since the first new document of this run, if it has one. */
+  get requestsSinceLoad(): number | undefined {
+    return this.requestsAtLoad === undefined ? undefined : this.player.requests - this.requestsAtLoad;
+  }
+
+  /** Starts a run. */
   rewind(): void {
     this.tape.rewind();
-    this.ended.clear();
+    for (const streams of [this.ended, this.given, this.stolen]) streams.clear();
+    this.requestsAtLoad = undefined;
     this.player.misses.length = 0;
   }
 
@@ -94,13 +105,32 @@ export class Rig implements Library {
     return this.tape.claims(request);
   }
 
-  async answer(request: StreamRequest): Promise<Answer> {
+  async answer(request: StreamRequest, gone: AbortSignal): Promise<Answer> {
     await this.withholding;
+    // Nobody is left to hear an answer, and no stream should be spent on it.
+    if (gone.aborted) return new Promise(() => {});
     const answer = this.tape.answer(request);
+    this.given.add(answer.stream);
+    if (this.stolen.delete(answer.stream)) this.startOver(answer.stream);
     const isRepeat = !answer.giveBack && this.ended.has(answer.stream);
     if (!isRepeat || !(request.kind === 'websocket' || isEventSource(request))) return answer;
     // These reconnect by themselves after a clean end. They find a server with nothing more to say.
     return { feed: Feed.of({ ...answer.feed.stream, chunks: [], end: { ms: 0, how: 'open' } }) };
+  }
+
+  /** The document before may have reconnected, or polled, while `run` was on its way to the first of its own. */
+  private noteLoad(): void {
+    if (this.requestsAtLoad !== undefined) return;
+    this.requestsAtLoad = this.player.requests;
+    [this.stolen, this.given] = [this.given, new Set()];
+    this.tape.rewind();
+    this.ended.clear();
+  }
+
+  private startOver(stream: number | undefined): void {
+    const { fired } = this.player;
+    for (const fault of fired.keys()) if (fault.stream === stream) fired.delete(fault);
+    this.onStartOver();
   }
 }
 

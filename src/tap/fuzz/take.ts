@@ -3,7 +3,9 @@ import { CallbackError, TIMED_OUT, callUser, within } from '../../browser/callba
 import type { PageError } from '../../browser/page-errors.js';
 import { HarnessError, SetupError } from '../../format/errors.js';
 import { seconds } from '../../format/words.js';
-import type { PlacedFault } from '../replay/faults.js';
+import { type PlacedFault, endsEarly } from '../replay/faults.js';
+import type { Play } from '../replay/play.js';
+import { ignore } from '../sessions.js';
 import { type Reading, readPage, setupError } from './reading.js';
 import { type Rig, isEventSource } from './rig.js';
 import { hasPendingTimer } from './timers.js';
@@ -20,11 +22,15 @@ export interface Patience {
   timersMs: number;
   /** The limit of one `read`. */
   readMs: number;
+  /** The limit of one more `read`, before one that failed is final. Default: there is none. */
+  slowReadMs?: number;
 }
 
 const RUN_LIMIT_MS = 60_000;
 const REQUEST_LIMIT_MS = 10_000;
 const SETTLE_LIMIT_MS = 30_000;
+const BUSY_LIMIT_MS = 30_000;
+const RETRY_LAG_MS = 150;
 const ARRIVED_QUIET_MS = 100;
 const SAMPLE_INTERVAL_MS = 20;
 
@@ -44,7 +50,11 @@ export class Take {
   hasEventSource = false;
   private readonly thrown: PageError[] = [];
   private readonly requestsBefore: number;
-  private readonly loadsBefore: number;
+  /** The last run asked for its stream from a new document, so this one is expected to. */
+  private readonly expectsLoad: boolean;
+  /** The response of each stream that a fault ended early. */
+  private readonly broken = new Map<number | undefined, Play>();
+  private hasRetried = false;
   private readonly running: Promise<CallbackError | undefined>;
   private readonly startedAt = performance.now();
   private hasRun = false;
@@ -57,8 +67,10 @@ export class Take {
     private readonly tracer?: Tracer,
   ) {
     const { player, page, options } = rig;
-    [this.requestsBefore, this.loadsBefore] = [player.requests, rig.loads];
+    this.requestsBefore = player.requests;
+    this.expectsLoad = !!rig.requestsSinceLoad;
     rig.rewind();
+    rig.onStartOver = () => (this.thrown.length = 0);
     rig.onError = (error) => (this.thrown.push(error), tracer?.error(error));
     player.faults = faults;
     player.onEvent = (play, event) => {
@@ -66,6 +78,8 @@ export class Take {
       if (stream !== undefined) this.streams.add(stream);
       if (event.type === 'end' && event.how === 'complete') rig.noteEnded(stream);
       if (event.type === 'chunk') this.longestChunkMs = Math.max(this.longestChunkMs, performance.now() - event.since);
+      this.hasRetried ||= (this.broken.get(stream) ?? play) !== play;
+      if (event.type === 'fault' && endsEarly(event.fault)) this.broken.set(stream, play);
       // An app that polls would otherwise never count as quiet.
       if (isFirstTime) this.changedAt = performance.now();
       this.hasEventSource ||= isEventSource(play.request);
@@ -87,23 +101,22 @@ export class Take {
     return [...this.rig.player.fired.keys()];
   }
 
-  get requests(): number {
+  private get requests(): number {
     return this.rig.player.requests - this.requestsBefore;
-  }
-
-  get hasNavigated(): boolean {
-    return this.rig.loads > this.loadsBefore;
   }
 
   /** Throws a SetupError if `run` does not start the stream. */
   async requested(limitMs = Infinity): Promise<void> {
-    const { changed } = this.rig.player;
+    const { rig } = this;
+    const { changed } = rig.player;
     await changed.until(() => this.requests > 0 || this.hasRun, limitMs);
     const error = this.hasRun && this.requests === 0 ? await this.running : undefined;
-    this.rig.checkPage();
+    rig.checkPage();
     if (error) throw setupError(error);
-    if (await changed.until(() => this.requests > 0, Math.min(limitMs, REQUEST_LIMIT_MS))) return;
-    throw new SetupError(`${this.rig.unaskedMessage()}. \`run\` has to start the stream each time that it is called.`);
+    if (!(await changed.until(() => this.requests > 0, Math.min(limitMs, REQUEST_LIMIT_MS))))
+      throw new SetupError(`${rig.unaskedMessage()}. \`run\` has to start the stream each time that it is called.`);
+    // That may have been the last run's document reconnecting, with `run` still on its way to a new one.
+    if (this.expectsLoad) await changed.until(() => rig.requestsSinceLoad ?? this.hasRun, REQUEST_LIMIT_MS);
   }
 
   /** Whether `run` succeeds within this time. */
@@ -111,15 +124,17 @@ export class Take {
     return (await within(limitMs, this.running)) === undefined;
   }
 
-  /** Waits for the stream's end, and then for `run`, which may itself be waiting for the page. */
-  async played(runLimitMs: number, finalKey?: string): Promise<void> {
+  /**
+   * Waits for the stream's end, and then for `run`, which may itself be waiting for the page. With `finalKey`, it is
+   * slow, and not stuck, while the page changes, and for `finalMs` while the page shows what it should.
+   */
+  async played(runLimitMs: number, finalKey?: string, finalMs = SETTLE_LIMIT_MS): Promise<void> {
     await this.streamsOver();
     const start = performance.now();
     let result = await within(runLimitMs, this.running);
-    // It is slow, and not stuck, while the page changes or shows what it should.
     for (let before; result === TIMED_OUT && finalKey && performance.now() - start < SETTLE_LIMIT_MS;) {
       const { key } = await this.read(runLimitMs);
-      if (key === before && key !== finalKey) break;
+      if (key === before && (key !== finalKey || performance.now() - start > finalMs)) break;
       before = key;
       result = await within(runLimitMs / 2, this.running);
     }
@@ -130,21 +145,26 @@ export class Take {
   /** Gives an app that reconnects the time to do so. True if it did. */
   async retried(limitMs: number, isWorthWaiting: boolean): Promise<boolean> {
     const until = performance.now() + limitMs;
-    while (this.requests < 2 && performance.now() < until && (isWorthWaiting || (await this.hasTimer(limitMs)))) {
-      await this.rig.player.changed.until(() => this.requests > 1, 50);
+    // The page may not have set its timer yet, or the timer may have fired with the request still on its way.
+    for (
+      let hopeAt = performance.now();
+      !this.hasRetried && performance.now() < Math.min(until, hopeAt + RETRY_LAG_MS);
+    ) {
+      await this.rig.player.changed.until(() => this.hasRetried, 50);
+      if (!this.hasRetried && (isWorthWaiting || (await this.hasTimer(limitMs)))) hopeAt = performance.now();
     }
-    return this.requests > 1;
+    return this.hasRetried;
   }
 
   /** Reads until the state is acceptable and quiet, or has stayed otherwise for good. */
   async settle(patience: Patience, isAcceptable: (reading: Reading) => boolean | Promise<boolean>): Promise<Reading> {
     const start = performance.now();
-    let { quietMs } = patience;
+    let { quietMs, readMs } = patience;
     this.isOver = true;
     for (let before: string | undefined; ;) {
       await this.streamsOver();
       const askedAt = performance.now();
-      const reading = await this.read(patience.readMs);
+      const reading = await this.read(readMs);
       const now = performance.now();
       this.longestReadMs = Math.max(this.longestReadMs, now - askedAt);
       if (reading.key !== before) {
@@ -159,8 +179,11 @@ export class Take {
       if (stillMs >= quietMs && (await isAcceptable(reading))) return reading;
       const mayChange = async (): Promise<boolean> => stillMs < patience.timersMs && this.hasTimer(patience.timersMs);
       if (stillMs >= Math.max(patience.quietMs, patience.graceMs) && !(await mayChange())) {
+        if (reading.error) readMs = patience.slowReadMs ?? readMs;
         // A timeout may have fired since the read.
-        const isSame = patience.timersMs === 0 || reading.error || (await this.read(patience.readMs)).key === before;
+        const isSame = reading.error
+          ? !patience.slowReadMs || (await this.failsWhenIdle(readMs))
+          : patience.timersMs === 0 || (await this.read(readMs)).key === before;
         if (isSame && performance.now() - this.changedAt >= stillMs && !this.rig.player.has('playing')) return reading;
       }
       if ((this.isStillChanging = now - start > SETTLE_LIMIT_MS + patience.graceMs)) return reading;
@@ -199,6 +222,14 @@ export class Take {
 
   hasTimer(maxDelayMs: number): Promise<boolean> {
     return hasPendingTimer(this.rig.page, performance.now() - this.startedAt, maxDelayMs);
+  }
+
+  /** A page that is busy, as with all events in one chunk, is slow to read and not broken. */
+  private async failsWhenIdle(limitMs: number): Promise<boolean> {
+    // A lazy frame that has not loaded has no address, and would never answer.
+    const frames = this.rig.page.frames().filter((frame) => frame.url());
+    await within(BUSY_LIMIT_MS, Promise.all(frames.map((frame) => frame.evaluate('0').catch(ignore))));
+    return !!(await this.read(limitMs)).error;
   }
 
   private async streamsOver(): Promise<void> {
