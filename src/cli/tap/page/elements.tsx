@@ -103,6 +103,7 @@ function Naming({ element: { id, role, label }, onDone }: { element: FoundElemen
     <form class="row naming" onSubmit={tag}>
       <span class="badge role">{role}</span>
       <span class="grow clip">{label}</span>
+      <span class="faint">Tag as</span>
       <input name="name" aria-label="Tag name" required defaultValue={suggestion} ref={focusOnce} />
       <button class="primary">Add tag</button>
       <button type="button" onClick={onDone}>

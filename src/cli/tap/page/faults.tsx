@@ -8,15 +8,15 @@ type Knob = [field: string, initial: number, before: string, after?: string];
 
 const AT_EVENT: Knob = ['event', 5, 'at event'];
 const FAULTS: Record<FaultKind, { means: string; knobs: Knob[] }> = {
-  rechunk: { means: 'The same bytes in chunks of this size', knobs: [['size', 7, 'to', 'bytes']] },
+  rechunk: { means: 'Same bytes, other chunks', knobs: [['size', 7, 'to', 'bytes']] },
   lineEndings: { means: 'SSE lines end in CRLF', knobs: [] },
   latency: { means: 'A wait before each chunk', knobs: [['addMs', 100, 'add', 'ms']] },
   stall: { means: 'Nothing comes for a while', knobs: [AT_EVENT, ['forMs', 3000, 'for', 'ms']] },
   cut: { means: 'The connection is reset', knobs: [AT_EVENT] },
-  truncate: { means: 'The stream ends early, and cleanly', knobs: [AT_EVENT] },
+  truncate: { means: 'A clean end, too early', knobs: [AT_EVENT] },
   drop: { means: 'An event is left out', knobs: [AT_EVENT] },
   duplicate: { means: 'An event comes twice', knobs: [AT_EVENT] },
-  malformed: { means: 'An event loses the second half of its payload', knobs: [AT_EVENT] },
+  malformed: { means: 'An event is cut in half', knobs: [AT_EVENT] },
   rateLimit: { means: 'The answer is a 429', knobs: [['retryAfterS', 1, 'retry after', 's']] },
 };
 // As good as for ever, and unlike Infinity it can be stored as JSON.
@@ -47,7 +47,7 @@ export function Faults({ settings: { faults, speed } }: { settings: TapSettings 
               <input type="checkbox" checked={!!fault} onChange={() => replace(kind, fault ? undefined : initial)} />{' '}
               {kind}
             </label>
-            {!fault && <span class="faint means">{means}</span>}
+            {(!fault || knobs.length === 0) && <span class="faint means">{means}</span>}
             {fault &&
               knobs.map(([field, , before, after]) => (
                 <label key={field} class="knob">

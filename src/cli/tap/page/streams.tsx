@@ -48,18 +48,14 @@ function Stream({ stream, isExposed }: { stream: StreamView; isExposed: boolean 
       );
   }
   if (!inspection) return <></>;
-  const facts = [
-    status || 'no answer',
-    inspection.contentType.split(';')[0],
-    count(chunks, 'chunk'),
-    size(bytes),
-    `first byte after ${duration(inspection.headersMs)}`,
-  ];
+  const facts = [status || 'no answer', inspection.contentType.split(';')[0], count(chunks, 'chunk'), size(bytes)];
   return (
     <>
-      <div class="row wrap">
+      <div class="row">
         <span class="grow" title={inspection.url}>
           {facts.filter(Boolean).join(' · ')}
+          <br />
+          <span class="faint">First byte after {duration(inspection.headersMs)}</span>
         </span>
         {isExposed && (
           <button
