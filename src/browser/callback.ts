@@ -22,7 +22,8 @@ export class CallbackError extends Error {
 
 /** Calls a user's callback with a time limit. `what` names it in the error, as in "`open` on client 1". */
 export async function callUser<T>(what: string, limitMs: number, callback: () => T): Promise<Awaited<T>> {
-  const result = await within(limitMs, (async (): Promise<Awaited<T>> => await callback())()).catch(
+  // Playwright maps every frame of the stack in each of its calls, so the callback gets a stack of its own.
+  const result = await within(limitMs, Promise.resolve().then(callback) as Promise<Awaited<T>>).catch(
     (cause: unknown) => {
       throw new CallbackError(`${what} threw: ${stripVTControlCharacters(messageOf(cause)).trimEnd()}`, { cause });
     },

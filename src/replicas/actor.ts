@@ -31,6 +31,8 @@ export interface Acted {
 /** Carries out actions, and records in the ledger what their authors show. */
 export class Actor {
   private readonly lastViews = new Map<Client, View>();
+  /** Edits of a burst, which the next read of their author speaks for. */
+  private readonly unread = new Map<Client, Edit[]>();
 
   constructor(private readonly session: Session) {}
 
@@ -43,6 +45,9 @@ export class Actor {
     });
     if (!isView(look)) return undefined;
     this.session.ledger.observe(look);
+    for (const edit of this.unread.get(client) ?? [])
+      edit.hasChangedState = look.text !== this.lastViews.get(client)!.text;
+    this.unread.delete(client);
     this.lastViews.set(client, look);
     return look;
   }
@@ -121,7 +126,9 @@ export class Actor {
     if (edit.error && isStrict) throw edit.error;
     if (isLate || edit.error) cluster.tally.waive('actions that could not complete');
 
-    const after = isLate ? undefined : await this.glance(client);
+    const isInBurst = lastKnown && step.pace === 'now' && edit.isComplete && facts.changesState && !facts.showsToken;
+    if (isInBurst) this.unread.set(client, [...(this.unread.get(client) ?? []), edit]);
+    const after = isLate || isInBurst ? undefined : await this.glance(client);
     if (before && after && !edit.hasToken && after.text !== before.text) {
       // A message that came in meanwhile may have brought another client's edit.
       const isOwnChange = !lastKnown && (client.link.receivedCount === receivedBefore || isAlone);

@@ -10,11 +10,12 @@ import { TOUR } from './tour.js';
 // Opening pages is most of a short run's cost, so most later plans are long, with checkpoints inside.
 const SHORT_PLAN_EVERY = 3;
 const SHORT_STEPS = { min: 6, max: 14 };
-const STEPS_GAINED_PER_PLAN = 100;
+const STEPS_GAINED_PER_PLAN = 200;
 const STEPS_BETWEEN_CHECKPOINTS = { min: 20, max: 50 };
 // The search for an order grows fast with the number of concurrent actions.
 const STEPS_BETWEEN_CHECKPOINTS_WITH_MODEL = { min: 6, max: 12 };
-const MAX_ACTIONS_BETWEEN_MOTIFS = 12;
+const MAX_ACTIONS_BETWEEN_MOTIFS = 8;
+const BURST_STEPS = { min: 15, max: 45 };
 
 /** `faults` are those that can have an effect on this app. */
 export async function generate(
@@ -75,9 +76,21 @@ function writeLong(draft: Draft, spec: Spec, faults: FaultName[], length: number
       draft.actSome(() => draft.writer(), 0, MAX_ACTIONS_BETWEEN_MOTIFS);
     }
     writeMotif(draft, true);
+    writeBurst(draft, spec);
     // Each stretch is a swarm of its own, at no cost in pages.
     draft.swarm.faults = dice.swarm(faults);
   }
+}
+
+/** Edits with no pause between them, as in fast typing: they meet an app's batching, and cost little. */
+function writeBurst(draft: Draft, spec: Spec): void {
+  const { dice } = draft;
+  const first = draft.writer();
+  // One client's edits have one order, which spares the model its search.
+  const typists = spec.model ? [first] : [first, draft.otherThan(first)];
+  for (let left = dice.int(BURST_STEPS.min, BURST_STEPS.max); left > 0; left--) draft.act(dice.pick(typists), 'now');
+  for (const client of typists) draft.act(client);
+  draft.checkpoint();
 }
 
 function clientsFor(spec: Spec, dice: Dice, chanceOfAll: number): number[] {
