@@ -13,6 +13,8 @@ type Heal = () => unknown;
 export interface ActiveFault {
   fault: Fault;
   traceId: number;
+  /** On the clock of `performance.now()`. */
+  startedAt: number;
   heal: Heal;
 }
 
@@ -79,7 +81,7 @@ export class Nemesis {
     }
 
     const heal = fault.kind === 'serverRestart' ? await this.restartServer() : await this.startOn(clients[0]!, fault);
-    if (heal) this.active.push({ fault, traceId, heal });
+    if (heal) this.active.push({ fault, traceId, heal, startedAt: performance.now() });
   }
 
   async heal(active: ActiveFault): Promise<void> {

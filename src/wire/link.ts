@@ -50,6 +50,8 @@ export class Link {
   readonly recovery = new Recovery();
   /** On the clock of `performance.now()`. */
   lastActivityAt = 0;
+  /** When a hold last caught a message. */
+  readonly heldAt: Record<Direction, number> = { up: 0, down: 0 };
   /** Messages carried, in both directions. */
   messageCount = 0;
   /** The HTTP requests that it has carried. */
@@ -120,7 +122,10 @@ export class Link {
 
     if (delayMs > 0) this.pumpLater(connection, direction, delayMs);
     if (this.holds[direction] > 0) this.observer?.touched('hold', connection.endpoint);
-    if (this.holds[direction] > 0 && id !== undefined) this.observer?.held(id);
+    if (this.holds[direction] > 0 && id !== undefined) {
+      this.observer?.held(id);
+      this.heldAt[direction] = performance.now();
+    }
     this.lastActivityAt = performance.now();
     this.pump(direction);
   }
