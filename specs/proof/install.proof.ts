@@ -2,6 +2,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import which from 'which';
 import { startExample } from '../support/example-server.js';
 import { ROOT } from '../support/runner.js';
 import { gate, median } from './gate.js';
@@ -114,4 +115,11 @@ test('the installed package: its demos, its start-up and its manifest', async ({
     if (code !== 0) console.log(output);
     await gate({ name, target: 'no problem', measured: code === 0 ? 'no problem' : 'problems', passed: code === 0 });
   }
+});
+
+test('the example workflow', async () => {
+  const actionlint = which.sync('actionlint', { nothrow: true });
+  test.skip(!actionlint, 'actionlint must be on PATH');
+  const { code, output } = shell(ROOT, [actionlint!, 'examples/ci/faults.yml']);
+  await gate({ name: 'actionlint', target: 'no problem', measured: output || 'no problem', passed: code === 0 });
 });

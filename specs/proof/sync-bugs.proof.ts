@@ -52,6 +52,8 @@ async function timedSearch(search, options) {
   return { ...result, firstS, totalS: seconds() };
 }
 
+test.describe.configure({ mode: 'parallel' });
+
 test.beforeAll(() => {
   if (existsSync(`${FOLDER}/node_modules`)) return;
   execSync('npm ci --ignore-scripts --no-audit --no-fund', { cwd: FOLDER });

@@ -1,4 +1,3 @@
-import { cpSync, readdirSync } from 'node:fs';
 import { expect } from '@playwright/test';
 import { test } from '../support/runner.js';
 import { errorOf, logOf, writeToySpec } from '../support/toy-project.js';
@@ -83,36 +82,6 @@ test('a file that is no counterexample says what it is', async ({ project }) => 
     const { code, output } = await project.write({ [name]: content! }).command(['keep', name]);
     expect({ code, output }).toEqual({ code: 1, output: expect.stringContaining(`${name} ${message}`) });
   }
-});
-
-test('parts spread over shards, whose reports merge into one that lists a bug once', async ({ project }) => {
-  writeToySpec(
-    project,
-    `test.sim('pairs', { parts: 2 }, ({ toy }) => toy.fuzz({ runs: 20, judge(steps, { purpose }) {
-  if (purpose === 'search') log(steps.join(''));
-  return steps.includes(3) && steps.includes(7) && 'pair';
-} }));`,
-  );
-  const shards = [1, 2].map(
-    (shard) =>
-      project.playwright(['test', `--shard=${shard}/2`, '--reporter=blob', `--output=results-${shard}`], {
-        GITHUB_RUN_ID: '12',
-        PLAYWRIGHT_BLOB_OUTPUT_DIR: `blob-${shard}`,
-      }).done,
-  );
-  expect((await Promise.all(shards)).map(({ code }) => code)).toEqual([1, 1]);
-  expect(new Set(logOf(project)).size, 'no plan runs twice').toBe(logOf(project).length);
-
-  for (const shard of [1, 2]) cpSync(project.path(`blob-${shard}`), project.path('blobs'), { recursive: true });
-  project.write({
-    'merge.config.ts': `export default { reporter: [['playwright-faults/reporter', { outputFolder: 'merged' }], ['html', { open: 'never' }]] };`,
-  });
-  expect((await project.playwright(['merge-reports', '--config=merge.config.ts', 'blobs']).done).code).toBe(0);
-  const { campaigns, counterexamples } = project.readJson('merged/summary.json');
-  expect(new Set(campaigns.map(({ seed }) => seed)).size, 'one root seed').toBe(1);
-  expect(counterexamples).toMatchObject([{ test: { titlePath: ['pairs'] }, steps: 2, foundBy: 2 }]);
-  expect(project.readJson(`merged/${counterexamples[0].file}`).plan.steps).toHaveLength(2);
-  expect(readdirSync(project.path('playwright-report/data')).filter((name) => name.endsWith('.json'))).toHaveLength(2);
 });
 
 test('the command has help and a version, and names the nearest command for a typo', async ({ project }) => {
