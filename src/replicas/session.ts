@@ -116,6 +116,7 @@ export class Session {
       outranked ??= breach;
     }
     if (options.purpose !== 'search' && [...CHECKPOINT_CHECKS, 'lateJoiner'].includes(hunted)) return undefined;
+    if (options.purpose === 'shrink' && hunted !== 'stillSyncs' && hunted !== 'noPageError') return outranked;
     const breach = spec.checks.stillSyncs
       ? await this.step('Each client acts once more', () => stillSyncs(this))
       : undefined;

@@ -12,7 +12,7 @@ export interface Campaign {
   runs?: number;
   /** `FAULTS_BUDGET_MS`. For each part, from the end of the run without faults. Default: 20,000, unless `runs` is set. */
   budgetMs?: number;
-  /** Default: 60,000. 0 turns shrinking off. */
+  /** Default: 120,000. 0 turns shrinking off. */
   shrinkBudgetMs?: number;
   /** Known failures: they are counted and reported, and the search goes on. */
   ignore?(failure: Failure): boolean | Promise<boolean>;
@@ -38,7 +38,8 @@ export const CAMPAIGN_RULES: Record<keyof Campaign, Rule> = {
 const VARIABLES = { seed: 'FAULTS_SEED', runs: 'FAULTS_RUNS', budgetMs: 'FAULTS_BUDGET_MS' } as const;
 const ALL_VARIABLES = [...Object.values(VARIABLES), 'FAULTS_REPLAY'];
 const DEFAULT_BUDGET_MS = 20_000;
-const DEFAULT_SHRINK_BUDGET_MS = 60_000;
+// A real app takes seconds for each candidate.
+const DEFAULT_SHRINK_BUDGET_MS = 120_000;
 
 // Shards are separate processes, so their common seed has to come from the CI run that started them.
 const CI_RUN_IDS = ['GITHUB_RUN_ID', 'CI_PIPELINE_ID', 'CIRCLE_WORKFLOW_ID', 'BUILDKITE_BUILD_ID', 'BUILD_BUILDID'];
