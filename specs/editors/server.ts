@@ -1,6 +1,4 @@
-import { once } from 'node:events';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { WebSocketServer, setupWSConnection } from '../../examples/notes/vendor/server.mjs';
@@ -29,13 +27,7 @@ export async function serveEditors() {
     const headers = { 'content-type': 'text/javascript; charset=utf-8', 'cache-control': 'max-age=3600' };
     return response.writeHead(200, headers).end(outputFiles[0].contents);
   });
-  const sockets = new WebSocketServer({ server }).on('connection', setupWSConnection);
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  return {
-    origin: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    close() {
-      for (const socket of sockets.clients) socket.terminate();
-      server.close().closeAllConnections();
-    },
-  };
+  new WebSocketServer({ server }).on('connection', setupWSConnection);
+  const { port, close } = await listen(server);
+  return { origin: `http://127.0.0.1:${port}`, close };
 }

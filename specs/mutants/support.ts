@@ -21,7 +21,7 @@ export interface Hunt {
 }
 
 // A failing replay spends most of its time waiting out `graceMs`, so several fit side by side.
-const REPLAYS_AT_ONCE = 5;
+const REPLAYS_AT_ONCE = 3;
 
 export const test = base.extend<{
   served: Served;

@@ -10,6 +10,18 @@ function markdownTable([header = [], ...rows]: (string | number)[][]) {
   return [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
 }
 
+/** The gates of one proof that have the same header share a table. */
+function joinedTables(gates: (Gate & { proof: string })[]) {
+  const joined = new Map<string, { title: string; table: (string | number)[][] }>();
+  for (const { proof, name, table } of gates) {
+    if (!table) continue;
+    const key = `${proof} ${table[0]!.join()}`;
+    const before = joined.get(key)?.table;
+    joined.set(key, before ? { title: proof, table: [...before, ...table.slice(1)] } : { title: name, table });
+  }
+  return [...joined.values()];
+}
+
 /** Writes every gate, with its figure and verdict, to proof-report/ as JSON and Markdown. */
 export default class GateReporter implements Reporter {
   private readonly gates: (Gate & { proof: string })[] = [];
@@ -35,7 +47,7 @@ export default class GateReporter implements Reporter {
       gate.measured,
       gate.passed ? 'pass' : 'MISS',
     ]);
-    const tables = this.gates.flatMap(({ name, table }) => (table ? [`## ${name}`, markdownTable(table)] : []));
+    const tables = joinedTables(this.gates).flatMap(({ title, table }) => [`## ${title}`, markdownTable(table)]);
     const summary = markdownTable([['Proof', 'Gate', 'Target', 'Measured', 'Verdict'], ...rows]);
     const markdown = `${['# Proof', machine, summary, ...tables].join('\n\n')}\n`;
     mkdirSync(FOLDER, { recursive: true });

@@ -1,7 +1,7 @@
 import { tapeFromBody } from 'playwright-faults/tape';
 import { ask, shown, test } from '../../examples/chat/chat';
 import { gate, median } from './gate';
-import { timedSearch } from './tap-search';
+import { timedSearch } from './timed-search';
 
 const SEEDS = [1, 2, 3];
 const CHAT = { url: '**/api/chat', run: ask, read: shown };

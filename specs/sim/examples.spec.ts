@@ -2,6 +2,7 @@ import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import { ROOT, test } from '../support/runner.js';
+import { TALLY } from '../support/tally-spec.js';
 
 test('the ping and Yjs examples pass', async ({ project }) => {
   symlinkSync(join(ROOT, 'node_modules/yjs'), project.path('node_modules/yjs'));
@@ -26,23 +27,12 @@ test('demo sim tells what happened, and writes its trace', async ({ project }) =
 });
 
 test('test.sim shrinks in retries, and its counterexample replays: red, and green once fixed', async ({ project }) => {
-  const spec = (guard) => `
-    import { test } from 'playwright-faults';
-    class Tally {
-      init(ctx) { ctx.broadcast({ type: 'vote' }); return { voters: [] }; }
-      onMessage({ state }, from) { if (${guard}) state.voters.push(from); }
-    }
-    test.sim('tally', ({ sim }) => sim.fuzz({
-      nodes: 3, process: Tally, until: { simTime: 100 }, seed: 1,
-      invariants: { once: ({ nodes }) => nodes.every(({ state }) => !state || new Set(state.voters).size === state.voters.length) },
-      faults: ['duplicate', 'drop', 'freeze'],
-    }));`;
-  const { output, tests } = await project.write({ 'tally.spec.js': spec('true') }).test();
+  const { output, tests } = await project.write({ 'tally.spec.js': TALLY.mistaken }).test();
   expect(tests[0].results).toHaveLength(3);
   expect(output).toMatch(/1\. At 0 ms, "vote" from node \d to node \d arrives twice, 1 ms apart\./);
   const env = { FAULTS_REPLAY: /FAULTS_REPLAY=(\S+)/.exec(output)[1] };
   project.write({ 'kept.json': project.read(env.FAULTS_REPLAY) });
   expect((await project.test([], { FAULTS_REPLAY: 'kept.json' })).output).toContain('invariant:once');
-  project.write({ 'tally.spec.js': spec('!state.voters.includes(from)') });
+  project.write({ 'tally.spec.js': TALLY.correct });
   expect((await project.test([], { FAULTS_REPLAY: 'kept.json' })).code).toBe(0);
 });

@@ -1,9 +1,8 @@
-import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Page } from '@playwright/test';
 import { expect } from 'playwright-faults';
 import { recordLiveTape } from '../../dist/src/tap/fuzz/live-tape.js';
+import { freePort } from '../support/loopback.js';
 import { EVENTS, SSE, streaming, tapeOf, test } from './support';
 
 test.use({ campaign: { seed: 1, runs: 12 } });
@@ -118,10 +117,7 @@ test('with no tape, one real run is recorded, redacted, and kept in the plan', a
 });
 
 test("a bug in the app's back end is found through serve", async ({ tap, page, site }) => {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as { port: number };
-  probe.close();
+  const port = Number(await freePort());
   site.routes['/api/chat'] = async (_, response) => {
     for await (const chunk of (await fetch(`http://127.0.0.1:${port}/api/chat`)).body as any)
       response.write(Buffer.from(chunk).toString());

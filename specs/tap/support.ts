@@ -1,12 +1,11 @@
-import { once } from 'node:events';
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { type IncomingMessage, type ServerResponse, createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Frame, Page } from '@playwright/test';
 import { test as base } from 'playwright-faults';
 import { tapeFromChunks } from 'playwright-faults/tape';
 import { WebSocketServer } from 'ws';
+import { listen } from '../support/loopback.js';
 
 type Route = (request: IncomingMessage, response: ServerResponse) => unknown;
 
@@ -25,12 +24,7 @@ export async function startSite() {
     else response.writeHead(200, { 'content-type': 'text/html' }).end('<!doctype html><meta charset="utf-8"><body>');
   });
   const sockets = new WebSocketServer({ server });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { port } = server.address() as AddressInfo;
-  function close() {
-    for (const client of sockets.clients) client.terminate();
-    server.close().closeAllConnections();
-  }
+  const { port, close } = await listen(server);
   return { url: `http://127.0.0.1:${port}`, port, routes, requests, sockets, close };
 }
 

@@ -1,0 +1,60 @@
+// The files in formats/ are as releases wrote them. Never edit one: add the next version's beside it.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from '@playwright/test';
+import { readTape } from 'playwright-faults/tape';
+import { parseTrace } from '../../src/format/trace-reader.js';
+import { readSettings } from '../../src/tap/mirror/settings.js';
+import { freePort } from '../support/loopback.js';
+import { type Project, test } from '../support/runner.js';
+import { TALLY } from '../support/tally-spec.js';
+
+const stored = (name: string) => join(import.meta.dirname, 'formats/1', name);
+
+const SUITES: Record<string, (project: Project) => unknown> = {
+  replicas: (project) => project.copyExample('notes'),
+  tap: (project) => project.copyExample('chat'),
+  sim: (project) => project.write({ 'tally.spec.js': TALLY.mistaken }),
+};
+
+for (const [kind, writeSuite] of Object.entries(SUITES)) {
+  test(`a stored counterexample of ${kind} still fails its check`, async ({ project }) => {
+    writeSuite(project);
+    const file = stored(`${kind}/counterexample.json`);
+    const { code, output } = await project.test([], { FAULTS_REPLAY: file, PORT: await freePort() });
+    expect(output).toContain(`Error: ${JSON.parse(readFileSync(file, 'utf8')).failure.check}: `);
+    expect(code).toBe(1);
+  });
+
+  test(`a stored trace of ${kind} opens whole`, () => {
+    const text = readFileSync(stored(`${kind}/trace.jsonl`), 'utf8');
+    const [, ...lines] = text.trim().split('\n');
+    expect(parseTrace(text, kind)).toMatchObject({ warnings: [], events: lines.map((line) => JSON.parse(line)) });
+  });
+}
+
+test('a stored tape opens whole', () => {
+  const [http, socket] = readTape(stored('streams.tape.jsonl')).streams;
+  expect(http).toMatchObject({
+    kind: 'http',
+    method: 'POST',
+    status: 200,
+    headersMs: 12,
+    end: { ms: 60, how: 'complete' },
+  });
+  expect(http!.chunks.map(({ ms, data }) => [ms, Buffer.from(data).toString('latin1')])).toEqual([
+    [20, 'data: caf\xc3'],
+    [45, '\xa9\n\n'],
+    [50, 'data: [DONE]\n\n'],
+  ]);
+  expect(socket).toMatchObject({
+    kind: 'websocket',
+    chunks: [{ from: 'client' }, { binary: true }],
+    end: { how: 'open' },
+  });
+});
+
+test('stored settings of the tap command open whole', () => {
+  const file = stored('playwright-faults.tap.json');
+  expect(readSettings(file)).toEqual(JSON.parse(readFileSync(file, 'utf8')));
+});
