@@ -19,6 +19,7 @@ test('a campaign runs in a browser from connectOptions', async ({ project, launc
         actions: { add: (page, { token }) => page.evaluate((item) => add(item), token) },
       }));`,
   });
-  const result = await project.test().finally(() => Promise.all([server.close(), list.close()]));
+  const result = await project.test().finally(() => server.close());
+  list.close();
   expect(result).toMatchObject({ code: 0, output: expect.stringMatching(/Faults fired: hold/) });
 });
