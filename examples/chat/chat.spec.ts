@@ -1,5 +1,5 @@
 import { expect } from 'playwright-faults';
-import { ask, shown, test } from './chat';
+import { ask, shown, test } from './chat.js';
 
 // app/events.js and app/chat.js have three mistakes. Choose one, or "none":
 //   decode-each-chunk   one-event-per-chunk   spin-for-ever

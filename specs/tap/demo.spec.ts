@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { expect } from '@playwright/test';
-import { test } from '../support/runner';
+import { test } from '../support/runner.js';
 
 test('the chat example explains its split character, and the plan replays until it is fixed', async ({ project }) => {
   project.copyExample('chat');

@@ -2,12 +2,12 @@ import { createParser } from 'eventsource-parser';
 import fc from 'fast-check';
 import { type PlacedFault, expect, test } from 'playwright-faults';
 import type { TapeStream } from 'playwright-faults/tape';
-import { Dice } from '../../src/search/dice';
-import { eventByEvent } from '../../src/tap/fuzz/plan';
-import { Planner } from '../../src/tap/fuzz/planner';
-import { storyOf } from '../../src/tap/fuzz/story';
-import { cuesOf } from '../../src/tap/replay/cues';
-import { cutAt, latin1, tapeOf } from './support';
+import { Dice } from '../../src/search/dice.js';
+import { eventByEvent } from '../../src/tap/fuzz/plan.js';
+import { Planner } from '../../src/tap/fuzz/planner.js';
+import { storyOf } from '../../src/tap/fuzz/story.js';
+import { cuesOf } from '../../src/tap/replay/cues.js';
+import { cutAt, latin1, tapeOf } from './support.js';
 
 const [STREAM] = tapeOf(['data: aa\n\nda', 'ta: bbbb\n\n', 'data: cc\n\n'], {}, 10).streams;
 const RICH = Buffer.from('event: x\ndata: é😀\ndata: 2\n\n: note\r\n\r\ndata: {"a":"\\n"}\n\nid: 3\ndata: end\n\n');

@@ -3,7 +3,7 @@ import type { Page } from '@playwright/test';
 import { expect } from 'playwright-faults';
 import { recordLiveTape } from '../../dist/src/tap/fuzz/live-tape.js';
 import { freePort } from '../support/loopback.js';
-import { EVENTS, SSE, streaming, tapeOf, test } from './support';
+import { EVENTS, SSE, streaming, tapeOf, test } from './support.js';
 
 test.use({ campaign: { seed: 1, runs: 12 } });
 

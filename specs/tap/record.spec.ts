@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createGzip } from 'node:zlib';
 import { expect } from 'playwright-faults';
 import { chunksOf, readTape } from 'playwright-faults/tape';
-import { EVENTS, SSE, cutAt, fetched, latin1, readChunks, sharedStreams, streaming, test } from './support';
+import { EVENTS, SSE, cutAt, fetched, latin1, readChunks, sharedStreams, streaming, test } from './support.js';
 
 const bodyOn = (file: string, stream?: number) =>
   chunksOf(readTape(file), { stream })

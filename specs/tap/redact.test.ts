@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect } from 'playwright-faults';
 import { type Redact, type Tape, chunksOf, readTape, tapeFromBody, writeTape } from 'playwright-faults/tape';
-import { cutAt, tapeOf, test } from './support';
+import { cutAt, tapeOf, test } from './support.js';
 
 function saved(file: string, tape: Tape, redact?: Redact) {
   writeTape(file, tape, { redact });

@@ -5,7 +5,7 @@ import type { Feed } from '../../dist/src/tap/feed.js';
 import { Recorder } from '../../dist/src/tap/record/recorder.js';
 import { Interception } from '../../dist/src/tap/replay/intercept.js';
 import { Player } from '../../dist/src/tap/replay/player.js';
-import { EVENTS, SSE, fetched, latin1, tapeOf, test } from './support';
+import { EVENTS, SSE, fetched, latin1, tapeOf, test } from './support.js';
 
 const CHUNKS = EVENTS.map(latin1);
 

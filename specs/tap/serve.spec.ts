@@ -3,8 +3,8 @@ import { EventSource } from 'eventsource';
 import { expect, withFaults } from 'playwright-faults';
 import { type TapeStream, writeTape } from 'playwright-faults/tape';
 import { WebSocket } from 'ws';
-import { ROOT, test as runnerTest } from '../support/runner';
-import { EVENTS, tapeOf, test } from './support';
+import { ROOT, test as runnerTest } from '../support/runner.js';
+import { EVENTS, tapeOf, test } from './support.js';
 
 const answer = (text: string, url: string, more: Partial<TapeStream> = {}) => ({
   ...tapeOf([text], { url }).streams[0],

@@ -11,8 +11,8 @@ import {
   tapeFromHar,
   writeTape,
 } from 'playwright-faults/tape';
-import { normalizedPath } from '../../src/tap/tape/catalogue';
-import { EVENTS, latin1, sharedStreams, tapeOf, test } from './support';
+import { normalizedPath } from '../../src/tap/tape/catalogue.js';
+import { EVENTS, latin1, sharedStreams, tapeOf, test } from './support.js';
 
 const dataOf = (tape: Tape, stream?: number) => chunksOf(tape, { stream }).map(({ data }) => data);
 

@@ -1,6 +1,6 @@
 import { expect } from 'playwright-faults';
 import { chunksOf } from 'playwright-faults/tape';
-import { EVENTS, fetched, latin1, readChunks, streaming, test } from './support';
+import { EVENTS, fetched, latin1, readChunks, streaming, test } from './support.js';
 
 const script = (source: string) => streaming([source], 0, { 'content-type': 'text/javascript' });
 
