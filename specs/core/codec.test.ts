@@ -1,10 +1,11 @@
 import { expect, test } from '@playwright/test';
 import fc from 'fast-check';
 import { decode, encode } from '../../src/format/codec.js';
-import { sameState, stateDiff } from '../../src/format/state-diff.js';
+import { canonical, stateDiff } from '../../src/format/state-diff.js';
 
 const key = fc.oneof(fc.string(), fc.constantFrom('$type', 'value', '__proto__'));
 const anything = fc.anything({ key, withBigInt: true, withDate: true, withMap: true, withSet: true });
+const sameState = (one: unknown, other: unknown) => JSON.stringify(canonical(one)) === JSON.stringify(canonical(other));
 
 test('a value comes back from JSON as it went in', () => {
   const values = fc.oneof(anything, fc.uint8Array());

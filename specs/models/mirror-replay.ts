@@ -10,7 +10,7 @@ import type { Move } from './quint.js';
 type Trace = Move<any>[];
 
 /** Each action with the situation that it meets. */
-export function situationsIn(trace: Trace) {
+function situationsIn(trace: Trace) {
   return trace.slice(1).map(({ action }, index) => {
     const { isConnected, source, streams, request } = trace[index].state;
     const asking = ['waiting', 'playing'].includes(request.state) ? request.state : 'idle';

@@ -13,10 +13,6 @@ export function canonical(state: unknown, name = 'state'): Json {
   return sorted(encode(state, name));
 }
 
-export function sameState(one: unknown, other: unknown): boolean {
-  return JSON.stringify(canonical(one)) === JSON.stringify(canonical(other));
-}
-
 function sorted(json: Json): Json {
   if (typeof json !== 'object' || json === null) return json;
   if (Array.isArray(json)) return json.map(sorted);

@@ -10,7 +10,7 @@ import type { Coverage, Driver, Failed, Outcome, RunOptions } from '../../search
 import { chosenFaults } from '../../search/fault-choice.js';
 import type { FaultKind } from '../replay/faults.js';
 import { ignore } from '../sessions.js';
-import { endpointOf } from '../tape/catalogue.js';
+import { endpointsOf } from '../tape/catalogue.js';
 import { redactTape } from '../tape/redact.js';
 import { loadTape } from '../tape/store.js';
 import { learnBaseline } from './baseline.js';
@@ -142,9 +142,9 @@ export class TapDriver implements Driver<TapPlan> {
     if (!this.options.page) await this.page?.close().catch(ignore);
   }
 
-  private endpoints(): Set<string> {
+  private endpoints(): string[] {
     const { bench, loaded } = this.current!;
-    return new Set([...bench.baseline.streams].map((index) => endpointOf(loaded.tape.streams[index]!)));
+    return endpointsOf([...bench.baseline.streams].map((index) => loaded.tape.streams[index]!));
   }
 
   private tapeOf({ tape: text }: TapPlan, file = 'the plan'): Loaded {

@@ -2,7 +2,7 @@ import type { Layout } from '../replay/layout.js';
 import { CR, LF, isInsideCharacter } from '../tape/events.js';
 
 /** Where a chunk may end, in the order in which parsers get it wrong. */
-export const PLACES = [
+const PLACES = [
   'inside a character',
   'between CR and LF',
   'between two lines of an event',

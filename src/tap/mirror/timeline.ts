@@ -16,7 +16,7 @@ export interface Row extends PairState {
   revision: number;
 }
 
-export const MAX_ROWS = 1000;
+const MAX_ROWS = 1000;
 // The renderer is always a moment behind, which is no difference worth a row of its own.
 const MOMENT_MS = 250;
 

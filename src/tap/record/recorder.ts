@@ -10,7 +10,7 @@ import { endpointOf } from '../tape/catalogue.js';
 import { Capture } from './capture.js';
 import { watchWebSockets } from './websockets.js';
 
-export const DEFAULT_MAX_BYTES = 64 * 1024 * 1024;
+const DEFAULT_MAX_BYTES = 64 * 1024 * 1024;
 
 const DATA_TYPES = ['Fetch', 'XHR', 'EventSource'];
 // A synchronous XHR blocks the thread that would arm its capture.

@@ -5,7 +5,7 @@ import { canonical } from '../../format/state-diff.js';
 import { type Tape, type TapeStream, bufferOf, parseUrl } from '../../format/tape.js';
 import { clipped, listed } from '../../format/words.js';
 import { Feed } from '../feed.js';
-import { catalogueOf, endpointOf, normalizedPath } from '../tape/catalogue.js';
+import { endpointOf, endpointsOf, normalizedPath } from '../tape/catalogue.js';
 import { eventChunks } from '../tape/events.js';
 import { type Redact, escapeRegExp, redactTape } from '../tape/redact.js';
 
@@ -67,13 +67,13 @@ export class TapeLibrary implements Library {
     const { from } = matching;
     this.streams = tape.streams.filter(({ url = '/' }) => from?.(parseUrl(url)) ?? true);
     if (this.streams.length === 0) {
-      throw new SetupError(`"from" matches nothing on ${name}, which has ${listed(catalogueOf(tape.streams).keys())}.`);
+      throw new SetupError(`"from" matches nothing on ${name}, which has ${listed(endpointsOf(tape.streams))}.`);
     }
     this.hasWebSockets = this.streams.some(({ kind }) => kind === 'websocket');
   }
 
   get endpoints(): string[] {
-    return [...catalogueOf(this.streams).keys()];
+    return endpointsOf(this.streams);
   }
 
   get hasUnplayed(): boolean {
@@ -117,7 +117,7 @@ export class TapeLibrary implements Library {
     if (atPath.length > 0 || !this.matching.url?.(url)) return atPath;
     // `url` gives the app's own address for a recorded endpoint, as long as it is clear for which.
     if (this.matching.from) return this.streams.filter((each) => each.kind === kind);
-    return catalogueOf(ofKind).size === 1 ? ofKind : [];
+    return endpointsOf(ofKind).length === 1 ? ofKind : [];
   }
 
   private missMessage({ kind, method, url, headers, body }: StreamRequest): string {

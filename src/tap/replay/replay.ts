@@ -54,7 +54,7 @@ export interface TapeServer extends Controls {
 
 export const MATCH_RULES = { url: aUrlPattern, from: aUrlPattern, match: aListOf(oneOf(['query', 'body'])) };
 export const aPort = anInteger(0, 65_535);
-export const aSpeed = rule(
+const aSpeed = rule(
   "a number above 0, Infinity or 'manual'",
   (speed) => speed === 'manual' || (typeof speed === 'number' && speed > 0),
 );

@@ -26,12 +26,7 @@ export function endpointOf({ kind, method, url }: Addressed): string {
   return `${kind === 'websocket' ? 'WS' : (method ?? '*')} ${url === undefined ? '*' : normalizedPath(url)}`;
 }
 
-/** The streams of each endpoint, in order. */
-export function catalogueOf<S extends Addressed>(streams: readonly S[]): Map<string, S[]> {
-  const catalogue = new Map<string, S[]>();
-  for (const stream of streams) {
-    const endpoint = endpointOf(stream);
-    if (!catalogue.get(endpoint)?.push(stream)) catalogue.set(endpoint, [stream]);
-  }
-  return catalogue;
+/** Each endpoint once, in the order of its first stream. */
+export function endpointsOf(streams: readonly Addressed[]): string[] {
+  return [...new Set(streams.map(endpointOf))];
 }
