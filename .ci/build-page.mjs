@@ -3,6 +3,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { Ajv } from 'ajv';
 import standaloneCode from 'ajv/dist/standalone/index.js';
 import { build } from 'esbuild';
+import { COMMON, licencesOf } from './bundling.mjs';
 
 const SCHEMAS = ['trace', 'moirae-trace'];
 const BUNDLED_LIBRARIES = ['preact', 'diff', 'ajv'];
@@ -24,16 +25,12 @@ const precompiledValidators = {
 };
 
 export async function buildPage() {
-  const licences = BUNDLED_LIBRARIES.map((name) => `${name}:\n${readFileSync(`node_modules/${name}/LICENSE`, 'utf8')}`);
   // What tsc made of the page imports preact, which users do not have.
   rmSync('dist/src/viewer/page', { recursive: true, force: true });
   await build({
+    ...COMMON,
     entryPoints: ['src/viewer/page/main.tsx', 'src/viewer/page/main.css'],
-    outdir: 'dist/page',
-    bundle: true,
-    minify: true,
-    target: 'es2023',
-    footer: { js: `/* This page includes these libraries.\n\n${licences.join('\n').replaceAll('\r', '')}*/` },
+    footer: licencesOf(BUNDLED_LIBRARIES),
     plugins: [precompiledValidators],
   });
 }

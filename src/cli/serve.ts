@@ -1,8 +1,9 @@
-import { type Rule, aListOf, oneOf, rule } from '../format/options.js';
+import type { Rule } from '../format/options.js';
 import { indented } from '../format/words.js';
+import { aMatch, aNumericSpeed, aPort } from '../tap/options.js';
 import type { Match } from '../tap/replay/library.js';
 import { Player } from '../tap/replay/player.js';
-import { aPort, libraryOf } from '../tap/replay/replay.js';
+import { libraryOf } from '../tap/replay/replay.js';
 import { servePlayer } from '../tap/replay/serve.js';
 import { loadTape } from '../tap/tape/store.js';
 
@@ -16,10 +17,9 @@ const LOCAL_ORIGIN = /^https?:\/\/(([\w-]+\.)*localhost|127\.0\.0\.1|\[::1\])(:\
 
 export async function serve(file: string, flags: ServeFlags): Promise<void> {
   const port = numberOf(flags.port ?? '0', '--port', aPort);
-  const aSpeed = rule('a number above 0, or Infinity', (speed) => typeof speed === 'number' && speed > 0);
-  const speed = numberOf(flags.speed ?? '1', '--speed', aSpeed);
+  const speed = numberOf(flags.speed ?? '1', '--speed', aNumericSpeed);
   const match = flags.match?.split(',').map((part) => part.trim()) ?? [];
-  aListOf(oneOf(['query', 'body']))(match, '--match');
+  aMatch(match, '--match');
 
   const { tape, name } = loadTape(file);
   const library = libraryOf(tape, name, { match: match as Match[] });

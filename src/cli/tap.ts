@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { SetupError, messageOf } from '../format/errors.js';
 import { isLocal, notLocalError } from '../tap/mirror/local.js';
-import { aPort } from '../tap/replay/replay.js';
+import { aPort } from '../tap/options.js';
 import { addressOf, attachingTo, launching } from './tap/chrome.js';
 import { Desk } from './tap/desk.js';
 import { serveControlPage } from './tap/server.js';

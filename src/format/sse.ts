@@ -1,5 +1,5 @@
-const LF = 0x0a;
-const CR = 0x0d;
+export const LF = 0x0a;
+export const CR = 0x0d;
 
 /** The offset after each server-sent event in `bytes`, which is after each blank line. Lines end in LF, CR or CRLF. */
 export function eventEnds(bytes: Uint8Array): number[] {

@@ -1,16 +1,12 @@
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { readBundle } from '../format/bundles.js';
 import { escaped } from './picture/shapes.js';
 import { PICTURE_STYLES } from './picture/styles.js';
 
-const PACKAGE = dirname(createRequire(import.meta.url).resolve('playwright-faults/package.json'));
-
 /** The content of timeline.html: the page, with the text of a trace in it. It may load nothing and send nothing. */
 export function timelineHtml(trace: string, name: string, title = ''): string {
-  const [script, styles] = ['js', 'css'].map((type) => readFileSync(join(PACKAGE, `dist/page/main.${type}`), 'utf8'));
-  const hash = createHash('sha256').update(script!).digest('base64');
+  const [script, styles] = [readBundle('main.js'), readBundle('main.css')];
+  const hash = createHash('sha256').update(script).digest('base64');
   // In JSON a "<" can only be inside a string, where this escape means the same.
   const data = trace.replaceAll('<', '\\u003c');
   return `<!doctype html>

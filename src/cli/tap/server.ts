@@ -1,11 +1,10 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { type IncomingMessage, createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { type WebSocket, WebSocketServer } from 'ws';
+import { readBundle } from '../../format/bundles.js';
 import { SetupError, messageOf } from '../../format/errors.js';
-import { bundlePath } from '../../tap/mirror/bundle-path.js';
 import { PICTURE_STYLES } from '../../viewer/picture/styles.js';
 import { commandsOf } from './commands.js';
 import type { Desk } from './desk.js';
@@ -88,10 +87,8 @@ async function carryOut(commands: Commands, text: string): Promise<Exclude<Messa
 }
 
 function controlPage(): { html: string; headers: Record<string, string> } {
-  const [script, styles] = (['control.js', 'control.css'] as const).map((name) =>
-    readFileSync(bundlePath(name), 'utf8'),
-  );
-  const hash = createHash('sha256').update(script!).digest('base64');
+  const [script, styles] = [readBundle('control.js'), readBundle('control.css')];
+  const hash = createHash('sha256').update(script).digest('base64');
   const html = `<!doctype html>
 <html lang="en">
 <head>

@@ -1,9 +1,10 @@
 import type { Page } from '@playwright/test';
 import { SetupError } from '../../format/errors.js';
-import { aFunction, aListOf, aNumber, aRecordOf, anInteger, fields, oneOf, rule } from '../../format/options.js';
+import { aFunction, aListOf, aNumber, aRecordOf, anInteger, fields } from '../../format/options.js';
 import { type FaultChoice, type FaultTable, aFaultChoice } from '../../search/fault-choice.js';
 import { CAMPAIGN_RULES, type Campaign } from '../../search/settings.js';
-import type { LineEnding, PlacedFault } from '../replay/faults.js';
+import { aPage } from '../options.js';
+import { type LineEnding, type PlacedFault, aLineEnding } from '../replay/faults.js';
 import { MATCH_RULES, type MatchOptions } from '../replay/replay.js';
 import { type Redact, aRedact } from '../tape/redact.js';
 import { type TapeSource, aTapeSource } from '../tape/store.js';
@@ -52,7 +53,7 @@ const TIMED = { maxMs: anInteger(1, 60_000) };
 
 export const FAULTS: FaultTable<Tunings> = {
   rechunk: { byDefault: true, tuning: {} },
-  lineEndings: { ...OFF, tuning: { to: ['crlf', 'lf'] }, rules: { to: aListOf(oneOf(['crlf', 'lf', 'cr'])) } },
+  lineEndings: { ...OFF, tuning: { to: ['crlf', 'lf'] }, rules: { to: aListOf(aLineEnding) } },
   latency: { ...OFF, tuning: { maxMs: 500 }, rules: TIMED },
   stall: { ...OFF, tuning: { maxMs: 1000 }, rules: TIMED },
   cut: OFF,
@@ -74,7 +75,7 @@ export function checkOptions(options: TapOptions<unknown>): void {
     tape: aTapeSource,
     redact: aRedact,
     serve: fields({ port: anInteger(1, 65_535) }, ['port']),
-    page: rule('a Playwright page', (page) => typeof (page as Page | null)?.mainFrame === 'function'),
+    page: aPage,
     run: aFunction,
     read: aFunction,
     faults: aFaultChoice(FAULTS),

@@ -1,5 +1,6 @@
+import { CR, LF } from '../../format/sse.js';
 import type { Layout } from '../replay/layout.js';
-import { CR, LF, isInsideCharacter } from '../tape/events.js';
+import { isInsideCharacter } from '../tape/events.js';
 
 /** Where a chunk may end, in the order in which parsers get it wrong. */
 const PLACES = [

@@ -1,9 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import type { Locator, Page } from '@playwright/test';
 import { TIMED_OUT, within } from '../../browser/callback.js';
+import { readBundle } from '../../format/bundles.js';
 import { type Session, ignore, watchSessions } from '../sessions.js';
-import { bundlePath } from './bundle-path.js';
 import type { Agent, ElementAgent, Report, Role } from './protocol.js';
 
 /** Calls the agent of one frame. Gives nothing if that has gone, as after a navigation. */
@@ -29,7 +28,7 @@ export class Probe {
   static async start(page: Page, role: Role, onReport: (report: Report, ask: Ask) => void): Promise<Probe> {
     const probe = new Probe(page);
     const call = `agent.install(${JSON.stringify(probe.name)}, ${JSON.stringify(role)})`;
-    const source = `(() => { ${readFileSync(bundlePath('agent.js'), 'utf8')}\n${call}; })()`;
+    const source = `(() => { ${readBundle('agent.js')}\n${call}; })()`;
     probe.detach = await watchSessions(page, async (session) => {
       if (session.type !== 'page' && session.type !== 'iframe') return;
       if (session.type === 'page') probe.ask = probe.askerIn(session);

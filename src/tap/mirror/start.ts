@@ -3,7 +3,8 @@ import { SetupError } from '../../format/errors.js';
 import { aListOf, aNumber, aRecordOf, aString, aUrlPattern, fields, rule } from '../../format/options.js';
 import { listed } from '../../format/words.js';
 import type { Feed } from '../feed.js';
-import { warnOfOpen } from '../record/recording.js';
+import { aNumericSpeed } from '../options.js';
+import { timeoutOf, warnOfOpen } from '../record/recording.js';
 import { streamsEnded } from '../record/streams-ended.js';
 import { type PlacedFault, aPlacedFault } from '../replay/faults.js';
 import { type Redact, aRedact } from '../tape/redact.js';
@@ -38,13 +39,12 @@ export interface Mirroring {
   stop(): Promise<void>;
 }
 
-export const aPace = rule('a number above 0, or Infinity', (speed) => typeof speed === 'number' && speed > 0);
 const aLocator = rule('a locator', (value) => typeof (value as Locator | undefined)?.evaluateAll === 'function');
 const RULES = {
   endpoints: aListOf(fields({ from: aUrlPattern, to: aUrlPattern, method: aString }, ['from', 'to'])),
   tags: aRecordOf(aLocator),
   faults: aListOf(aPlacedFault),
-  speed: aPace,
+  speed: aNumericSpeed,
   waitMs: aNumber(0),
   redact: aRedact,
 };
@@ -77,13 +77,13 @@ export async function startMirror(
   }
 
   return {
-    async save(file, saveOptions = {}) {
+    async save(file, saveOptions) {
       aFile(file, 'The file to save to');
-      fields({ timeoutMs: aNumber(0) })(saveOptions, 'save');
+      const timeoutMs = timeoutOf(saveOptions);
       const exposed = (): typeof mirror.takes.all => mirror.takes.all.filter((take) => mirror.isExposed(take));
       const feeds = (): Feed[] => exposed().map(({ feed }) => feed);
       const isStopped = (): boolean => mirror.source!.isGone;
-      await streamsEnded({ feeds, changed: mirror.changed, isStopped }, saveOptions.timeoutMs ?? 10_000);
+      await streamsEnded({ feeds, changed: mirror.changed, isStopped }, timeoutMs);
       const tape = tapeOfTakes(exposed());
       warnOfOpen(feeds());
       if (tape.streams.length > 0) return writeTape(file, tape, { redact });

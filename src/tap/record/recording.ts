@@ -41,9 +41,8 @@ export async function record(page: Page, options: RecordOptions, baseURL?: strin
   const { url = '**', redact, maxBytes } = options;
   const recorder = await Recorder.start(page, { matches: urlMatcher(url, baseURL), maxBytes });
 
-  async function recorded(saveOptions: SaveOptions = {}): Promise<Tape> {
-    fields({ timeoutMs: aNumber(0) })(saveOptions, 'save');
-    const { timeoutMs = DEFAULT_TIMEOUT_MS } = saveOptions;
+  async function recorded(saveOptions?: SaveOptions): Promise<Tape> {
+    const timeoutMs = timeoutOf(saveOptions);
     const { feeds, changed } = recorder;
     await streamsEnded({ feeds: () => [...feeds], changed, isStopped: () => recorder.isStopped }, timeoutMs);
     const tape = tapeOf(recorder, feeds);
@@ -60,6 +59,12 @@ export async function record(page: Page, options: RecordOptions, baseURL?: strin
     tape: async (saveOptions) => redactTape(await recorded(saveOptions), redact),
     stop: () => recorder.stop(),
   };
+}
+
+/** Checks the options of a `save`, and gives how long it waits. */
+export function timeoutOf(options: SaveOptions = {}): number {
+  fields({ timeoutMs: aNumber(0) })(options, 'save');
+  return options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
 }
 
 /** These feeds as a tape, not yet redacted. Throws if a byte of them is missing. */

@@ -38,6 +38,7 @@ export type PlacedFault = Placed &
 export type FaultKind = PlacedFault['kind'];
 
 const MAX_MS = 2 ** 31 - 1;
+export const aLineEnding = oneOf(['crlf', 'lf', 'cr']);
 const aCount = rule(
   'a whole number from 1 up, or Infinity',
   (n) => n === Infinity || (Number.isInteger(n) && Number(n) > 0),
@@ -51,7 +52,7 @@ const aPosition: Rule = (value, name) => {
 
 const OWN_RULES: Record<FaultKind, Record<string, Rule>> = {
   rechunk: { until: aPosition, size: aCount },
-  lineEndings: { to: oneOf(['crlf', 'lf', 'cr']) },
+  lineEndings: { to: aLineEnding },
   latency: { factor: aNumber(0, 1e6), addMs: aNumber(0, MAX_MS) },
   stall: { forMs: aNumber(0) },
   cut: {},

@@ -1,5 +1,6 @@
+import { CR, LF } from '../../format/sse.js';
 import { type TapeChunk, type TapeStream, bodyOf, serverChunks } from '../../format/tape.js';
-import { CR, type Framing, LF, eventChunks, framingOf } from '../tape/events.js';
+import { type Framing, eventChunks, framingOf } from '../tape/events.js';
 import type { LineEnding, PlacedFault, Position } from './faults.js';
 
 const ENDINGS = { crlf: '\r\n', lf: '\n', cr: '\r' };

@@ -3,11 +3,11 @@ import { SetupError } from '../../format/errors.js';
 import { REDACTED } from '../../format/redact-url.js';
 import { canonical } from '../../format/state-diff.js';
 import { type Tape, type TapeStream, bufferOf, parseUrl } from '../../format/tape.js';
-import { clipped, listed } from '../../format/words.js';
+import { clipped, escapeRegExp, listed } from '../../format/words.js';
 import { Feed } from '../feed.js';
 import { endpointOf, endpointsOf, normalizedPath } from '../tape/catalogue.js';
 import { eventChunks } from '../tape/events.js';
-import { type Redact, escapeRegExp, redactTape } from '../tape/redact.js';
+import { type Redact, redactTape } from '../tape/redact.js';
 
 export interface StreamRequest {
   kind: TapeStream['kind'];

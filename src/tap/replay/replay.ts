@@ -1,9 +1,10 @@
 import type { Page } from '@playwright/test';
 import { SetupError } from '../../format/errors.js';
-import { aListOf, aNumber, aUrlPattern, anInteger, fields, oneOf, rule } from '../../format/options.js';
+import { aListOf, aNumber, aUrlPattern, fields, rule } from '../../format/options.js';
 import type { Tape } from '../../format/tape.js';
 import { type UrlPattern, urlMatcher } from '../../format/url-pattern.js';
 import { listed, seconds } from '../../format/words.js';
+import { aMatch, aPort } from '../options.js';
 import { type TapeSource, loadTape } from '../tape/store.js';
 import { type PlacedFault, aPlacedFault } from './faults.js';
 import { Interception } from './intercept.js';
@@ -52,8 +53,7 @@ export interface TapeServer extends Controls {
   close(): Promise<void>;
 }
 
-export const MATCH_RULES = { url: aUrlPattern, from: aUrlPattern, match: aListOf(oneOf(['query', 'body'])) };
-export const aPort = anInteger(0, 65_535);
+export const MATCH_RULES = { url: aUrlPattern, from: aUrlPattern, match: aMatch };
 const aSpeed = rule(
   "a number above 0, Infinity or 'manual'",
   (speed) => speed === 'manual' || (typeof speed === 'number' && speed > 0),

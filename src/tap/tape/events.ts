@@ -1,12 +1,10 @@
 import { isUtf8 } from 'node:buffer';
-import { eventEnds as sseEventEnds } from '../../format/sse.js';
+import { LF, eventEnds as sseEventEnds } from '../../format/sse.js';
 import { type TapeChunk, type TapeStream, bodyOf, bufferOf, serverChunks } from '../../format/tape.js';
 
 /** What an event is: an SSE event, a line, or a recorded chunk, as for binary bodies and WebSocket messages. */
 export type Framing = 'sse' | 'lines' | 'chunks';
 
-export const LF = 0x0a;
-export const CR = 0x0d;
 const SNIFFED_BYTES = 64;
 
 export function framingOf({ kind, headers, chunks }: Pick<TapeStream, 'kind' | 'headers' | 'chunks'>): Framing {
@@ -19,7 +17,7 @@ export function framingOf({ kind, headers, chunks }: Pick<TapeStream, 'kind' | '
 }
 
 /** The offset after each whole event of `bytes`, which start at an event's start. */
-export function eventEnds(bytes: Uint8Array, framing: 'sse' | 'lines'): number[] {
+function eventEnds(bytes: Uint8Array, framing: 'sse' | 'lines'): number[] {
   if (framing === 'sse') return sseEventEnds(bytes);
   const ends: number[] = [];
   for (let at = bytes.indexOf(LF); at >= 0; at = bytes.indexOf(LF, at + 1)) ends.push(at + 1);

@@ -1,6 +1,7 @@
 import { aListOf, rule } from '../../format/options.js';
 import { REDACTED, isCredentialName, redactUrl } from '../../format/redact-url.js';
 import { type Tape, type TapeChunk, type TapeStream, lowerCased, parseUrl } from '../../format/tape.js';
+import { escapeRegExp } from '../../format/words.js';
 import { maskSecrets } from './mask.js';
 import { PROTOCOL_HEADER, isSecretProtocol, keysInProtocols, protocolsIn } from './subprotocols.js';
 
@@ -47,10 +48,6 @@ export function redactTape(tape: Tape, redact: Redact = []): Tape {
     ...own.flatMap((each) => (each instanceof RegExp ? new RegExp(each, `${each.flags.replace(/[gy]/g, '')}g`) : [])),
   ];
   return { streams: streams.map((stream) => redactStream(stream, patterns)) };
-}
-
-export function escapeRegExp(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }
 
 function redactStream(stream: TapeStream, patterns: RegExp[]): TapeStream {

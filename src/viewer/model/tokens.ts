@@ -1,4 +1,4 @@
-import { count } from '../../format/words.js';
+import { count, escapeRegExp } from '../../format/words.js';
 import { caption } from './captions.js';
 import type { Timeline } from './timeline.js';
 import { wordsIn } from './values.js';
@@ -45,6 +45,5 @@ export function splitAtBlamed({ violation }: Timeline, text: string): string[] {
   const tokens =
     violation?.tokens?.slice(0, MAX_FOLLOWED).filter((token) => token !== '' && text.includes(token)) ?? [];
   if (tokens.length === 0) return [text];
-  const patterns = tokens.map((token) => token.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
-  return text.split(new RegExp(`(${patterns.join('|')})`));
+  return text.split(new RegExp(`(${tokens.map(escapeRegExp).join('|')})`));
 }
