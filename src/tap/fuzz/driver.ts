@@ -20,8 +20,9 @@ import { FAULTS, type TapOptions, checkOptions, keepsMeaning } from './options.j
 import { type Step, type TapPlan, eventByEvent } from './plan.js';
 import { Planner } from './planner.js';
 import { Rig } from './rig.js';
+import { scriptOf } from './script.js';
 import { passesFor, weigh } from './simplify.js';
-import { scriptOf, storyOf } from './story.js';
+import { storyOf } from './story.js';
 
 interface Loaded {
   tape: Tape;

@@ -1,5 +1,6 @@
 import type { Tape } from '../../format/tape.js';
 import type { PlacedFault } from '../replay/faults.js';
+import { Layout } from '../replay/layout.js';
 import { eventChunks } from '../tape/events.js';
 
 export type Step = PlacedFault & { stream: number };
@@ -13,4 +14,12 @@ export interface TapPlan {
 
 export function eventByEvent({ streams }: Tape): Tape {
   return { streams: streams.map((each) => (each.kind === 'http' ? { ...each, chunks: eventChunks(each) } : each)) };
+}
+
+/** One stream of the tape, with the line endings that these steps give it. */
+export function layoutIn(tape: Tape, steps: Step[], stream: number): Layout {
+  return Layout.under(
+    tape.streams[stream]!,
+    steps.filter((step) => step.stream === stream),
+  );
 }

@@ -2,17 +2,10 @@ import type { Tape } from '../../format/tape.js';
 import type { Pass } from '../../search/driver.js';
 import { simplifyPlan, simplifySteps } from '../../search/passes.js';
 import type { Position } from '../replay/faults.js';
-import { Layout } from '../replay/layout.js';
-import type { Step, TapPlan } from './plan.js';
+import type { Layout } from '../replay/layout.js';
+import { type Step, type TapPlan, layoutIn } from './plan.js';
 
 const SHORTEST_STALL_MS = 50;
-
-export function layoutIn(tape: Tape, steps: Step[], stream: number): Layout {
-  return Layout.under(
-    tape.streams[stream]!,
-    steps.filter((step) => step.stream === stream),
-  );
-}
 
 export function passesFor(tapeOf: (plan: TapPlan) => Tape): Pass<TapPlan>[] {
   return [

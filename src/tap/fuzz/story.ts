@@ -1,14 +1,11 @@
 import { isUtf8 } from 'node:buffer';
-import { inspect } from 'node:util';
 import { type Tape, bufferOf } from '../../format/tape.js';
-import { clipped, count } from '../../format/words.js';
+import { clipped } from '../../format/words.js';
 import type { Layout } from '../replay/layout.js';
 import { endpointOf } from '../tape/catalogue.js';
 import { isInsideCharacter } from '../tape/events.js';
-import type { TapOptions } from './options.js';
 import { placeOf } from './places.js';
-import type { Step, TapPlan } from './plan.js';
-import { layoutIn } from './simplify.js';
+import { type Step, type TapPlan, layoutIn } from './plan.js';
 
 const CONTEXT_BYTES = 24;
 
@@ -93,25 +90,4 @@ export function printable(data: Uint8Array, maxLength = Infinity): string {
     at += isPrintable ? length : 1;
   }
   return clipped(text, maxLength);
-}
-
-/** The plan as a test with placed faults. */
-export function scriptOf({ steps }: TapPlan, { tape, url, from, match, serve }: TapOptions<unknown>): string {
-  const code = (value: unknown): string =>
-    typeof value === 'function' ? String(value) : inspect(value, { breakLength: Infinity });
-  const given = Object.entries({ port: serve?.port, url, from, match }).filter(([, value]) => value !== undefined);
-  return [
-    `test('survives ${count(steps.length, 'fault')}', async ({ page, tap }) => {`,
-    `  const replay = await tap.${serve ? 'serve(' : 'replay(page, '}${typeof tape === 'string' ? code(tape) : 'tape'}, {`,
-    ...given.map(([name, value]) => `    ${name}: ${code(value)},`),
-    '    speed: Infinity,',
-    '    faults: [',
-    ...steps.map((step) => `      ${code(step)},`),
-    '    ],',
-    '  });',
-    '  await run(page);',
-    '  await replay.done();',
-    '  // Assert here what the page should show.',
-    '});',
-  ].join('\n');
 }

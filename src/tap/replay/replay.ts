@@ -1,11 +1,12 @@
 import type { Page } from '@playwright/test';
 import { SetupError } from '../../format/errors.js';
-import { aListOf, aNumber, aUrlPattern, fields, rule } from '../../format/options.js';
+import { aListOf, aUrlPattern, fields, rule } from '../../format/options.js';
 import type { Tape } from '../../format/tape.js';
 import { type UrlPattern, urlMatcher } from '../../format/url-pattern.js';
-import { listed, seconds } from '../../format/words.js';
+import { listed } from '../../format/words.js';
 import { aMatch, aPort } from '../options.js';
 import { type TapeSource, loadTape } from '../tape/store.js';
+import { type Controls, controlsOf } from './controls.js';
 import { type PlacedFault, aPlacedFault } from './faults.js';
 import { Interception } from './intercept.js';
 import { Layout } from './layout.js';
@@ -35,13 +36,6 @@ export interface ServeOptions extends ReplayOptions {
 
 type LibraryOptions = MatchOptions & Pick<Matching, 'redact'>;
 
-interface Controls {
-  /** With `speed: 'manual'`: sends the next chunks (default 1), and waits until they have arrived. False past the end. */
-  next(chunks?: number): Promise<boolean>;
-  /** Waits for a request (up to `timeoutMs`, default 10,000) and the end of every response. Throws after a miss. */
-  done(options?: { timeoutMs?: number }): Promise<void>;
-}
-
 export interface Replay extends Controls {
   /** Resets open responses. Later requests go to the network. */
   stop(): Promise<void>;
@@ -59,9 +53,6 @@ const aSpeed = rule(
   (speed) => speed === 'manual' || (typeof speed === 'number' && speed > 0),
 );
 const REPLAY_RULES = { ...MATCH_RULES, speed: aSpeed, faults: aListOf(aPlacedFault) };
-const REQUEST_TIMEOUT_MS = 10_000;
-// The request that a click has just caused may not have left the page yet.
-const NEXT_REQUEST_MS = 500;
 
 export async function replay(
   page: Page,
@@ -125,58 +116,4 @@ function playerOf(tape: Tape, library: TapeLibrary, options: ReplayOptions): Pla
   const player = new Player(library, options);
   player.onMiss = ({ message }) => console.warn(`tap: ${message}`);
   return player;
-}
-
-function controlsOf(player: Player, library: TapeLibrary, unasked: () => string): Controls {
-  const { changed, misses, steps } = player;
-  const isActive = (): boolean => player.has('playing') || player.has('listening');
-  let requestsWhenDone = 0;
-
-  async function until(condition: () => boolean, timeoutMs?: number): Promise<boolean> {
-    const isMet = await changed.until(() => misses.length > 0 || condition(), timeoutMs);
-    if (misses.length > 0) throw misses.splice(0)[0]!;
-    return isMet;
-  }
-
-  async function firstRequest(timeoutMs: number): Promise<void> {
-    if (await until(() => player.requests > 0, timeoutMs)) return;
-    throw new SetupError(`${unasked()}, within ${seconds(timeoutMs)}.`);
-  }
-
-  /** Waits while responses play, until `isEnough`. */
-  async function playing(isEnough: () => boolean, timeoutMs: number): Promise<void> {
-    while (isActive() && !isEnough()) {
-      await until(() => isEnough() || !player.has('playing') || player.isHeld);
-      if (!(await until(() => isEnough() || !player.isHeld, timeoutMs))) {
-        throw new SetupError(
-          `The stream has chunks left, and with speed: 'manual' only next() sends them. None was asked for within ${seconds(timeoutMs)}. Call next(Infinity) before done() to send the rest.`,
-        );
-      }
-      if (await until(() => isEnough() || player.has('playing') || !isActive(), timeoutMs)) continue;
-      throw new SetupError(`The client did not send the tape's next WebSocket message within ${seconds(timeoutMs)}.`);
-    }
-  }
-
-  return {
-    async next(chunks = 1) {
-      if (player.speed !== 'manual') throw new SetupError("next() needs the option speed: 'manual'.");
-      aNumber(1)(chunks, 'The argument of next()');
-      await firstRequest(REQUEST_TIMEOUT_MS);
-      await until(isActive, NEXT_REQUEST_MS);
-      const [before, target] = [steps.arrived, steps.arrived + steps.allowed + chunks];
-      steps.allowed += chunks;
-      changed.notify();
-      await playing(() => steps.arrived >= target, REQUEST_TIMEOUT_MS);
-      if (!isActive()) steps.allowed = 0;
-      return steps.arrived > before;
-    },
-    async done(options = {}) {
-      fields({ timeoutMs: aNumber(0) })(options, 'done');
-      const { timeoutMs = REQUEST_TIMEOUT_MS } = options;
-      await firstRequest(timeoutMs);
-      do await playing(() => false, timeoutMs);
-      while ((library.hasUnplayed || player.requests === requestsWhenDone) && (await until(isActive, NEXT_REQUEST_MS)));
-      requestsWhenDone = player.requests;
-    },
-  };
 }
