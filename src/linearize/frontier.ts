@@ -26,7 +26,7 @@ export interface Frontier<I, O> {
 }
 
 /** The operations of one key, and which of them may come next. */
-export class Timeline<I, O> {
+export class Precedence<I, O> {
   private readonly completed: Entry<I, O>[];
   private readonly pending: Entry<I, O>[];
 

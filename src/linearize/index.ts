@@ -2,7 +2,7 @@ import { SetupError } from '../format/errors.js';
 import { aFunction, aListOf, aNumber, anObject, fields, rule } from '../format/options.js';
 import { count } from '../format/words.js';
 import { refutation } from './explain.js';
-import { Timeline } from './frontier.js';
+import { Precedence } from './frontier.js';
 import { type Searched, type Searching, Visits, searchOrder } from './search.js';
 import type { AsyncModel, Linearization, Model, Operation, OrderedOperation } from './types.js';
 
@@ -50,7 +50,7 @@ function* check<S, I, O>(
     Array.from(indicesByKey(model, history), ([key, indices]) => ({
       key,
       indices,
-      search: searchOrder(model, new Timeline(history, indices), visits),
+      search: searchOrder(model, new Precedence(history, indices), visits),
     })),
   );
   while (undecided.size > 0) {

@@ -1,6 +1,6 @@
 import { SetupError } from '../format/errors.js';
 import { fingerprint } from './fingerprint.js';
-import type { Entry, Frontier, Timeline } from './frontier.js';
+import type { Entry, Frontier, Precedence } from './frontier.js';
 import type { AsyncModel } from './types.js';
 
 /** A search yields a promise that it needs the value of, or nothing to let others have a turn. */
@@ -30,11 +30,11 @@ const STEPS_PER_TURN = 64;
 /** Depth-first search for a valid order (Wing and Gong), which never goes the same way twice (Lowe). */
 export function* searchOrder<S, I, O>(
   model: AsyncModel<S, I, O>,
-  timeline: Timeline<I, O>,
+  precedence: Precedence<I, O>,
   visits: Visits,
 ): Searching<Searched<S>> {
   let furthest: Prefix<S, I, O> = {
-    frontier: timeline.first(),
+    frontier: precedence.first(),
     state: model.initial,
     stateKey: fingerprint(model.initial),
     tried: 0,
@@ -42,12 +42,14 @@ export function* searchOrder<S, I, O>(
   let steps = 0;
   for (let prefix: Prefix<S, I, O> | undefined = furthest; prefix;) {
     if (prefix.frontier.open.length === 0) return { order: orderOf(prefix), state: prefix.state };
-    const entry: Entry<I, O> | undefined = (prefix.candidates ??= timeline.candidates(prefix.frontier))[prefix.tried++];
+    const entry: Entry<I, O> | undefined = (prefix.candidates ??= precedence.candidates(prefix.frontier))[
+      prefix.tried++
+    ];
     if (!entry) {
       prefix = prefix.parent;
       continue;
     }
-    const spent = timeline.spentWith(entry, prefix.frontier);
+    const spent = precedence.spentWith(entry, prefix.frontier);
     if (spent === undefined) continue;
     if (++steps % STEPS_PER_TURN === 0) yield;
 
@@ -55,7 +57,7 @@ export function* searchOrder<S, I, O>(
     if (result instanceof Promise) result = (yield result) as { state: S } | null;
     if (result === null) continue;
     const stateKey = keyOfResult(result, prefix);
-    const frontier = timeline.without(entry, prefix.frontier, spent);
+    const frontier = precedence.without(entry, prefix.frontier, spent);
     if (!visits.isNew(stateKey, frontier)) continue;
     prefix = { parent: prefix, last: entry.index, frontier, state: result.state, stateKey, tried: 0 };
     if (isFurther(frontier, furthest.frontier)) furthest = prefix;

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { CDPSession, Page } from '@playwright/test';
 import { within } from '../browser/callback.js';
+import { noop } from './noop.js';
 
 /** A CDP session on a page, or on a cross-site frame or a worker of it. */
 export interface Session extends Pick<CDPSession, 'send' | 'on'> {
@@ -25,13 +26,10 @@ export async function watchSessions(page: Page, prepare: Prepare): Promise<() =>
   return async () => {
     page.off('close', markClosed).off('crash', markClosed);
     // A page that has closed, or hangs, has no session worth waiting for.
-    await within(1000, cdp.detach().catch(ignore));
+    await within(1000, cdp.detach().catch(noop));
     markClosed();
   };
 }
-
-/** For commands to a target that may go at any moment. */
-export function ignore(): void {}
 
 /** A shared worker belongs to no page, so it is not attached by itself, and does not wait for us as it starts. */
 async function attachSharedWorkers(page: Page, cdp: CDPSession): Promise<void> {
@@ -40,7 +38,7 @@ async function attachSharedWorkers(page: Page, cdp: CDPSession): Promise<void> {
   cdp.on('Target.targetCreated', ({ targetInfo: { targetId, url, browserContextId: itsContext } }) => {
     const isOurs = page.frames().some((frame) => originOf(frame.url()) === originOf(url));
     if (itsContext === browserContextId && isOurs)
-      attaching.push(cdp.send('Target.attachToTarget', { targetId }).catch(ignore));
+      attaching.push(cdp.send('Target.attachToTarget', { targetId }).catch(noop));
   });
   await cdp.send('Target.setDiscoverTargets', { discover: true, filter: [{ type: 'shared_worker' }] });
   await Promise.all(attaching);
@@ -60,11 +58,11 @@ async function adopt(session: Session, prepare: Prepare, attachOthers?: () => Pr
   session.on('Target.attachedToTarget', ({ sessionId, targetInfo }) => {
     const child = new ChildSession(session, sessionId, targetInfo.type);
     children.set(sessionId, child);
-    const adopted = adopt(child as unknown as Session, prepare).catch(ignore);
+    const adopted = adopt(child as unknown as Session, prepare).catch(noop);
     // Commands run in order, and a service worker answers none until it is let go.
     void (child.type === 'service_worker' ? Promise.resolve() : adopted)
       .then(() => child.send('Runtime.runIfWaitingForDebugger'))
-      .catch(ignore);
+      .catch(noop);
     adoptions.add(adopted);
     void adopted.then(() => adoptions.delete(adopted));
   });

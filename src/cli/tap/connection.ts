@@ -1,7 +1,7 @@
 import type { BrowserContext, CDPSession, Page } from '@playwright/test';
 import { within } from '../../browser/callback.js';
 import { SetupError } from '../../format/errors.js';
-import { ignore } from '../../tap/sessions.js';
+import { noop } from '../../tap/noop.js';
 import type { Connector } from './chrome.js';
 
 /** `lost`: we are trying to attach again. `closed`: our own Chrome has quit, and waits to be reopened. */
@@ -80,11 +80,11 @@ export class Connection {
     if (this.isOver) return this.letGo(context);
     this.context = context;
     // With no listener Playwright would dismiss each dialog, and those are the user's to answer.
-    context.on('dialog', ignore);
-    context.on('page', (page) => void this.adopt(page).catch(ignore));
+    context.on('dialog', noop);
+    context.on('page', (page) => void this.adopt(page).catch(noop));
     context.once('close', () => this.lose());
     await within(5000, Promise.allSettled(context.pages().map((page) => this.adopt(page))));
-    const session = await context.browser()?.newBrowserCDPSession().catch(ignore);
+    const session = await context.browser()?.newBrowserCDPSession().catch(noop);
     if (this.context !== context) return;
     if (session) await this.readTitles(session, context);
     await this.owner.onConnected();
@@ -111,7 +111,7 @@ export class Connection {
   private async adopt(page: Page): Promise<Tab> {
     const session = await page.context().newCDPSession(page);
     const { targetInfo } = await session.send('Target.getTargetInfo');
-    void session.detach().catch(ignore);
+    void session.detach().catch(noop);
     if (!this.known.has(page)) {
       this.known.set(page, { id: targetInfo.targetId, page, title: targetInfo.title });
       this.ids.push(targetInfo.targetId);
@@ -124,7 +124,7 @@ export class Connection {
 
   /** From the browser: `page.title()` would run a script in every tab. */
   private async readTitles(session: CDPSession, context: BrowserContext): Promise<void> {
-    const { targetInfos = [] } = (await session.send('Target.getTargets').catch(ignore)) ?? {};
+    const { targetInfos = [] } = (await session.send('Target.getTargets').catch(noop)) ?? {};
     for (const tab of this.known.values()) {
       const title = targetInfos.find(({ targetId }) => targetId === tab.id)?.title ?? tab.title;
       if (title !== tab.title) this.owner.onChange();

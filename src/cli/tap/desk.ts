@@ -3,7 +3,7 @@ import { isLocal, notLocalError } from '../../tap/mirror/local.js';
 import { Mirror } from '../../tap/mirror/mirror.js';
 import type { Role } from '../../tap/mirror/protocol.js';
 import { type TapSettings, checkedSettings, readSettings, writeSettings } from '../../tap/mirror/settings.js';
-import { ignore } from '../../tap/sessions.js';
+import { noop } from '../../tap/noop.js';
 import type { Redact } from '../../tap/tape/redact.js';
 import { type Connector, firstLine } from './chrome.js';
 import { Connection, type Tab } from './connection.js';
@@ -55,7 +55,7 @@ export class Desk {
 
   /** Connects, opens these addresses unless they are open, and shows the control page if there is one. */
   async start(controlUrl: string | undefined, addresses: Partial<Record<Role, string>> = {}): Promise<void> {
-    for (const role of ROLES) if (addresses[role]) this.settings[role] = placeOf(addresses[role]);
+    for (const role of ROLES) if (addresses[role]) this.settings[role] = bareAddress(addresses[role]);
     await this.apply();
     await this.chrome.reopen();
     for (const role of ROLES.toReversed()) {
@@ -71,7 +71,7 @@ export class Desk {
       const tab = this.tabs.find((each) => each.id === id);
       if (!tab) throw new SetupError('That tab has been closed.');
       await this.assign(role, tab);
-      if (tab.page.url() !== 'about:blank') await this.change({ [role]: placeOf(tab.page.url()) });
+      if (tab.page.url() !== 'about:blank') await this.change({ [role]: bareAddress(tab.page.url()) });
     });
   }
 
@@ -81,7 +81,7 @@ export class Desk {
       if (role === 'renderer' && !isLocal(address)) throw notLocalError(address);
       const tab = await this.newTab();
       await this.assign(role, tab);
-      await this.change({ [role]: placeOf(address) });
+      await this.change({ [role]: bareAddress(address) });
       await tab.page.goto(address, { waitUntil: 'commit', timeout: OPEN_TIMEOUT_MS }).catch((error: unknown) => {
         throw new SetupError(`The ${role} did not open: ${firstLine(error)}. Reload its tab once it runs.`);
       });
@@ -132,9 +132,9 @@ export class Desk {
     for (const role of ROLES) {
       const there = this.chrome.isSameBrowser
         ? []
-        : this.tabs.filter(({ page }) => placeOf(page.url()) === this.settings[role]);
+        : this.tabs.filter(({ page }) => bareAddress(page.url()) === this.settings[role]);
       const tab = this.tabs.find(({ id }) => id === this.chosen[role]) ?? (there.length === 1 ? there[0] : undefined);
-      if (tab) await this.assign(role, tab).catch(ignore);
+      if (tab) await this.assign(role, tab).catch(noop);
     }
     if (this.controlUrl) this.options.log('Chrome is connected again.');
     await this.showControlPage();
@@ -167,13 +167,13 @@ export class Desk {
   /** Changes of tab happen one at a time. */
   private inTurn<T>(work: () => Promise<T>): Promise<T> {
     const result = this.turn.then(work);
-    this.turn = result.catch(ignore);
+    this.turn = result.catch(noop);
     return result;
   }
 }
 
 /** An address without its query, login and fragment, any of which may be a secret. */
-export function placeOf(address: string): string {
+export function bareAddress(address: string): string {
   if (!URL.canParse(address)) return address;
   return Object.assign(new URL(address), { username: '', password: '', search: '', hash: '' }).href;
 }

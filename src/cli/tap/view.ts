@@ -3,7 +3,7 @@ import type { Mirror } from '../../tap/mirror/mirror.js';
 import type { Role } from '../../tap/mirror/protocol.js';
 import type { Take } from '../../tap/mirror/takes.js';
 import { normalizedPath } from '../../tap/tape/catalogue.js';
-import { type Desk, placeOf } from './desk.js';
+import { type Desk, bareAddress } from './desk.js';
 import type { EndpointView, SideView, StreamView, View } from './model.js';
 
 const MAX_LISTED_STREAMS = 50;
@@ -19,7 +19,12 @@ export function viewOf(desk: Desk): View {
   return {
     chrome: desk.chrome.state,
     tabs: desk.tabs.map(({ id, title, page }) => {
-      return { id, title: title.replace(/^(\S+)\?\S*$/, '$1'), url: placeOf(page.url()), isLocal: isLocal(page.url()) };
+      return {
+        id,
+        title: title.replace(/^(\S+)\?\S*$/, '$1'),
+        url: bareAddress(page.url()),
+        isLocal: isLocal(page.url()),
+      };
     }),
     source: sideOf(desk, 'source'),
     renderer: sideOf(desk, 'renderer'),

@@ -60,11 +60,11 @@ export function wordsFor(step: Step): string {
         ? `the network splits into ${step.groups.map((group) => `{${group.join(', ')}}`).join(' and ')}`
         : `nothing gets from ${named(step.from)} to ${named(step.to)}`;
     case 'drop':
-      return `${messageOf(step)} is lost`;
+      return `${namedMessage(step)} is lost`;
     case 'duplicate':
-      return `${messageOf(step)} arrives twice, ${step.byMs} ms apart`;
+      return `${namedMessage(step)} arrives twice, ${step.byMs} ms apart`;
     case 'latency':
-      return `${messageOf(step)} is delayed by ${step.byMs} ms`;
+      return `${namedMessage(step)} is delayed by ${step.byMs} ms`;
   }
 }
 
@@ -75,7 +75,7 @@ export const HEALING_WORDS: Record<LastingStep['kind'], string> = {
   partition: 'the partition heals',
 };
 
-function messageOf({ type, from, to }: MessagePick): string {
+function namedMessage({ type, from, to }: MessagePick): string {
   return `${JSON.stringify(type)} from node ${from} to node ${to}`;
 }
 

@@ -1,7 +1,7 @@
 import { SetupError } from '../../format/errors.js';
 import type { Outcome, RunOptions } from '../../search/driver.js';
+import { noop } from '../noop.js';
 import { endsEarly } from '../replay/faults.js';
-import { ignore } from '../sessions.js';
 import { type Baseline, DEFAULT_GRACE_MS, TIMERS_MS, givesBaseline, quietFor, readLimitsFor } from './baseline.js';
 import { verdictOn } from './judge.js';
 import { keepsMeaning } from './options.js';
@@ -141,7 +141,7 @@ export class Bench {
     // Reloading would wipe a page that was filled by setContent.
     if (rig.page.url() !== 'about:blank') {
       this.reloads++;
-      await rig.page.reload().catch(ignore);
+      await rig.page.reload().catch(noop);
     }
     // A `run` that was stuck may go on now, and spoil the first try.
     if ((await givesBaseline(rig, baseline)) || (await givesBaseline(rig, baseline))) return;

@@ -8,8 +8,8 @@ import { count, listed } from '../../format/words.js';
 import type { Dice } from '../../search/dice.js';
 import type { Coverage, Driver, Failed, Outcome, RunOptions } from '../../search/driver.js';
 import { chosenFaults } from '../../search/fault-choice.js';
+import { noop } from '../noop.js';
 import type { FaultKind } from '../replay/faults.js';
-import { ignore } from '../sessions.js';
 import { endpointsOf } from '../tape/catalogue.js';
 import { redactTape } from '../tape/redact.js';
 import { loadTape } from '../tape/store.js';
@@ -140,7 +140,7 @@ export class TapDriver implements Driver<TapPlan> {
 
   async close(): Promise<void> {
     await this.closeRig();
-    if (!this.options.page) await this.page?.close().catch(ignore);
+    if (!this.options.page) await this.page?.close().catch(noop);
   }
 
   private endpoints(): string[] {

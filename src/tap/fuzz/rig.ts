@@ -5,12 +5,12 @@ import { HarnessError } from '../../format/errors.js';
 import type { Tape } from '../../format/tape.js';
 import { listed } from '../../format/words.js';
 import { Feed } from '../feed.js';
+import { noop } from '../noop.js';
 import { Interception } from '../replay/intercept.js';
 import type { Answer, Library, StreamRequest, TapeLibrary } from '../replay/library.js';
 import { Player } from '../replay/player.js';
 import { libraryOf, pageLibrary, unaskedMessage } from '../replay/replay.js';
 import { servePlayer } from '../replay/serve.js';
-import { ignore } from '../sessions.js';
 import type { TapOptions } from './options.js';
 import { trackTimers } from './timers.js';
 
@@ -61,7 +61,7 @@ export class Rig implements Library {
       this.closers.push(() => interception.stop());
     }
     const session = await page.context().newCDPSession(page);
-    this.closers.push(() => within(1000, session.detach().catch(ignore)));
+    this.closers.push(() => within(1000, session.detach().catch(noop)));
     session.on('Page.frameNavigated', ({ frame }) => frame.parentId || this.noteLoad());
     await session.send('Page.enable');
     await watchPageErrors(session, (error) => this.onError(error));

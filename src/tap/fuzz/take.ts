@@ -3,9 +3,9 @@ import { CallbackError, TIMED_OUT, callUser, within } from '../../browser/callba
 import type { PageError } from '../../browser/page-errors.js';
 import { HarnessError, SetupError } from '../../format/errors.js';
 import { seconds } from '../../format/words.js';
+import { noop } from '../noop.js';
 import { type PlacedFault, endsEarly } from '../replay/faults.js';
 import type { Play } from '../replay/play.js';
-import { ignore } from '../sessions.js';
 import { type Reading, readPage, setupError } from './reading.js';
 import { type Rig, isEventSource } from './rig.js';
 import { hasPendingTimer } from './timers.js';
@@ -228,7 +228,7 @@ export class Take {
   private async failsWhenIdle(limitMs: number): Promise<boolean> {
     // A lazy frame that has not loaded has no address, and would never answer.
     const frames = this.rig.page.frames().filter((frame) => frame.url());
-    await within(BUSY_LIMIT_MS, Promise.all(frames.map((frame) => frame.evaluate('0').catch(ignore))));
+    await within(BUSY_LIMIT_MS, Promise.all(frames.map((frame) => frame.evaluate('0').catch(noop))));
     return !!(await this.read(limitMs)).error;
   }
 

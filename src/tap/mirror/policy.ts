@@ -1,6 +1,6 @@
 import type { Page } from '@playwright/test';
 import { within } from '../../browser/callback.js';
-import { ignore } from '../sessions.js';
+import { noop } from '../noop.js';
 import { isLocal } from './local.js';
 
 /**
@@ -19,7 +19,7 @@ export async function bypassLocalPolicies(page: Page): Promise<() => Promise<unk
   function update(): void {
     if (isBypassing === loading.size > 0) return;
     isBypassing = !isBypassing;
-    session.send('Page.setBypassCSP', { enabled: isBypassing }).catch(ignore);
+    session.send('Page.setBypassCSP', { enabled: isBypassing }).catch(noop);
   }
   function begin(frameId: string, url: string): void {
     if (frameId === mainFrameId) loading.clear();
@@ -35,7 +35,7 @@ export async function bypassLocalPolicies(page: Page): Promise<() => Promise<unk
 
   session.on('Fetch.requestPaused', ({ requestId, frameId, request }) => {
     begin(frameId, request.url);
-    session.send('Fetch.continueRequest', { requestId }).catch(ignore);
+    session.send('Fetch.continueRequest', { requestId }).catch(noop);
   });
   // A page that comes from a service worker is not paused.
   session.on('Page.frameStartedNavigating', ({ frameId, url, navigationType }) => {
@@ -52,5 +52,5 @@ export async function bypassLocalPolicies(page: Page): Promise<() => Promise<unk
     session.send('Page.setLifecycleEventsEnabled', { enabled: true }),
     session.send('Fetch.enable', { patterns: [{ resourceType: 'Document' }] }),
   ]);
-  return () => within(1000, session.detach().catch(ignore));
+  return () => within(1000, session.detach().catch(noop));
 }

@@ -2,7 +2,8 @@ import { randomBytes } from 'node:crypto';
 import type { Locator, Page } from '@playwright/test';
 import { TIMED_OUT, within } from '../../browser/callback.js';
 import { readBundle } from '../../format/bundles.js';
-import { type Session, ignore, watchSessions } from '../sessions.js';
+import { noop } from '../noop.js';
+import { type Session, watchSessions } from '../sessions.js';
 import type { Agent, ElementAgent, Report, Role } from './protocol.js';
 
 /** Calls the agent of one frame. Gives nothing if that has gone, as after a navigation. */
@@ -66,7 +67,7 @@ export class Probe {
 
   async stop(): Promise<void> {
     const dispose = `globalThis.${this.name}?.dispose()`;
-    await within(1000, Promise.all(this.page.frames().map((frame) => frame.evaluate(dispose).catch(ignore))));
+    await within(1000, Promise.all(this.page.frames().map((frame) => frame.evaluate(dispose).catch(noop))));
     await this.detach();
   }
 
@@ -80,6 +81,6 @@ export class Probe {
 }
 
 async function answerOf<T>(call: Promise<T>): Promise<T | undefined> {
-  const answer = await within(ANSWER_MS, call).catch(ignore);
+  const answer = await within(ANSWER_MS, call).catch(noop);
   return answer === TIMED_OUT ? undefined : (answer ?? undefined);
 }

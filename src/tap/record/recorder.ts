@@ -4,7 +4,8 @@ import { HarnessError, SetupError } from '../../format/errors.js';
 import { type TapeEnding, lowerCased } from '../../format/tape.js';
 import { count } from '../../format/words.js';
 import { Feed } from '../feed.js';
-import { type Session, hasDocument, ignore, watchSessions } from '../sessions.js';
+import { noop } from '../noop.js';
+import { type Session, hasDocument, watchSessions } from '../sessions.js';
 import { Signal } from '../signal.js';
 import { endpointOf } from '../tape/catalogue.js';
 import { Capture } from './capture.js';
@@ -112,7 +113,7 @@ export class Recorder {
     session.on('Fetch.requestPaused', ({ requestId, networkId = '', request }) => {
       void this.armed(networkId, request)
         .finally(() => session.send('Fetch.continueRequest', { requestId }))
-        .catch(ignore);
+        .catch(noop);
     });
     session.on('Network.responseReceivedExtraInfo', ({ requestId, headers }) => {
       const cookies = lowerCased(headers)['set-cookie'];

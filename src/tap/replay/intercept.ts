@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Page } from '@playwright/test';
 import { lowerCased } from '../../format/tape.js';
-import { type Session, ignore, watchSessions } from '../sessions.js';
+import { noop } from '../noop.js';
+import { type Session, watchSessions } from '../sessions.js';
 import { endpointOf } from '../tape/catalogue.js';
 import { type Listener, headersOf, listen } from './listener.js';
 import { PageReader } from './page-reader.js';
@@ -59,7 +60,7 @@ export class Interception {
     const interception = new Interception(player, interceptions.get(page)!, localHosts);
     const { origin } = await interception.freeListener().ready;
     // Browsers and Playwright versions that do not know this permission do not need it.
-    if (!localHosts) await page.context().grantPermissions(['local-network-access']).catch(ignore);
+    if (!localHosts) await page.context().grantPermissions(['local-network-access']).catch(noop);
     try {
       interception.detach = await watchSessions(page, (session) => interception.watch(session, origin));
     } catch (error) {
@@ -77,7 +78,7 @@ export class Interception {
   }
 
   private watch(session: Session, origin: string): Promise<unknown> {
-    session.on('Fetch.requestPaused', (paused) => void this.route(session, paused).catch(ignore));
+    session.on('Fetch.requestPaused', (paused) => void this.route(session, paused).catch(noop));
     session.on('Network.responseReceived', ({ requestId }) => this.readers.get(requestId)?.reader.sawHead());
     session.on('Network.dataReceived', ({ requestId, dataLength }) =>
       this.readers.get(requestId)?.reader.saw(requestId, dataLength),
