@@ -26,6 +26,20 @@ test('a value that cannot be stored is refused by its path', () => {
   expect(() => decode({ $type: 'Blob', value: '' })).toThrow('$type "Blob"');
 });
 
+test('a damaged value is decoded or refused, and never crashes the decoder', () => {
+  const $type = fc.constantFrom('number', 'bigint', 'bytes', 'Date', 'Set', 'Map', 'object');
+  fc.assert(
+    fc.property(fc.record({ $type, value: fc.jsonValue({ maxDepth: 2 }) }), (json) => {
+      try {
+        decode(json);
+      } catch (error) {
+        expect(error).toMatchObject({ name: 'SetupError', message: expect.stringContaining(json.$type) });
+      }
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
 test('two states are the same exactly when toEqual says so', () => {
   const small = fc.anything({
     key: fc.constantFrom('a', 'b'),

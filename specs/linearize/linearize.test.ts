@@ -161,3 +161,9 @@ test('names mistakes in the model, the history and the options', () => {
   expect(() => checkLinearizable(register, [{ input: 1 }])).toThrow('history[0].start must be a number');
   expect(() => checkLinearizable(register, one, { budgetMS: 1 })).toThrow('Did you mean "budgetMs"?');
 });
+
+test('a misspelt partition is refused, and other fields of a model are its own', () => {
+  const model = { initial: 0, step: () => null, describe: String };
+  expect(checkLinearizable(model, []).verdict).toBe('linearizable');
+  expect(() => checkLinearizable({ ...model, partiton: String }, [])).toThrow('Did you mean "partition"?');
+});

@@ -80,6 +80,7 @@ test('a save that fails leaves the old tape, and nothing else', ({ file }) => {
   const broken = tapeOf(['x']);
   broken.streams[0].chunks[0].ms = NaN;
   expect(() => writeTape(file, broken)).toThrow('line 3');
+  expect(() => writeTape(file, { streams: [{}] } as Tape)).toThrow('must be a tape');
   expect(() => writeTape(`${file}/below`, tapeOf(['x']))).toThrow('Cannot write');
   expect(readTape(file)).toEqual(tapeOf(EVENTS));
   expect(readdirSync(dirname(file))).toHaveLength(1);

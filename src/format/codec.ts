@@ -51,21 +51,33 @@ export function decode(json: Json): unknown {
 
   const { [TAG]: type, value = null } = json;
   if (type === 'undefined') return undefined;
-  if (type === 'Date' && value === null) return new Date(NaN);
-  if (typeof value === 'string') {
-    if (type === 'number') return Number(value);
-    if (type === 'bigint') return BigInt(value);
-    if (type === 'bytes') return Uint8Array.from(atob(value), (character) => character.charCodeAt(0));
-    if (type === 'Date') return new Date(value);
-  }
-  if (Array.isArray(value)) {
-    if (type === 'Set') return new Set(value.map(decode));
-    if (type === 'Map') return new Map(value.map(decode) as [unknown, unknown][]);
-    if (type === 'object') return Object.fromEntries(value.map(decode) as [string, unknown][]);
-  }
+  const content = Array.isArray(value) ? value.map(decode) : value;
+  const revived = revive(type, content);
+  if (revived !== undefined) return revived;
   throw new SetupError(
     `A stored value has the ${TAG} ${JSON.stringify(type)}, which is unknown or does not fit its value.`,
   );
+}
+
+/** Undefined if the type is unknown, or `content` does not fit it. */
+function revive(type: Json | undefined, content: unknown): unknown {
+  if (type === 'Date' && content === null) return new Date(NaN);
+  try {
+    if (typeof content === 'string') {
+      if (type === 'number') return Number(content);
+      if (type === 'bigint') return BigInt(content);
+      if (type === 'bytes') return Uint8Array.from(atob(content), (character) => character.charCodeAt(0));
+      if (type === 'Date') return new Date(content);
+    }
+    if (Array.isArray(content)) {
+      if (type === 'Set') return new Set(content);
+      if (type === 'Map') return new Map(content as [unknown, unknown][]);
+      if (type === 'object') return Object.fromEntries(content as [string, unknown][]);
+    }
+  } catch {
+    // No digits, no base64, or no pairs.
+  }
+  return undefined;
 }
 
 function tagged(type: string, value: Json): Json {

@@ -85,8 +85,8 @@ export function fields(rules: Record<string, Rule>, required: readonly string[] 
 
 export function unknownName(start: string, given: string, valid: readonly string[]): SetupError {
   const nearest = closest(given, [...valid]) as string | undefined;
-  const isTypo =
-    nearest !== undefined && distance(given.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, given.length / 2);
+  if (nearest === undefined) return new SetupError(`${start} "${given}". There is none to choose from.`);
+  const isTypo = distance(given.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, given.length / 2);
   return new SetupError(
     `${start} "${given}". ${isTypo ? `Did you mean "${nearest}"?` : `Choose from: ${valid.join(', ')}.`}`,
   );

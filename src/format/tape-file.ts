@@ -40,6 +40,8 @@ export function parseTape(text: string, file: string): Tape {
   for (const [index, source] of text.split(/\r\n?|\n/).entries()) {
     if (source.trim() === '') continue;
     where = `${file}, line ${index + 1},`;
+    // A file of another kind, such as a HAR, may be one value over many lines.
+    if (promised === undefined && source.trim() === '{') checkFormat(parseJson(text, where), 'tape', 1, file);
     const value = parseJson(source, where);
     if (promised === undefined) checkFormat(value, 'tape', 1, where);
     const line = validated<Line>('tape', value, where);

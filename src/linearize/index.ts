@@ -1,5 +1,6 @@
+import { distance } from 'fastest-levenshtein';
 import { SetupError } from '../format/errors.js';
-import { aFunction, aListOf, aNumber, anObject, fields, rule } from '../format/options.js';
+import { aFunction, aListOf, aNumber, anObject, fields, rule, unknownName } from '../format/options.js';
 import { count } from '../format/words.js';
 import { refutation } from './explain.js';
 import { Precedence } from './frontier.js';
@@ -94,6 +95,7 @@ function checkArguments(model: { step: unknown; partition?: unknown }, history: 
   aFunction(model.step, 'model.step');
   if (!('initial' in model)) throw new SetupError('model needs the option "initial".');
   if (model.partition !== undefined) aFunction(model.partition, 'model.partition');
+  else refuseTypoOfPartition(model);
   fields({ budgetMs: aNumber(0) })(options, 'checkLinearizable');
   aListOf((operation, name) => {
     anObject(operation, name);
@@ -103,4 +105,12 @@ function checkArguments(model: { step: unknown; partition?: unknown }, history: 
     aTime(end, `${name}.end`);
     if (end < start) throw new SetupError(`${name} ends at ${end}, before its start at ${start}.`);
   })(history, 'history');
+}
+
+/** A model may have fields of its own. But without its partition, all keys would share one state in silence. */
+function refuseTypoOfPartition(model: object): void {
+  for (const [key, value] of Object.entries(model)) {
+    if (typeof value === 'function' && distance(key, 'partition') <= 1)
+      throw unknownName('model has no option', key, ['partition']);
+  }
 }

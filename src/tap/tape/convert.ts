@@ -7,6 +7,7 @@ import {
   anInteger,
   anObject,
   fields,
+  isRecord,
   oneOf,
   rule,
 } from '../../format/options.js';
@@ -85,7 +86,13 @@ export function chunksOf(tape: Tape, options: { stream?: number; timing?: Timing
   }));
 }
 
-export const aTape = rule('a tape, as readTape gives it', (value) => Array.isArray((value as Tape | null)?.streams));
+export function isTape(value: unknown): boolean {
+  const isStream = (stream: unknown): boolean =>
+    isRecord(stream) && Array.isArray(stream.chunks) && isRecord(stream.headers) && isRecord(stream.end);
+  return isRecord(value) && Array.isArray(value.streams) && value.streams.every(isStream);
+}
+
+export const aTape = rule('a tape, as readTape gives it', isTape);
 
 function streamOf(chunks: TapeChunk[], { url, method, status = 200, headers = {} }: StreamOptions): TapeStream {
   const framing = framingOf({ kind: 'http', headers: {}, chunks });

@@ -4,10 +4,12 @@ import { SetupError, messageOf } from '../../format/errors.js';
 import { readText } from '../../format/files.js';
 import { parseJson } from '../../format/json.js';
 import { aUrlPattern, fields } from '../../format/options.js';
+import { withoutQueries } from '../../format/redact-url.js';
 import { validated } from '../../format/schema.js';
 import { MAX_TAPE_FILE_BYTES } from '../../format/tape-file.js';
 import type { Tape, TapeChunk, TapeStream } from '../../format/tape.js';
 import { type UrlPattern, urlMatcher } from '../../format/url-pattern.js';
+import { clipped } from '../../format/words.js';
 import { eventChunks } from './events.js';
 
 type Headers = { name: string; value: string }[];
@@ -41,10 +43,17 @@ export function tapeFromHar(har: string | object, options: { url?: UrlPattern } 
   const { entries } = validated<{ log: { entries: Entry[] } }>('har', value, name).log;
 
   const matches = options.url === undefined ? undefined : urlMatcher(options.url);
-  const chosen = entries.filter((entry) => (matches ? matches(new URL(entry.request.url)) : isDataTraffic(entry)));
+  const chosen = entries.filter((entry) => (matches ? matches(urlOf(entry, name)) : isDataTraffic(entry)));
   const streams = chosen.filter(({ request }) => request.method !== 'OPTIONS').map((entry) => streamOf(entry, file));
   if (streams.length > 0) return { streams };
   throw new SetupError(`${name} has no ${matches ? `request to ${String(options.url)}` : 'data request'}.`);
+}
+
+function urlOf({ request: { url } }: Entry, name: string): URL {
+  if (URL.canParse(url)) return new URL(url);
+  throw new SetupError(
+    `${name} has a request to ${JSON.stringify(clipped(withoutQueries(url), 80))}, which is not a URL.`,
+  );
 }
 
 function isDataTraffic({ _resourceType: type, response }: Entry): boolean {
@@ -71,7 +80,7 @@ function streamOf(entry: Entry, file: string | undefined): TapeStream {
     method: request.method.toUpperCase(),
     url: request.url,
     requestHeaders: headersOf(request.headers),
-    ...(request.postData?.text !== undefined && { requestBody: request.postData.text }),
+    ...(typeof request.postData?.text === 'string' && { requestBody: request.postData.text }),
     status: Math.max(0, response.status),
     headers,
     headersMs,
@@ -83,10 +92,11 @@ function streamOf(entry: Entry, file: string | undefined): TapeStream {
   };
 }
 
-function contentOf({ request, response }: Entry, file: string | undefined): Buffer {
+function contentOf(entry: Entry, file: string | undefined): Buffer {
+  const { request, response } = entry;
   const { text, encoding, size = 0, _file: attached } = response.content ?? {};
   if (text !== undefined) return Buffer.from(text, encoding === 'base64' ? 'base64' : 'utf8');
-  const what = `the body of ${request.method} ${new URL(request.url).pathname}`;
+  const what = `the body of ${request.method} ${urlOf(entry, file ?? 'The HAR').pathname}`;
   try {
     if (attached && file) return readFileSync(join(dirname(file), basename(attached)));
   } catch (error) {

@@ -4,7 +4,7 @@ import { writeWhole } from '../../format/files.js';
 import { fields, rule } from '../../format/options.js';
 import { MAX_TAPE_FILE_BYTES, parseTape, readTapeFile, tapeText } from '../../format/tape-file.js';
 import type { Tape } from '../../format/tape.js';
-import { aTape } from './convert.js';
+import { aTape, isTape } from './convert.js';
 import { type Redact, aRedact, redactTape } from './redact.js';
 
 /** A tape, or its file. */
@@ -13,9 +13,7 @@ export type TapeSource = string | URL | Tape;
 const isFile = (value: unknown): value is string | URL => typeof value === 'string' || value instanceof URL;
 export const aFile = rule('a path', isFile);
 
-export function aTapeSource(value: unknown, name: string): void {
-  rule('a path or a tape', (given) => isFile(given) || Array.isArray((given as Tape | null)?.streams))(value, name);
-}
+export const aTapeSource = rule('a path or a tape', (value) => isFile(value) || isTape(value));
 
 export function readTape(file: string | URL): Tape {
   aFile(file, "The tape's file");
