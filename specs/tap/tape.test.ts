@@ -148,6 +148,7 @@ test('a HAR gives its data requests, from a file or parsed', ({ file }) => {
   writeFileSync(file, `\uFEFF${JSON.stringify({ log: { entries } }, null, 2)}`);
   expect(tapeFromHar(file, { url: '**/chat' }).streams).toEqual([tape.streams[0]]);
   expect(() => tapeFromHar(file, { url: '**/other' })).toThrow('has no request to **/other');
+  expect(() => tapeFromHar({ log: { entries: [entry('http://[', {})] } })).toThrow('which is not a URL');
   expect(() => tapeFromHar({ log: {} })).toThrow("must have required property 'entries'");
   expect(() => tapeFromHar({ log: { entries: [entry('https://a.test/x', { size: 9 })] } })).toThrow(
     'lacks the body of GET /x',

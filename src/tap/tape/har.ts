@@ -43,13 +43,13 @@ export function tapeFromHar(har: string | object, options: { url?: UrlPattern } 
   const { entries } = validated<{ log: { entries: Entry[] } }>('har', value, name).log;
 
   const matches = options.url === undefined ? undefined : urlMatcher(options.url);
-  const chosen = entries.filter((entry) => (matches ? matches(urlOf(entry, name)) : isDataTraffic(entry)));
+  const chosen = entries.filter((entry) => (matches ? matches(urlOf(entry, file)) : isDataTraffic(entry)));
   const streams = chosen.filter(({ request }) => request.method !== 'OPTIONS').map((entry) => streamOf(entry, file));
   if (streams.length > 0) return { streams };
   throw new SetupError(`${name} has no ${matches ? `request to ${String(options.url)}` : 'data request'}.`);
 }
 
-function urlOf({ request: { url } }: Entry, name: string): URL {
+function urlOf({ request: { url } }: Entry, name = 'The HAR'): URL {
   if (URL.canParse(url)) return new URL(url);
   throw new SetupError(
     `${name} has a request to ${JSON.stringify(clipped(withoutQueries(url), 80))}, which is not a URL.`,
@@ -63,7 +63,7 @@ function isDataTraffic({ _resourceType: type, response }: Entry): boolean {
 function streamOf(entry: Entry, file: string | undefined): TapeStream {
   const { request, response, timings: { wait = 0, receive = 0 } = {} } = entry;
   const { mimeType } = response.content ?? {};
-  const kind = /^wss?:/.test(request.url) ? 'websocket' : 'http';
+  const kind = /^wss?:$/.test(urlOf(entry, file).protocol) ? 'websocket' : 'http';
   const headers = { ...(mimeType && { 'content-type': mimeType }), ...headersOf(response.headers) };
   const headersMs = Math.max(0, Math.round(wait));
   const chunks =
@@ -96,7 +96,7 @@ function contentOf(entry: Entry, file: string | undefined): Buffer {
   const { request, response } = entry;
   const { text, encoding, size = 0, _file: attached } = response.content ?? {};
   if (text !== undefined) return Buffer.from(text, encoding === 'base64' ? 'base64' : 'utf8');
-  const what = `the body of ${request.method} ${urlOf(entry, file ?? 'The HAR').pathname}`;
+  const what = `the body of ${request.method} ${urlOf(entry, file).pathname}`;
   try {
     if (attached && file) return readFileSync(join(dirname(file), basename(attached)));
   } catch (error) {
