@@ -17,7 +17,7 @@ import { ROOT } from '../support/runner.js';
 interface Reader {
   /** A file of JSON Lines has a value for each line, and any other has one. */
   values: unknown[];
-  read(file: string): unknown;
+  read: (file: string) => unknown;
 }
 
 const stored = (name: string) => readFileSync(join(ROOT, 'specs/promises/formats/1', name), 'utf8');
