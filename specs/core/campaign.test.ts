@@ -82,3 +82,8 @@ test('a URL pattern matches as page.route does', () => {
   expect(matches('/sync/**', 'ws://other.test/sync/room')).toBe(false);
   expect(matches('**/a?b=1', 'http://a.test/a?b=1')).toBe(true);
 });
+
+test("a variable of the user's own may share our prefix", () => {
+  expect(resolveSettings({}, {}, 9, { FAULTS_URL: 'x', FAULTS_USER: 'y', FAULTS_TEST: 'z' }).seed).toBe(9);
+  expect(() => resolveSettings({}, {}, 9, { FAULTS_BUDGET: '5' })).toThrow('Did you mean "FAULTS_BUDGET_MS"?');
+});

@@ -1,7 +1,7 @@
 import { tapeFromBody } from 'playwright-faults/tape';
-import { ask, shown, test } from '../../examples/chat/chat';
-import { gate, median } from './gate';
-import { timedSearch } from './timed-search';
+import { ask, shown, test } from '../../examples/chat/chat.js';
+import { gate, median } from './gate.js';
+import { timedSearch } from './timed-search.js';
 
 const SEEDS = [1, 2, 3];
 const CHAT = { url: '**/api/chat', run: ask, read: shown };

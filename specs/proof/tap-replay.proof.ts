@@ -5,9 +5,9 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { createGzip } from 'node:zlib';
 import { chunksOf, readTape } from 'playwright-faults/tape';
-import { Dice } from '../../src/search/dice';
-import { SSE, cutAt, fetched, latin1, sharedStreams, streaming, tapeOf, test } from '../tap/support';
-import { gate, median } from './gate';
+import { Dice } from '../../src/search/dice.js';
+import { SSE, cutAt, fetched, latin1, sharedStreams, streaming, tapeOf, test } from '../tap/support.js';
+import { gate, median } from './gate.js';
 
 test.beforeEach(({ page, site }) => page.goto(site.url));
 

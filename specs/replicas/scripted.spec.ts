@@ -11,6 +11,7 @@ test('a scripted test drives faults, and gets the state once all agree', async (
   await bob.page.evaluate(`add('world')`);
   expect([await alice.read(), await bob.read()]).toEqual([['hello'], ['world']]);
   expect(await group.converge()).toEqual(['hello', 'world']);
+  await expect(alice.loseResponse({ read: true })).rejects.toThrow('Did you mean "reads"?');
   await expect(alice.hold('sideways')).rejects.toThrow('The direction cannot be "sideways"');
 });
 

@@ -13,6 +13,7 @@ test('a bad option is named, with the nearest good one', async ({ replicas, list
     { faults: { latency: { max: 5 } } },
     'replicas.faults.latency has no option "max". Did you mean "maxMs"?',
   );
+  await refuses({ clients: [{ storageStat: 'a' }] }, 'has no option "storageStat". Did you mean "storageState"?');
   await refuses({ clients: 9 }, 'replicas.clients must be a whole number from 1 to 8, but is 9.');
   await refuses(
     { actions: { add: { args: [1], run() {} } } },

@@ -83,6 +83,11 @@ export function fields(rules: Record<string, Rule>, required: readonly string[] 
   };
 }
 
+/** For names among which others than ours may stand. */
+export function isTypoOf(given: string, valid: readonly string[]): boolean {
+  return !valid.includes(given) && valid.some((name) => distance(given.toLowerCase(), name.toLowerCase()) <= 2);
+}
+
 export function unknownName(start: string, given: string, valid: readonly string[]): SetupError {
   const nearest = closest(given, [...valid]) as string | undefined;
   if (nearest === undefined) return new SetupError(`${start} "${given}". There is none to choose from.`);

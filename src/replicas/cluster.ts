@@ -181,7 +181,7 @@ export class Cluster {
       tally.endpoints.add(endpoint);
       if (this.unfired.delete(`${fault} ${lane}`)) tally.fire(fault);
     });
-    client.page.on(
+    client.context.on(
       'console',
       (message) =>
         message.type() === 'error' &&

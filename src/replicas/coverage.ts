@@ -20,8 +20,7 @@ export function coverageOf(spec: Spec, learned: Learned, tally: Tally): Coverage
     tally.waived.size > 0 && `Waived: ${amounts(tally.waived, (name, amount) => `${name} (${amount})`)}`,
   ];
 
-  const names = [...spec.actions].filter(([, { weight }]) => weight !== 0).map(([name]) => name);
-  const idle = names.filter((name) => !tally.changingActions.has(name) && !learned.actions[name]?.changesState);
+  const idle = spec.pickable.filter((name) => !tally.changingActions.has(name) && !learned.actions[name]?.changesState);
   const warnings = [
     idle.length > 0 && `${listed(idle.map((name) => `"${name}"`))} never changed the state that \`read\` gives.`,
     tally.owedTokens === 0 &&

@@ -61,7 +61,7 @@ export function describeFault(fault: Fault): string {
   }
 }
 
-/** These are over as soon as they have happened. */
+/** Not an instant fault, nor one that waits for a single message. */
 export function isLasting({ kind }: Fault): boolean {
   return ['hold', 'offline', 'crash', 'latency', 'halfOpen', 'clockSkew', 'freeze', 'hide', 'newTab'].includes(kind);
 }

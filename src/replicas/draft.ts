@@ -1,6 +1,15 @@
 import type { Dice } from '../search/dice.js';
 import type { Spec } from './options.js';
-import type { ActionStep, ClientFault, Fault, FaultStep, Pace, ReplicasPlan, Step } from './plan.js';
+import {
+  type ActionStep,
+  type ClientFault,
+  type Fault,
+  type FaultStep,
+  INSTANT,
+  type Pace,
+  type ReplicasPlan,
+  type Step,
+} from './plan.js';
 import type { FaultTunings } from './types.js';
 
 export type FaultName = keyof FaultTunings;
@@ -87,8 +96,7 @@ export class Draft {
 
   /** Heals faults before the next step, or `later` steps after it. */
   heal(step: FaultStep, later = 0): void {
-    if (step.kind !== 'cut' && step.kind !== 'reload' && step.kind !== 'serverRestart')
-      step.until = this.steps.length + later;
+    if (!INSTANT.includes(step.kind)) step.until = this.steps.length + later;
     if (step.kind === 'hold' && step.direction === 'up' && step.release === 'newestFirst') step.release = 'each';
   }
 

@@ -102,7 +102,7 @@ function clientsFor(spec: Spec, dice: Dice, chanceOfAll: number): number[] {
 }
 
 function sortedActions(spec: Spec, learned: Learned): { keeping: string[]; removing: string[] } {
-  const names = [...spec.actions].filter(([, { weight }]) => weight !== 0).map(([name]) => name);
+  const names = spec.pickable;
   const removing = names.filter((name) => spec.actions.get(name)!.removes || factsOf(learned, name).removes);
   return { keeping: names.filter((name) => !removing.includes(name)), removing };
 }

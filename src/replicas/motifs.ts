@@ -1,5 +1,5 @@
 import type { Draft, FaultName } from './draft.js';
-import type { FaultStep, Pace } from './plan.js';
+import { ENDS_CONNECTIONS, type FaultStep, type Pace } from './plan.js';
 
 /** A short pattern of steps that has broken real apps. Uniform noise rarely hits these. */
 export interface Motif {
@@ -12,7 +12,6 @@ export interface Motif {
 
 const APART: FaultName[] = ['hold', 'offline', 'halfOpen', 'latency'];
 const AWAY: FaultName[] = ['offline', 'crash', 'freeze', 'halfOpen', 'hide'];
-const ENDS_CONNECTIONS: FaultName[] = ['cut', 'offline', 'crash', 'reload', 'serverRestart'];
 const ENDS_PAGE: FaultName[] = ['reload', 'crash'];
 const TRAPS: FaultName[] = ['loseResponse', 'resend', 'httpError', 'drop', 'duplicate', 'reorder'];
 

@@ -5,7 +5,7 @@ import type { Direction } from '../wire/link.js';
 import type { Client } from './client.js';
 import type { Cluster } from './cluster.js';
 import { describeFault } from './describe.js';
-import type { ClientFault, Fault, Release } from './plan.js';
+import { type ClientFault, type Fault, INSTANT, type Release } from './plan.js';
 import { SERVER_LANE } from './run-trace.js';
 
 type Heal = () => unknown;
@@ -65,10 +65,9 @@ export class Nemesis {
     const clients = this.clientsOf(fault);
     const lanes = fault.kind === 'serverRestart' ? [SERVER_LANE] : clients.map(({ lane }) => lane);
     const traceId = cluster.trace.nextId();
-    const isLasting = !['cut', 'reload', 'serverRestart'].includes(fault.kind);
     cluster.trace.add({
       type: 'fault',
-      id: isLasting ? traceId : undefined,
+      id: INSTANT.includes(fault.kind) ? undefined : traceId,
       fault: fault.kind,
       lanes,
       text: describeFault(fault),

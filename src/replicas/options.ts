@@ -10,12 +10,12 @@ import {
   aUrlPattern,
   anArbitrary,
   anInteger,
-  anObject,
   anything,
   fields,
 } from '../format/options.js';
 import { type FaultTable, aFaultChoice, chosenFaults } from '../search/fault-choice.js';
 import { CAMPAIGN_RULES } from '../search/settings.js';
+import { someContextOptions } from './context-options.js';
 import { editorText } from './editor/editor-text.js';
 import { textActions } from './editor/text-actions.js';
 import { MAX_POSITIONS } from './tokens.js';
@@ -35,6 +35,8 @@ export interface AppSpec extends Omit<AnyApp, 'clients' | 'read'> {
 export interface Spec extends AppSpec, Pick<AnyOptions, 'model'> {
   invariants?: Record<string, (states: unknown[]) => unknown>;
   actions: Map<string, Action<unknown>>;
+  /** The names of the actions that a search may pick. */
+  pickable: string[];
   /** The clients that act. */
   writers: number[];
   faults: Partial<FaultTunings>;
@@ -88,7 +90,7 @@ const ALL_CHECKS: Spec['checks'] = {
 
 const APP_RULES: Record<keyof AnyApp, Rule> = {
   clients(value, name) {
-    if (Array.isArray(value)) aListOf(anObject)(value, name);
+    if (Array.isArray(value)) aListOf(someContextOptions)(value, name);
     anInteger(1, MAX_CLIENTS)(
       Array.isArray(value) ? value.length : value,
       Array.isArray(value) ? `${name}.length` : name,
@@ -154,8 +156,8 @@ export function resolveOptions(options: AnyOptions, { needsActions = true } = {}
   const actions = new Map(
     entries.map(([name, action]) => [name, typeof action === 'function' ? { run: action } : action]),
   );
-  const canAct = [...actions.values()].some(({ weight }) => weight !== 0);
-  if ((needsActions && !canAct) || actions.size > MAX_ACTIONS) {
+  const pickable = [...actions].filter(([, { weight }]) => weight !== 0).map(([name]) => name);
+  if ((needsActions && pickable.length === 0) || actions.size > MAX_ACTIONS) {
     throw new SetupError(
       `replicas needs 1 to ${MAX_ACTIONS} "actions" with a weight above 0, or "editor" for a text editor.`,
     );
@@ -173,6 +175,7 @@ export function resolveOptions(options: AnyOptions, { needsActions = true } = {}
     ...app,
     invariants: options.invariants as Spec['invariants'],
     actions,
+    pickable,
     writers,
     faults,
     checks,

@@ -16,6 +16,10 @@ export type ClientFault =
 
 export type Fault = (ClientFault & { client: number }) | { kind: 'serverRestart' };
 
+export const ENDS_CONNECTIONS: Fault['kind'][] = ['cut', 'offline', 'crash', 'reload', 'serverRestart'];
+/** These are over as soon as they have happened, and have nothing to heal. */
+export const INSTANT: Fault['kind'][] = ['cut', 'reload', 'serverRestart'];
+
 /**
  * What follows a step. By default the links go quiet and lost connections come back. `now` waits for nothing,
  * `synced` for as long as an edit takes to reach everyone, and a number is a pause in milliseconds.

@@ -45,7 +45,7 @@ export async function rehearse(session: Session): Promise<Failed<ReplicasPlan> |
   let breach = await session.checkpoint();
   const fewestStreams = (): number => Math.min(...cluster.clients.map(({ link }) => link.recovery.streams));
   const streamsAtStart = fewestStreams();
-  const names = [...spec.actions].filter(([, { weight }]) => weight !== 0).map(([name]) => name);
+  const names = spec.pickable;
 
   // One client does a whole round, so that an undo has something of its own to take back.
   for (let at = 0; at < ROUNDS * names.length; at++) {

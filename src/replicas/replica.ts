@@ -1,4 +1,4 @@
-import { aNumber, anInteger, oneOf } from '../format/options.js';
+import { aBoolean, aNumber, aString, anInteger, anything, fields, oneOf } from '../format/options.js';
 import type { Direction, MessageFault } from '../wire/link.js';
 import { type Client, LIMITS_MS } from './client.js';
 import type { Replica } from './group-types.js';
@@ -11,6 +11,11 @@ const DIRECTIONS: Direction[] = ['up', 'down'];
 function checked(direction: Direction): Direction {
   oneOf(DIRECTIONS)(direction, 'The direction');
   return direction;
+}
+
+function readsOf(options: { reads?: boolean } | undefined, method: string): boolean | undefined {
+  fields({ reads: aBoolean })(options ?? {}, method);
+  return options?.reads;
 }
 
 /** A client as a scripted test sees it. */
@@ -31,7 +36,10 @@ export function replicaOf(group: ScriptedGroup, client: Client, spec: Spec): Rep
       return client.page;
     },
     read: () => client.call('`read`', LIMITS_MS.callback, (page) => spec.read(page, client.who)),
-    act: (action, step) => group.act(client, action, step),
+    async act(action, step) {
+      fields({ args: anything, token: aString })(step ?? {}, 'act');
+      return group.act(client, action, step);
+    },
     hold: async (direction) =>
       inject(...directionsOf(direction).map((each) => ({ kind: 'hold', direction: each }) as const)),
     async release(direction, how) {
@@ -50,11 +58,11 @@ export function replicaOf(group: ScriptedGroup, client: Client, spec: Spec): Rep
     reload: () => inject({ kind: 'reload' }),
     crash: () => inject({ kind: 'crash' }),
     relaunch: () => heal('crash', 'opens again'),
-    loseResponse: (options) => inject({ kind: 'loseResponse', reads: options?.reads }),
+    loseResponse: async (options) => inject({ kind: 'loseResponse', reads: readsOf(options, 'loseResponse') }),
     resend: () => inject({ kind: 'resend' }),
     async httpError(status = 503, options) {
       anInteger(400, 599)(status, 'The status');
-      await inject({ kind: 'httpError', status, reads: options?.reads });
+      await inject({ kind: 'httpError', status, reads: readsOf(options, 'httpError') });
     },
     drop: messageFault('drop'),
     duplicate: messageFault('duplicate'),

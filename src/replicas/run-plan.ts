@@ -3,7 +3,15 @@ import type { Outcome } from '../search/driver.js';
 import type { Breach } from './checks.js';
 import type { Client } from './client.js';
 import { describeStep } from './describe.js';
-import { type ActionStep, type FaultStep, type Pace, type ReplicasPlan, type Step, planBefore } from './plan.js';
+import {
+  type ActionStep,
+  ENDS_CONNECTIONS,
+  type FaultStep,
+  type Pace,
+  type ReplicasPlan,
+  type Step,
+  planBefore,
+} from './plan.js';
 import type { Session } from './session.js';
 
 // A stream that takes longer comes back in its own time, while the plan goes on.
@@ -11,7 +19,6 @@ const RETURN_LIMIT_MS = 1200;
 const LEAST_WAIT_FOR_HELD_MS = 250;
 const SHORT_PLAN = 30;
 const ENDS_A_PAGE = ['reload', 'crash', 'newTab', 'serverRestart'];
-const ENDS_CONNECTIONS = ['cut', 'offline', 'reload', 'crash', 'serverRestart'];
 const AWAITS_TRAFFIC = ['loseResponse', 'resend', 'httpError', 'drop', 'duplicate', 'reorder'];
 
 /** Carries out a plan in a session that has started, and judges the result. */

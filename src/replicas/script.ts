@@ -39,10 +39,11 @@ export function scriptOf(plan: ReplicasPlan, spec: Spec): string {
 
   const clientCount = Math.max(...plan.clients) + 1;
   const names = Array.from({ length: clientCount }, (_, index) => `client${index}`);
-  const hasOwnOptions = spec.clients.some((options) => Object.keys(options).length > 0);
+  const hasOwnOptions = !!spec.readOnly?.length || spec.clients.some((options) => Object.keys(options).length > 0);
   const body = [
     '// `app` is the options that the campaign was given: share them with defineApp.',
     `const group = await replicas.launch(${hasOwnOptions ? 'app' : `{ ...app, clients: ${clientCount} }`});`,
+    ...plan.joins.map(({ client }) => `// In the plan, client ${client} opens late. Here it is there from the start.`),
     `const [${names.join(', ')}] = group.clients;`,
     ...lines,
     'await group.check();',

@@ -113,7 +113,8 @@ function healedSooner(step: Step, plan: ReplicasPlan): Step[] {
 /** The first action that the user listed, which is usually the plainest, with its simplest arguments. */
 async function plainest(step: Step, spec: Spec): Promise<Step> {
   if (step.kind !== 'action') return step;
-  const [action, { args: arbitrary }] = [...spec.actions].find(([, { weight }]) => weight !== 0)!;
+  const action = spec.pickable[0]!;
+  const arbitrary = spec.actions.get(action)!.args;
   const replaced: ActionStep = step.action === action ? step : { ...(without(step, ['args']) as ActionStep), action };
   if (arbitrary) replaced.args ??= await draw(arbitrary, step.at, `The args of "${action}"`);
   let simplest = replaced;

@@ -39,9 +39,7 @@ async function makeChange(session: Session, client: Client): Promise<Edit | unde
     const { showsToken, changesState, removes } = factsOf(learned, name);
     return 4 * Number(showsToken) + 2 * Number(changesState) + Number(!removes && !spec.actions.get(name)!.removes);
   };
-  const names = [...spec.actions.keys()]
-    .filter((name) => spec.actions.get(name)!.weight !== 0)
-    .sort((one, other) => rankOf(other) - rankOf(one));
+  const names = spec.pickable.toSorted((one, other) => rankOf(other) - rankOf(one));
   let tries = 0;
   for (const action of names) {
     const at = MAX_POSITIONS + client.index * TRIES_PER_CLIENT + tries;

@@ -29,7 +29,8 @@ export function chosenFaults<Tunings>(table: FaultTable<Tunings>, choice: FaultC
     const given: unknown = Array.isArray(choice)
       ? choice.includes(name)
       : ((choice as Record<keyof Tunings, unknown>)[name] ?? table[name].byDefault);
-    if (given) chosen[name] = { ...table[name].tuning, ...(isRecord(given) ? given : {}) };
+    const tuning = Object.entries(isRecord(given) ? given : {}).filter(([, value]) => value !== undefined);
+    if (given) chosen[name] = { ...table[name].tuning, ...Object.fromEntries(tuning) };
   }
   return chosen;
 }

@@ -15,7 +15,7 @@ const MAX_ERRORS_IN_A_ROW = 3;
 // The rest of the budget is for confirming the result.
 const SHRINKING_SHARE = 0.75;
 
-export function isSameFailure<P extends Plan>(one: Failed<P>, other: Failed<P>): boolean {
+function isSameFailure<P extends Plan>(one: Failed<P>, other: Failed<P>): boolean {
   return one.failure.check === other.failure.check && one.signature === other.signature;
 }
 

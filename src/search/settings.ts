@@ -1,7 +1,6 @@
 import { randomInt } from 'node:crypto';
-import { distance } from 'fastest-levenshtein';
 import type { Failure } from '../format/counterexample.js';
-import { type Rule, aFunction, aNumber, anInteger, fields, unknownName } from '../format/options.js';
+import { type Rule, aFunction, aNumber, anInteger, fields, isTypoOf, unknownName } from '../format/options.js';
 import { seedFor } from './dice.js';
 
 /** How much to search. In every `fuzz` and `search` call, and as `use: { campaign }`. */
@@ -83,5 +82,5 @@ function campaignFrom(env: NodeJS.ProcessEnv): Campaign {
 
 // Other names with our prefix may be the user's own.
 function isTypoOfVariable(name: string): boolean {
-  return !ALL_VARIABLES.includes(name) && ALL_VARIABLES.some((variable) => distance(name, variable) <= 3);
+  return isTypoOf(name, ALL_VARIABLES) || ALL_VARIABLES.includes(`${name}_MS`);
 }

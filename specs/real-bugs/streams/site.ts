@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
-import { SSE, startSite, streaming } from '../../tap/support';
+import { SSE, startSite, streaming } from '../../tap/support.js';
 
 export const BUGS = [
   { app: 'ollama', library: 'ollama', buggy: '0.6.0', fixed: '0.6.1' },

@@ -1,6 +1,6 @@
 import type { ReplicasOptions } from 'playwright-faults';
-import type { AppFiles, Site } from './site';
-import * as specs from './specs';
+import type { AppFiles, Site } from './site.js';
+import * as specs from './specs.js';
 
 export interface Bug extends AppFiles {
   name: string;

@@ -2,7 +2,7 @@
 import type { Page } from '@playwright/test';
 import fc from 'fast-check';
 import { defineApp } from 'playwright-faults';
-import type { Site } from './site';
+import type { Site } from './site.js';
 
 const items = (page: Page) => page.getByRole('listitem');
 
