@@ -2,6 +2,7 @@ import { createServer } from 'node:http';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { WebSocketServer, setupWSConnection } from '../../examples/notes/vendor/server.mjs';
+import { listen } from '../support/loopback.js';
 
 export const RICH_EDITORS = ['prosemirror', 'lexical', 'codemirror'];
 
