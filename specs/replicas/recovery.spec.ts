@@ -2,7 +2,7 @@
 import { expect } from 'playwright-faults';
 import { Recovery } from '../../src/wire/recovery.js';
 import { test } from '../support/list-app/index.js';
-import { add, fault, runSteps } from '../support/plans.js';
+import { add, fault, hold, runSteps } from '../support/plans.js';
 
 test('a client that is slow to reconnect is waited for beyond the grace', async ({ browser, list }) => {
   const options = { ...list.options({ bug: 'slowReconnect' }), graceMs: 100 };
@@ -74,4 +74,17 @@ test('a page that reloads itself may lose what it had not sent', async ({ browse
   const model = { initial: [], apply: (items: string[], { token }: any) => [...items, token] };
   const options = { ...list.options({ via: 'http' }), actions, model };
   expect((await runSteps(browser, options, [{ ...add(0), pace: 600 }])).check).toBe('pass');
+});
+
+test('without `cut`, going offline loses no acknowledgement', async ({ browser, list }) => {
+  const options = list.options({ bug: 'noDedup' });
+  const steps = [{ kind: 'latency', client: 0, maxMs: 100, seed: 1 }, { ...add(0), pace: 100 }, fault('offline', 0)];
+  expect((await runSteps(browser, { ...options, faults: ['offline', 'latency'] }, steps)).check).toBe('pass');
+});
+
+test('a cut waits for the edit that a hold was set to catch', async ({ browser, list }) => {
+  const actions = { add: (page: any, { token }: any) => page.evaluate(`void setTimeout(add, 100, '${token}')`) };
+  const steps = [hold(1, 'down'), add(0), fault('cut', 1, { pace: 'now' })];
+  const { trace } = await runSteps(browser, { ...list.options({ bug: 'noCatchUp' }), actions }, steps);
+  expect(trace).toMatch(/"type":"drop".*"reason":"cut"/);
 });

@@ -85,9 +85,6 @@ export class Draft {
 
   /** Starts a fault. What `chosen` leaves open is left to the dice. */
   start(name: FaultName, client: number, chosen: Partial<ClientFault> = {}): FaultStep {
-    // Losing what is in flight is the job of `cut`. Without it, a client goes offline on quiet links.
-    const last = this.steps.at(-1);
-    if (name === 'offline' && !this.spec.faults.cut && last?.pace !== 'synced') delete last?.pace;
     const step = { ...this.fault(name, client), ...chosen, at: this.steps.length } as FaultStep;
     if (this.swarm.tempo === 'racy' && this.dice.chance(0.3)) step.pace = this.racingPace();
     this.steps.push(step);

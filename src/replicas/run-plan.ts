@@ -12,11 +12,11 @@ import {
   type Step,
   planBefore,
 } from './plan.js';
+import { untilRipe } from './ripeness.js';
 import type { Session } from './session.js';
 
 // A stream that takes longer comes back in its own time, while the plan goes on.
 const RETURN_LIMIT_MS = 1200;
-const LEAST_WAIT_FOR_HELD_MS = 250;
 const SHORT_PLAN = 30;
 const ENDS_A_PAGE = ['reload', 'crash', 'newTab', 'serverRestart'];
 const AWAITS_TRAFFIC = ['loseResponse', 'resend', 'httpError', 'drop', 'duplicate', 'reorder'];
@@ -138,23 +138,11 @@ async function act(session: Session, step: ActionStep): Promise<boolean> {
 async function inject(session: Session, step: FaultStep): Promise<boolean> {
   const { nemesis } = session;
   if (nemesis.obstacle(step)) return false;
-  if (ENDS_CONNECTIONS.includes(step.kind)) await untilHoldsCatch(session, step);
+  await untilRipe(session, step);
   if (ENDS_A_PAGE.includes(step.kind)) await session.actor.glanceAtAll();
   await nemesis.start(step);
   await keepPace(session, nemesis.clientsOf(step), step.pace);
   return true;
-}
-
-/** An app or a server that throttles has yet to send the edit that a hold was set to catch, and this fault to lose. */
-async function untilHoldsCatch({ nemesis, ledger, learned }: Session, step: FaultStep): Promise<void> {
-  for (const { fault, startedAt } of nemesis.active) {
-    if (fault.kind !== 'hold' || ('client' in step && step.client !== fault.client)) continue;
-    const [client] = nemesis.clientsOf(fault) as [Client];
-    const edit = ledger.edits.findLast((each) => (each.client === client) === (fault.direction === 'up'));
-    if (!edit || edit.startedAt < startedAt) continue;
-    const deadline = edit.startedAt + LEAST_WAIT_FOR_HELD_MS + 2 * learned.syncMs;
-    while (client.link.heldAt[fault.direction] < edit.startedAt && performance.now() < deadline) await sleep(5);
-  }
 }
 
 async function keepPace(
