@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { defineApp } from 'playwright-faults';
 
 export const FORMS = ['websocket', 'sse', 'polling', 'outbox'] as const;

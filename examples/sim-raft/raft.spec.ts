@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'playwright-faults';
 import { Raft, raftInvariants } from 'playwright-faults/protocols';
 import { scenario } from './scenario.js';

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { type SimOptions, expect, test } from 'playwright-faults';
 import { type Edit, Peer, type PeerState } from './peer.js';
 

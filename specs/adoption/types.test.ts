@@ -5,7 +5,7 @@ test("types follow a user's fixtures, state, document and arguments", async ({ p
   project.write({
     'types.ts': `
       import { mergeTests, test as plain } from '@playwright/test';
-      import fc from 'fast-check';
+      import * as fc from 'fast-check';
       import { defineApp, editorText, test, textActions, withFaults } from 'playwright-faults';
 
       const mine = test.extend<{ user: string }>({ user: 'ann' }).extend<{}, { port: number }>({ port: [1, { scope: 'worker' }] });

@@ -1,5 +1,5 @@
 import { expect, test } from '@playwright/test';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { decode, encode } from '../../src/format/codec.js';
 import { canonical, stateDiff } from '../../src/format/state-diff.js';
 

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@playwright/test';
 import { createParser } from 'eventsource-parser';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { readCounterexample } from '../../dist/src/format/counterexample.js';
 import { readText } from '../../dist/src/format/files.js';
 import { eventEnds } from '../../dist/src/format/sse.js';

@@ -1,5 +1,5 @@
 import { expect, test } from '@playwright/test';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { Dice } from '../../src/search/dice.js';
 import { draw, simplerValues } from '../../src/search/drawn.js';
 import { minimize } from '../../src/search/minimize.js';

@@ -1,5 +1,5 @@
 import { expect, test } from '@playwright/test';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { checkLinearizable, checkLinearizableAsync } from '../../src/linearize/index.js';
 import { parseTrace } from '../../src/format/trace-reader.js';
 import { WHY_SKIPPED, isAbsent, publishedHistories } from './published.js';

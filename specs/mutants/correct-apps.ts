@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { type Form, FORMS, counterApp } from '../../examples/counter/counter-app.js';
 import type { Replacement } from '../support/example-server.js';
 import { inApp, inCounter, inLog, inServer } from './mutants.js';

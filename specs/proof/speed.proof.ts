@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser } from '@playwright/test';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { test as base, defineApp } from 'playwright-faults';
 import { ReplicasDriver } from '../../dist/src/replicas/driver.js';
 import { Host } from '../../dist/src/replicas/host.js';

@@ -1,5 +1,5 @@
 import { expect, test } from '@playwright/test';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { ReplicasDriver } from '../../src/replicas/driver.js';
 import { generate } from '../../src/replicas/generate.js';
 import { FAULT_NAMES, resolveOptions } from '../../src/replicas/options.js';

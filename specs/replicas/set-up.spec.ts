@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { defineApp, expect } from 'playwright-faults';
 import { test } from '../support/list-app/index.js';
 

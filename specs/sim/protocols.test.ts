@@ -1,5 +1,5 @@
 import { expect, test } from '@playwright/test';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { Raft, paxosInvariants, raftInvariants } from 'playwright-faults/protocols';
 import { simulate } from 'playwright-faults/sim';
 import { MUTANTS, systemOf } from './mutants.js';

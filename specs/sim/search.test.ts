@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'playwright-faults';
 import { simulate } from 'playwright-faults/sim';
 import { Dice } from '../../dist/src/search/dice.js';

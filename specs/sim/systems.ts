@@ -1,5 +1,5 @@
 // The shipped protocols, set up as a campaign would have them. Mutants swap the process and nothing else.
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { Abd, Paxos, Raft, abdInvariants, paxosInvariants, raftInvariants } from 'playwright-faults/protocols';
 
 const some = (holds) => (world) => world.nodes.some(({ state }) => state !== null && holds(state));

@@ -1,5 +1,5 @@
 import { expect, test } from '@playwright/test';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { simulate } from 'playwright-faults/sim';
 import { scenario } from '../../examples/sim-raft/scenario.js';
 import { encode } from '../../src/format/codec.js';

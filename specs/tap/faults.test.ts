@@ -1,5 +1,5 @@
 import { createParser } from 'eventsource-parser';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { type PlacedFault, expect, test } from 'playwright-faults';
 import type { TapeStream } from 'playwright-faults/tape';
 import { Dice } from '../../src/search/dice.js';

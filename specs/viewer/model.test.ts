@@ -1,5 +1,5 @@
 import { expect, test } from '@playwright/test';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { abdInvariants } from 'playwright-faults/protocols';
 import { simulate } from 'playwright-faults/sim';
 import { encode } from '../../src/format/codec.js';

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 
 /** A seed for one purpose, made from a root seed and whatever names that purpose. */
 export function seedFor(...parts: (string | number)[]): number {
@@ -43,7 +43,7 @@ export class Dice {
   }
 
   chance(probability: number): boolean {
-    return this.random.nextDouble() < probability;
+    return this.fraction() < probability;
   }
 
   pick<T>(items: readonly T[]): T {
@@ -51,7 +51,7 @@ export class Dice {
   }
 
   weighted<T>(items: readonly T[], weightOf: (item: T) => number): T {
-    let left = this.random.nextDouble() * items.reduce((sum, item) => sum + weightOf(item), 0);
+    let left = this.fraction() * items.reduce((sum, item) => sum + weightOf(item), 0);
     return items.find((item) => (left -= weightOf(item)) < 0) ?? items.at(-1)!;
   }
 
@@ -66,5 +66,10 @@ export class Dice {
     const share = this.pick([0.25, 0.5, 0.5, 1]);
     const chosen = items.filter(() => this.chance(share));
     return chosen.length > 0 ? chosen : [this.pick(items)];
+  }
+
+  /** From 0 up to 1. From fast-check 5 on, its source gives only whole numbers. */
+  private fraction(): number {
+    return (this.int(0, 2 ** 26 - 1) * 2 ** 27 + this.int(0, 2 ** 27 - 1)) / 2 ** 53;
   }
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type fc from 'fast-check';
+import type * as fc from 'fast-check';
 import { type Json, decode, encode } from '../format/codec.js';
 import { randomFor } from './dice.js';
 

@@ -1,4 +1,4 @@
-import type fc from 'fast-check';
+import type * as fc from 'fast-check';
 import { SetupError } from '../format/errors.js';
 import { aFunction, aRecordOf, anArbitrary, fields } from '../format/options.js';
 import { draw } from '../search/drawn.js';

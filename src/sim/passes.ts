@@ -1,4 +1,4 @@
-import type fc from 'fast-check';
+import type * as fc from 'fast-check';
 import { simplerValues, weightOfValue } from '../search/drawn.js';
 import type { Pass } from '../search/driver.js';
 import { simplifyPlan, simplifySteps } from '../search/passes.js';

@@ -1,4 +1,4 @@
-import type fc from 'fast-check';
+import type * as fc from 'fast-check';
 import type { Dice } from '../search/dice.js';
 import { type Drawn, draw } from '../search/drawn.js';
 import type { SimFault, SimFaultTunings } from './faults.js';

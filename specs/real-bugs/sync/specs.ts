@@ -1,6 +1,6 @@
 // The specs name no trigger. Each sets only what its app has: a save indicator, a restart, a list of people.
 import type { Page } from '@playwright/test';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { defineApp } from 'playwright-faults';
 import type { Site } from './site.js';
 

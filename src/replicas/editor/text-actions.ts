@@ -1,5 +1,5 @@
 import type { CDPSession, Locator, Page } from '@playwright/test';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import type { Action, Awaitable } from '../types.js';
 import type { Aim } from './aim.js';
 import { enter } from './enter.js';
