@@ -88,3 +88,12 @@ test('a cut waits for the edit that a hold was set to catch', async ({ browser, 
   const { trace } = await runSteps(browser, { ...list.options({ bug: 'noCatchUp' }), actions }, steps);
   expect(trace).toMatch(/"type":"drop".*"reason":"cut"/);
 });
+
+test('a hold lets the edit before it pass, though that is slow to leave', async ({ browser, list }) => {
+  const actions = { add: (page: any, { token }: any) => page.evaluate(`void setTimeout(add, 50, '${token}')`) };
+  const steps = [add(0), { ...hold(0, 'up'), pace: 300 }];
+  const invariants = { givesATrace: (states: string[][]) => states[0]!.length === 0 };
+  const options = { ...list.options(), actions, invariants, graceMs: 50, checks: { stillSyncs: false } };
+  const { trace } = await runSteps(browser, options, steps);
+  expect(trace).toMatch(/"type":"send"[^\n]*kab000[^]*"fault":"hold"/);
+});

@@ -50,6 +50,8 @@ export class Link {
   readonly recovery = new Recovery();
   /** On the clock of `performance.now()`. */
   lastActivityAt = 0;
+  /** When the page last sent a message. */
+  sentAt = 0;
   /** When a hold last caught a message. */
   readonly heldAt: Record<Direction, number> = { up: 0, down: 0 };
   /** Messages carried, in both directions. */
@@ -100,6 +102,7 @@ export class Link {
     if (!this.connections.has(connection)) return;
     const id = message && (this.observer?.sent(direction, message) ?? 0);
     if (message) this.messageCount++;
+    if (message && direction === 'up') this.sentAt = performance.now();
     const trap = message?.isFramed
       ? this.spring(connection, (each) => 'direction' in each && each.direction === direction)
       : undefined;
