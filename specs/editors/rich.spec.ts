@@ -40,11 +40,12 @@ for (const kind of RICH_EDITORS) {
     await expectText('two 👩‍💻four \none 日six three \n日five ');
     await act(bob, 'paste', { gap: 0 }, 'seven');
     await expectText('seven two 👩‍💻four \none 日six three \n日five ');
+    // Yjs undoes edits that are less than 500 ms apart as one.
+    await page.waitForTimeout(600);
     await act(alice, 'deleteRange', { gap: 2, words: 3 });
     await expectText('seven two 日six three \n日five ');
     await act(alice, 'undo');
-    // How much one undo takes back depends on how fast the edits came.
-    await poll(() => editorText(bob)).not.toBe('seven two 日six three \n日five ');
+    await poll(() => editorText(bob)).toContain('four');
     await act(alice, 'redo');
     await expectText('seven two 日six three \n日five ');
   });

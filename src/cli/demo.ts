@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import { basename, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { HarnessError, SetupError } from '../format/errors.js';
-import { writeWhole } from '../format/files.js';
+import { prettyJson, writeWhole } from '../format/files.js';
 import { oneOf } from '../format/options.js';
 import { obtainBrowser } from './obtain-browser.js';
 import { openTimeline } from './open-timeline.js';
@@ -30,6 +30,8 @@ export async function demo(name: string): Promise<void> {
   const isNew = !existsSync(folder);
   // Files that are there already may hold the user's changes.
   cpSync(join(DEMOS, name), folder, { recursive: true, force: false });
+  // The demos are ES modules, whatever the project around them is.
+  if (isNew) writeWhole(join(folder, 'package.json'), prettyJson({ private: true, type: 'module' }));
   linkMissingPackages(folder);
   const browser = manifest.needsBrowser ? obtainBrowser() : undefined;
   if (browser && isNew) rememberBrowser(join(folder, 'playwright.config.ts'), browser);
