@@ -3,15 +3,7 @@ import type { Outcome } from '../search/driver.js';
 import type { Breach } from './checks.js';
 import type { Client } from './client.js';
 import { describeStep } from './describe.js';
-import {
-  type ActionStep,
-  ENDS_CONNECTIONS,
-  type FaultStep,
-  type Pace,
-  type ReplicasPlan,
-  type Step,
-  planBefore,
-} from './plan.js';
+import { type ActionStep, type FaultStep, type Pace, type ReplicasPlan, type Step, planBefore } from './plan.js';
 import { untilRipe } from './ripeness.js';
 import type { Session } from './session.js';
 
