@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { FullConfig, Reporter, TestCase, TestResult } from '@playwright/test/reporter';
+import { messageOf } from '../src/format/errors.js';
 import { CUT_SHORT } from '../src/format/finding.js';
 import { aString, anything, fields } from '../src/format/options.js';
 import { Journal, STATE_ATTACHMENT, type TestState } from '../src/search/journal.js';
@@ -73,7 +74,11 @@ export default class FaultsReporter implements Reporter {
       showOnFirstTab(test);
       finished.push({ state, attachments: last.attachments });
     }
-    writeSummary(reportFolder(this.config, this.options.outputFolder), finished, !!process.env.FAULTS_REPLAY);
+    try {
+      writeSummary(reportFolder(this.config, this.options.outputFolder), finished, !!process.env.FAULTS_REPLAY);
+    } catch (error) {
+      warn(error);
+    }
   }
 
   private isAfterHtml(): boolean {
@@ -98,10 +103,16 @@ function hasCounterexample({ attachments }: TestResult): boolean {
 /** Reports a violation that no attempt lived to report. */
 async function recover({ phase, finding }: NonNullable<TestState['violation']>, result: TestResult): Promise<void> {
   if (phase === 'found' || phase === 'shrinking') finding.note ??= CUT_SHORT;
-  if (!finding.isStored) result.attachments.push(...(await writeFinding(finding, dirname(finding.file))));
   const message = failureMessage(finding);
   result.errors.push({ message: `Error: ${message}` });
   console.error(`\n${message}\n`);
+  if (finding.isStored) return;
+  result.attachments.push(...(await writeFinding(finding, dirname(finding.file)).catch((error) => (warn(error), []))));
+}
+
+/** A full disk must not keep the other tests' findings from being told. */
+function warn(error: unknown): void {
+  console.error(`Warning: ${messageOf(error)}`);
 }
 
 /** The HTML report opens on the first attempt, which knows only the plan as it was found. */

@@ -21,8 +21,7 @@ jobs:
       SHARD: ${{ matrix.shard }}
       # An empty variable is not set. With no seed, all shards take the same one from the run's id.
       FAULTS_SEED: ${{ github.event_name == 'pull_request' && '1' || '' }}
-      FAULTS_RUNS: ${{ github.event_name == 'pull_request' && '8' || '' }}
-      FAULTS_BUDGET_MS: ${{ github.event_name == 'schedule' && '600000' || '' }}
+      FAULTS_BUDGET_MS: ${{ github.event_name == 'schedule' && '300000' || '' }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
@@ -30,8 +29,9 @@ jobs:
           node-version: 22
       - run: npm ci
       - run: npx playwright install --with-deps chromium
+      # It stops after 50 minutes, in time to write its report.
       - name: Search
-        run: npx playwright test --shard="$SHARD" --reporter=dot,blob
+        run: npx playwright test --shard="$SHARD" --reporter=dot,blob --global-timeout=3000000
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

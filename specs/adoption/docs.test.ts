@@ -1,6 +1,9 @@
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect } from '@playwright/test';
+import { ESLint } from 'eslint';
+import { readTape } from 'playwright-faults/tape';
+import { readSettings } from '../../dist/src/tap/mirror/settings.js';
 import { ROOT, test } from '../support/runner.js';
 
 const pages = [
@@ -31,6 +34,19 @@ test('all other TypeScript in the docs type-checks', async ({ project }) => {
   const modules = blocks.filter(({ file, language }) => !file && language === 'ts');
   project.write(Object.fromEntries(modules.map(({ page, code }, index) => [`${page}.${index}.ts`, code])));
   expect(await project.typeCheck()).toEqual({ code: 0, output: '' });
+});
+
+test('the tape, the settings and the lint config in the docs are taken by their readers', async ({ project }) => {
+  const written = (page: string, name: string) => {
+    const { code } = blocks.find((each) => each.page === `docs/${page}.md` && name.endsWith(`.${each.language}`))!;
+    return project.write({ [name]: code }).path(name);
+  };
+  expect(readTape(written('tape-format', 'tape.jsonl')).streams[0]!.chunks).toHaveLength(3);
+  expect(readSettings(written('mirror', 'settings.json')).endpoints).toHaveLength(1);
+  written('sim', 'eslint.config.js');
+  project.write({ 'src/protocol/clock.js': 'Date.now();' });
+  const [result] = await new ESLint({ cwd: project.folder }).lintFiles('src');
+  expect(result!.errorCount).toBeGreaterThan(0);
 });
 
 test('each link in the docs leads somewhere', () => {

@@ -1,11 +1,13 @@
 // Laws that every reader of a user's file obeys.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@playwright/test';
 import { createParser } from 'eventsource-parser';
 import * as fc from 'fast-check';
 import { readCounterexample } from '../../dist/src/format/counterexample.js';
 import { readText } from '../../dist/src/format/files.js';
+import { parseJson } from '../../dist/src/format/json.js';
+import { validated } from '../../dist/src/format/schema.js';
 import { eventEnds } from '../../dist/src/format/sse.js';
 import { parseTrace } from '../../dist/src/format/trace-reader.js';
 import { readSettings } from '../../dist/src/tap/mirror/settings.js';
@@ -37,14 +39,31 @@ const HAR_ENTRIES = [
   },
 ];
 
+const MOIRAE_LINES = [
+  { kind: 'header', v: 2, nodes: 2 },
+  { t: 1, kind: 'send', from: 1, to: 2, msgId: 1, msg: { type: 'ping' } },
+  { t: 2, kind: 'deliver', msgId: 1 },
+  { t: 2, kind: 'state', node: 2, patch: { seen: 1 } },
+  { t: 3, kind: 'timer', node: 1, name: 'tick' },
+];
+
+const readTrace = (file: string) => new Timeline(parseTrace(readText(file, Infinity), file)).events;
+
 const READERS: Record<string, Reader> = {
   counterexample: { values: [JSON.parse(stored('sim/counterexample.json'))], read: readCounterexample },
   'settings file': { values: [JSON.parse(stored('playwright-faults.tap.json'))], read: readSettings },
   tape: { values: linesOf(stored('streams.tape.jsonl')), read: readTape },
-  trace: {
-    values: linesOf(stored('sim/trace.jsonl')),
-    read: (file) => new Timeline(parseTrace(readText(file, Infinity), file)).events,
-  },
+  trace: { values: linesOf(stored('sim/trace.jsonl')), read: readTrace },
+  'moirae trace': { values: MOIRAE_LINES, read: readTrace },
+  ...Object.fromEntries(
+    (['replicas', 'tap', 'sim'] as const).map((kind) => [
+      `plan of ${kind}`,
+      {
+        values: [JSON.parse(stored(`${kind}/counterexample.json`)).plan],
+        read: (file: string) => validated(`${kind}-plan`, parseJson(readText(file, Infinity), file), file),
+      },
+    ]),
+  ),
   HAR: {
     values: [{ log: { entries: HAR_ENTRIES } }],
     read(file) {
@@ -109,6 +128,15 @@ for (const [name, { values, read }] of Object.entries(READERS)) {
     );
   });
 }
+
+test('a file past the limit is refused by its size', ({}, testInfo) => {
+  const file = testInfo.outputPath('huge');
+  writeFileSync(file, '');
+  truncateSync(file, 2 ** 32);
+  for (const read of [readCounterexample, readTape, readSettings, (name: string) => tapeFromHar(name, { url: '**' })])
+    expect(() => read(file)).toThrow(/huge: it has 4294967296 bytes, and the limit is \d+/);
+  rmSync(file);
+});
 
 test('a counterexample that is given as a tape says what it is', () => {
   expect(() => readTape(join(ROOT, 'specs/promises/formats/1/sim/counterexample.json'))).toThrow(

@@ -63,6 +63,16 @@ test('a step without which the failure turns rare is kept', async () => {
   expect(await minimized(toyDriver({ judge }), upTo(10))).toEqual({ steps: [3, 7], reproduced: { failed: 5, of: 5 } });
 });
 
+test('a result that fails only at times gives way to the first of the steadier plans that always fails', async () => {
+  let runs = 0;
+  const judge = (steps: number[]) => steps.includes(3) && (steps.includes(20) || ++runs % 4 > 0) && 'race';
+  const steadier = ({ steps }) => [10, 20, 30].map((pin) => ({ steps: [...steps, pin] }));
+  expect(await minimized(toyDriver({ judge, steadier }), upTo(6))).toEqual({
+    steps: [3, 20],
+    reproduced: { failed: 5, of: 5 },
+  });
+});
+
 test('a failure that is rare in every plan still shrinks, and says how rare it is', async () => {
   let runs = 0;
   const judge = (steps: number[]) => steps.includes(3) && steps.includes(7) && runs++ % 2 === 0 && 'rare';

@@ -159,6 +159,7 @@ test('names mistakes in the model, the history and the options', () => {
   expect(withStep((state) => state.push(1) && { state })).toThrow('changed the state');
   expect(() => checkLinearizable(register, [{ input: 1, start: 2, end: 1 }])).toThrow('history[0] ends at 1');
   expect(() => checkLinearizable(register, [{ input: 1 }])).toThrow('history[0].start must be a number');
+  expect(() => checkLinearizable(register, [{ input: 1, start: 1, ends: 2 }])).toThrow('Did you mean "end"?');
   expect(() => checkLinearizable(register, one, { budgetMS: 1 })).toThrow('Did you mean "budgetMs"?');
 });
 

@@ -6,16 +6,8 @@ import { rendererApp } from '../../examples/mirror/renderer/server.mjs';
 import { sourceApp } from '../../examples/mirror/source/server.mjs';
 import { type Project, ROOT, test as runnerTest } from '../support/runner.js';
 import { EVENTS } from '../tap/support.js';
-import {
-  got,
-  heldStreams,
-  listening,
-  serveHtml,
-  startChrome,
-  startReading,
-  test as mirrorTest,
-  until,
-} from './support.js';
+import { listen } from '../support/loopback.js';
+import { got, heldStreams, serveHtml, startChrome, startReading, test as mirrorTest, until } from './support.js';
 
 const SETTINGS = 'playwright-faults.tap.json';
 const HEAD = { format: 'playwright-faults/tap-settings', version: 1 };
@@ -61,7 +53,7 @@ test('a first-time user mirrors a chat app into a React renderer, and keeps a sp
     sourceApp((event: number) => (event === 4 ? gate : new Promise((done) => setTimeout(done, 15)))),
     rendererApp(),
   ];
-  const [sourceUrl, rendererUrl] = await Promise.all(servers.map(listening));
+  const [sourceUrl, rendererUrl] = await Promise.all(servers.map(async (server) => (await listen(server)).origin));
   const source = await chrome.tab(sourceUrl);
   const { url, child, done } = await startTap('--attach', chrome.address);
   const control = await chrome.tabAt(url);

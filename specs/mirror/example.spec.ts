@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { expect } from '@playwright/test';
+import { listen } from '../support/loopback.js';
 import { test } from '../support/runner.js';
-import { listening } from './support.js';
 
 /** A free port with another free one after it. */
 async function freePair(): Promise<number> {
   const servers = [createServer(), createServer()];
-  const port = Number(new URL(await listening(servers[0])).port);
+  const { port } = await listen(servers[0]);
   const isFree = await once(servers[1].listen(port + 1, '127.0.0.1'), 'listening').catch(() => false);
   await Promise.all(servers.map((server) => new Promise((closed) => server.close(closed))));
   return isFree ? port : freePair();

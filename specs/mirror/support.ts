@@ -1,9 +1,9 @@
-import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { type AddressInfo, type Server, type Socket, connect, createServer } from 'node:net';
+import { type Socket, connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Page, chromium, expect } from '@playwright/test';
+import { listen } from '../support/loopback.js';
 import { SSE, startSite, test as base } from '../tap/support.js';
 
 export const ENDPOINTS = [{ from: '**/backend/chat', to: '**/api/chat' }];
@@ -71,11 +71,6 @@ export const got = (page: Page): Promise<{ status: number; chunks: string[]; end
 export const until = <T>(read: () => T, message?: string) =>
   expect.poll(read, { intervals: [10, 20, 50], timeout: 15_000, message });
 
-export async function listening(server: Server) {
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-}
-
 /** A user's running Chrome, on a debugging port of its own choice, behind a cable that the test can pull. */
 export async function startChrome() {
   const profile = mkdtempSync(join(tmpdir(), 'faults-chrome-'));
@@ -102,7 +97,7 @@ export async function startChrome() {
     return context;
   }
   const chrome = {
-    address: await listening(cable),
+    address: (await listen(cable)).origin,
     context: await launch(),
     async tab(url: string) {
       const page = await chrome.context.newPage();

@@ -4,6 +4,8 @@ import { ReplicasDriver } from '../../src/replicas/driver.js';
 import { Host } from '../../src/replicas/host.js';
 import { resolveOptions } from '../../src/replicas/options.js';
 import { type Replacement, startExample } from '../support/example-server.js';
+import { replayed } from '../support/replays.js';
+import { type Timed, timedSearch } from '../support/timed-search.js';
 
 export type Options = ReplicasOptions<any, any>;
 
@@ -13,19 +15,12 @@ export interface Served {
   env?: Record<string, string>;
 }
 
-export interface Hunt {
-  runs: number;
-  counterexample: Counterexample | null;
-  /** From the start of the run without faults to the first failure. */
-  foundAfterMs?: number;
-}
-
 // A failing replay spends most of its time waiting out `graceMs`, so several fit side by side.
 const REPLAYS_AT_ONCE = 3;
 
 export const test = base.extend<{
   served: Served;
-  hunt: (options: Options) => Promise<Hunt>;
+  hunt: (options: Options) => Promise<Timed>;
   replay: (options: Options, counterexample: Counterexample, times: number, origin?: string) => Promise<string[]>;
 }>({
   served: [{ example: 'counter' }, { option: true }],
@@ -39,46 +34,25 @@ export const test = base.extend<{
   /** `replicas.search`, timed. What it finds is attached. */
   async hunt({ replicas }, use, testInfo) {
     await use(async (options) => {
-      const start = performance.now();
-      let foundAfterMs: number | undefined;
-      function ignore() {
-        foundAfterMs ??= performance.now() - start;
-        return false;
-      }
-      const { runs, counterexample } = await replicas.search({ ...options, ignore });
-      if (counterexample) {
-        const body = JSON.stringify(counterexample);
+      const result = await timedSearch(replicas, options);
+      if (result.counterexample) {
+        const body = JSON.stringify(result.counterexample);
         await testInfo.attach('counterexample.json', { body, contentType: 'application/json' });
       }
-      return { runs, counterexample, foundAfterMs };
+      return result;
     });
   },
 
-  /** Runs a stored plan as FAULTS_REPLAY does. Gives, for each time, the check that failed or else the verdict. */
   async replay({ browser, baseURL }, use) {
     const host = new Host(browser, { baseURL });
-    await use(async (options, { plan }, times, origin = baseURL) => {
+    await use((options, counterexample, times, origin = baseURL) => {
       const clients = Array.from({ length: 3 }, () => ({ baseURL: origin }));
       const driver = new ReplicasDriver(host, resolveOptions({ ...options, clients }));
-      const results: string[] = [];
-      let started = 0;
-      async function replayInTurn() {
-        while (started++ < times) {
-          const stored = driver.revive(JSON.parse(JSON.stringify(plan)), 'the counterexample');
-          const outcome = await driver.run(stored, { purpose: 'confirm' });
-          results.push(outcome.verdict === 'fail' ? outcome.failure.check : outcome.verdict);
-        }
-      }
-      await Promise.all(Array.from({ length: REPLAYS_AT_ONCE }, replayInTurn)).finally(() => driver.close());
-      return results;
+      return replayed(driver, counterexample, times, REPLAYS_AT_ONCE);
     });
     await host.close();
   },
 });
-
-export function timesFailed({ failure }: Counterexample, replays: string[]) {
-  return replays.filter((result) => result === failure.check).length;
-}
 
 /** Declares a test against its own server. */
 export function withServer(served: Served, declare: () => void) {

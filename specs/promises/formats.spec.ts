@@ -54,6 +54,17 @@ test('a stored tape opens whole', () => {
   });
 });
 
+test('a summary has every field that a stored one has', async ({ project }) => {
+  await project.write({ 'tally.spec.js': TALLY.mistaken }).test();
+  const fieldsOf = ({ campaigns: [campaign], counterexamples: [found], ...top }: any) =>
+    [top, campaign, found].flatMap((each, index) =>
+      Object.entries(each).map(([key, value]) => [index, key, typeof value]),
+    );
+  expect(fieldsOf(project.readJson('faults-report/summary.json'))).toEqual(
+    expect.arrayContaining(fieldsOf(JSON.parse(readFileSync(stored('summary.json'), 'utf8')))),
+  );
+});
+
 test('stored settings of the tap command open whole', () => {
   const file = stored('playwright-faults.tap.json');
   expect(readSettings(file)).toEqual(JSON.parse(readFileSync(file, 'utf8')));

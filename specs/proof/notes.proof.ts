@@ -4,9 +4,10 @@ import { seconds } from '../../src/format/words.js';
 import { seedFor } from '../../src/search/dice.js';
 import { defaultSeed } from '../../src/search/settings.js';
 import { NOTES } from '../mutants/correct-apps.js';
-import { outlineOf, test, timesFailed, withServer } from '../mutants/support.js';
+import { outlineOf, test, withServer } from '../mutants/support.js';
 import { startExample } from '../support/example-server.js';
 import { freePort } from '../support/loopback.js';
+import { timesFailed } from '../support/replays.js';
 import { test as runnerTest } from '../support/runner.js';
 import { gate } from './gate.js';
 import { shareOf } from './share.js';
@@ -32,14 +33,14 @@ withServer({ example: 'notes' }, () =>
     try {
       for (let index = 0; index < SEEDS; index++) {
         const seed = seedFor(defaultSeed(), index);
-        const { counterexample: found, foundAfterMs } = await hunt({ ...OPTIONS, seed });
+        const { counterexample: found, firstMs } = await hunt({ ...OPTIONS, seed });
         if (!found) {
           rows.push([seed, 'not found', '', '', '']);
           continue;
         }
         const failed = timesFailed(found, await replay(OPTIONS, found, REPLAYS));
         const [onCorrect] = await replay(OPTIONS, found, 1, correct.origin);
-        rows.push([seed, seconds(foundAfterMs!), outlineOf(found), `${failed} of ${REPLAYS}`, onCorrect!]);
+        rows.push([seed, seconds(firstMs), outlineOf(found), `${failed} of ${REPLAYS}`, onCorrect!]);
         if (found.plan.steps.length <= MAX_STEPS && failed === REPLAYS && onCorrect === 'pass') good++;
       }
     } finally {

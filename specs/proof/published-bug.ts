@@ -1,11 +1,16 @@
 // What the benchmarks of sync bugs and of stream bugs share. SEEDS=1,2 and VERSIONS=buggy (or fixed) run a part.
 import { execSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { statSync } from 'node:fs';
+import { seconds } from '../../src/format/words.js';
+import type { Driver } from '../../src/search/driver.js';
+import { replayed, timesFailed } from '../support/replays.js';
+import type { Timed } from '../support/timed-search.js';
 import { gate, median } from './gate.js';
-import type { Timed } from './timed-search.js';
 
-export const SEEDS = (process.env.SEEDS ?? '1,2,3,4,5').split(',').map(Number);
+const SEEDS = (process.env.SEEDS ?? '1,2,3,4,5').split(',').map(Number);
 const VERSIONS = (process.env.VERSIONS ?? 'buggy,fixed').split(',');
+// The shrinker chose its result by its own confirmations, so those would flatter it.
+const REPLAYS_PER_SEED = 2;
 const HEADER = [
   'Library',
   'Buggy',
@@ -19,45 +24,53 @@ const HEADER = [
 ];
 
 export function installLibraries(folder: string) {
-  if (!existsSync(`${folder}/node_modules/.package-lock.json`))
+  const changedAt = (file: string) => statSync(`${folder}/${file}`, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  if (changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json'))
     execSync('npm ci --ignore-scripts --no-audit --no-fund', { cwd: folder });
 }
 
-/** Runs `campaigns` on both versions of a library, and reports its row of the table. */
+/** An app on one version of a library. */
+interface Subject {
+  search(seed: number): Promise<Timed>;
+  newDriver(): Driver<any>;
+  close(): unknown;
+}
+
+/** Searches both versions of a library, and reports its row of the table. */
 export async function gateOfBug(
   bug: { name: string; buggy: string; fixed?: string },
   withinS: number,
-  campaigns: (version: 'buggy' | 'fixed') => Promise<Timed[]>,
+  start: (version: 'buggy' | 'fixed') => Promise<Subject>,
 ) {
   async function resultsOf(version: 'buggy' | 'fixed') {
-    const results = bug[version] && VERSIONS.includes(version) ? await campaigns(version) : [];
-    for (const { counterexample, firstS } of results.filter((result) => result.counterexample)) {
-      const { seed, failure, plan } = counterexample!;
-      const steps = plan.steps.map((step) => `\n  ${JSON.stringify(step)}`).join('');
-      console.log(
-        `${bug.name} ${bug[version]}, seed ${seed}, after ${firstS.toFixed(1)} s: ${failure.check}: ${failure.message}${steps}`,
-      );
+    if (!bug[version] || !VERSIONS.includes(version)) return [];
+    const subject = await start(version);
+    const results = [];
+    try {
+      for (const seed of SEEDS) results.push(await searchAndReplay(`${bug.name} ${bug[version]}`, subject, seed));
+    } finally {
+      await subject.close();
     }
     return results;
   }
   const [buggy, fixed] = [await resultsOf('buggy'), await resultsOf('fixed')];
 
-  const found = buggy.filter(({ counterexample, firstS }) => counterexample && firstS <= withinS);
+  const found = buggy.filter(({ counterexample, firstMs }) => counterexample && firstMs <= withinS * 1000);
   const steps = Math.max(0, ...found.map(({ counterexample }) => counterexample!.plan.steps.length));
-  const replays = (key: 'failed' | 'of') =>
-    found.reduce((total, { counterexample }) => total + counterexample!.reproduced[key], 0);
-  const time = (key: 'firstS' | 'totalS') =>
-    found.length > 0 ? `${median(found.map((result) => result[key])).toFixed(1)} s` : '';
+  const replays = found.length * REPLAYS_PER_SEED;
+  const failedReplays = found.reduce((total, result) => total + result.failedReplays, 0);
+  const time = (key: 'firstMs' | 'totalMs') =>
+    found.length > 0 ? seconds(median(found.map((result) => result[key]))) : '';
   const failures = fixed.filter(({ counterexample }) => counterexample).length;
   const runs = fixed.reduce((total, result) => total + result.runs, 0);
   const row = [
     bug.name,
     bug.buggy,
     `${found.length} of ${buggy.length}`,
-    time('firstS'),
-    time('totalS'),
+    time('firstMs'),
+    time('totalMs'),
     steps,
-    `${replays('failed')} of ${replays('of')}`,
+    `${failedReplays} of ${replays}`,
     bug.fixed ?? 'none known',
     fixed.length > 0 ? `${failures} in ${runs} runs` : 'not run',
   ];
@@ -65,8 +78,23 @@ export async function gateOfBug(
     name: `${bug.name} (${bug.buggy})`,
     target: `found on 4 of 5 seeds within ${withinS} s; at most 8 steps; 9 of 10 replays fail; no failure once fixed`,
     measured: `found on ${row[2]}; ${steps} step(s); ${row[6]} replays fail; once fixed: ${row[8]}`,
-    passed:
-      found.length >= 0.8 * buggy.length && steps <= 8 && replays('failed') >= 0.9 * replays('of') && failures === 0,
+    passed: found.length >= 0.8 * buggy.length && steps <= 8 && failedReplays >= 0.9 * replays && failures === 0,
     table: [HEADER, row],
   });
+}
+
+async function searchAndReplay(name: string, subject: Subject, seed: number) {
+  const result = await subject.search(seed);
+  const { counterexample, firstMs, totalMs } = result;
+  if (!counterexample) return { ...result, failedReplays: 0 };
+  const replays = await replayed(subject.newDriver(), counterexample, REPLAYS_PER_SEED);
+  const { failure, plan, reproduced } = counterexample;
+  console.log(
+    [
+      `${name}, seed ${seed}, after ${seconds(firstMs)}: ${failure.check}: ${failure.message}`,
+      `minimized after ${seconds(totalMs)}; reproduced ${reproduced.failed}/${reproduced.of}; replays: ${replays.join(', ')}`,
+      ...plan.steps.map((step) => JSON.stringify(step)),
+    ].join('\n  '),
+  );
+  return { ...result, failedReplays: timesFailed(counterexample, replays) };
 }

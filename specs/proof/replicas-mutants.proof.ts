@@ -4,7 +4,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { counterApp } from '../../examples/counter/counter-app.js';
 import { seconds } from '../../src/format/words.js';
 import { DEEPER_MUTANTS, EASY_MUTANTS, servedAs, titleOf } from '../mutants/mutants.js';
-import { type Hunt, outlineOf, sizeOf, test, timesFailed, withServer } from '../mutants/support.js';
+import { outlineOf, sizeOf, test, withServer } from '../mutants/support.js';
+import { timesFailed } from '../support/replays.js';
+import type { Timed } from '../support/timed-search.js';
 import { gate } from './gate.js';
 
 const FIND_WITHIN_MS = 60_000;
@@ -15,11 +17,11 @@ const WITHOUT_FAULTS = { faults: [], runs: 6, maxSteps: 20 };
 
 test.describe.configure({ mode: 'parallel' });
 
-function told({ counterexample, foundAfterMs, runs }: Hunt) {
+function told({ counterexample, firstMs, runs }: Timed) {
   if (!counterexample) return `not found in ${runs} runs`;
   const { check, steps, clients } = sizeOf(counterexample);
   const size = `steps: ${steps} (${outlineOf(counterexample)}), clients: ${clients}`;
-  return `${check} after ${seconds(foundAfterMs!)} with seed ${counterexample.seed}; ${size}`;
+  return `${check} after ${seconds(firstMs)} with seed ${counterexample.seed}; ${size}`;
 }
 
 for (const mutant of EASY_MUTANTS) {
@@ -60,7 +62,7 @@ for (const mutant of DEEPER_MUTANTS) {
         target,
         measured: `${told(found)}; ${failed} of ${REPLAYS.of} replays fail; without faults: ${told(calm)}`,
         passed:
-          found.foundAfterMs! <= FIND_WITHIN_MS &&
+          found.firstMs <= FIND_WITHIN_MS &&
           counterexample.plan.steps.length <= MAX_STEPS &&
           failed >= REPLAYS.failing &&
           !calm.counterexample,

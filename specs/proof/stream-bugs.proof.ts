@@ -1,8 +1,9 @@
 import { test } from 'playwright-faults';
+import { TapDriver } from '../../dist/src/tap/fuzz/driver.js';
 import { BUGS, FOLDER, startApp } from '../real-bugs/streams/site.js';
 import { specFor } from '../real-bugs/streams/spec.js';
-import { SEEDS, gateOfBug, installLibraries } from './published-bug.js';
-import { timedSearch } from './timed-search.js';
+import { timedSearch } from '../support/timed-search.js';
+import { gateOfBug, installLibraries } from './published-bug.js';
 
 const WITHIN_S = 30;
 
@@ -10,12 +11,13 @@ test.describe.configure({ mode: 'parallel' });
 test.beforeAll(() => installLibraries(FOLDER));
 
 for (const bug of BUGS) {
-  test(`${bug.library} ${bug.buggy}`, ({ tap }) =>
+  test(`${bug.library} ${bug.buggy}`, ({ context, tap }) =>
     gateOfBug({ ...bug, name: bug.library }, WITHIN_S, async (version) => {
       const site = await startApp(bug, version);
-      const results = [];
-      for (const seed of SEEDS) results.push(await timedSearch(tap, { ...specFor(site.url), seed }));
-      site.close();
-      return results;
+      return {
+        search: (seed) => timedSearch(tap, { ...specFor(site.url), seed }),
+        newDriver: () => new TapDriver(specFor(site.url), context, undefined),
+        close: () => site.close(),
+      };
     }));
 }

@@ -1,8 +1,11 @@
 import { test } from 'playwright-faults';
+import { ReplicasDriver } from '../../dist/src/replicas/driver.js';
+import { Host } from '../../dist/src/replicas/host.js';
+import { resolveOptions } from '../../dist/src/replicas/options.js';
 import { BUGS } from '../real-bugs/sync/bugs.js';
 import { FOLDER, startApp } from '../real-bugs/sync/site.js';
-import { SEEDS, gateOfBug, installLibraries } from './published-bug.js';
-import { timedSearch } from './timed-search.js';
+import { timedSearch } from '../support/timed-search.js';
+import { gateOfBug, installLibraries } from './published-bug.js';
 
 const WITHIN_S = 90;
 
@@ -10,18 +13,17 @@ test.describe.configure({ mode: 'parallel' });
 test.beforeAll(() => installLibraries(FOLDER));
 
 for (const bug of BUGS) {
-  test(bug.name, ({ replicas }) =>
+  test(bug.name, ({ browser, replicas }) =>
     gateOfBug(bug, WITHIN_S, async (version) => {
       const site = await startApp(bug, version);
+      const host = new Host(browser, {});
       // A buggy version gets the time that the target allows; a fixed one, the default.
       const budget = version === 'buggy' ? { budgetMs: WITHIN_S * 1000 } : {};
-      const results = [];
-      try {
-        for (const seed of SEEDS) results.push(await timedSearch(replicas, { ...bug.spec(site), ...budget, seed }));
-      } finally {
-        await site.close();
-      }
-      return results;
+      return {
+        search: (seed) => timedSearch(replicas, { ...bug.spec(site), ...budget, seed }),
+        newDriver: () => new ReplicasDriver(host, resolveOptions(bug.spec(site))),
+        close: () => Promise.all([site.close(), host.close()]),
+      };
     }),
   );
 }

@@ -1,7 +1,8 @@
 import { tapeFromBody } from 'playwright-faults/tape';
 import { ask, shown, test } from '../../examples/chat/chat.js';
+import { seconds } from '../../src/format/words.js';
+import { timedSearch } from '../support/timed-search.js';
 import { gate, median } from './gate.js';
-import { timedSearch } from './timed-search.js';
 
 const SEEDS = [1, 2, 3];
 const CHAT = { url: '**/api/chat', run: ask, read: shown };
@@ -19,14 +20,14 @@ for (const [mistake, options] of Object.entries(MISTAKES)) {
       await page.goto(`/?mistake=${mistake}`);
       results.push(await timedSearch(tap, { ...CHAT, ...options, page, seed }));
     }
-    const slowest = Math.max(...results.map(({ firstS }) => firstS));
+    const slowest = Math.max(...results.map(({ firstMs }) => firstMs));
     const steps = Math.max(...results.map(({ counterexample }) => counterexample?.plan.steps.length ?? Infinity));
-    const minimized = median(results.map(({ totalS }) => totalS));
+    const minimized = median(results.map(({ totalMs }) => totalMs));
     await gate({
       name: `the example's mistake ${mistake}`,
       target: 'found within 10 s, and shrunk to 1 step',
-      measured: `${slowest.toFixed(1)} s at most on ${SEEDS.length} seeds; ${steps} step after ${minimized.toFixed(1)} s`,
-      passed: slowest <= 10 && steps === 1,
+      measured: `${seconds(slowest)} at most on ${SEEDS.length} seeds; ${steps} step after ${seconds(minimized)}`,
+      passed: slowest <= 10_000 && steps === 1,
     });
   });
 }

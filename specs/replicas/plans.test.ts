@@ -91,6 +91,34 @@ test('steps, clients and values all shrink, each time to a simpler plan that is 
   }
 });
 
+test('a plan is steadied by other pauses before its fault, then by a hold around its edit if holds are on', () => {
+  const steps = [
+    { kind: 'action', at: 2, client: 1, action: 'add', pace: 70 },
+    { kind: 'reload', at: 5, client: 1 },
+  ];
+  const steadier = (options = {}) => {
+    const { driver } = setUp(options);
+    const plans = [...driver.steadier({ clients: [0, 1], checkpoints: [], joins: [], learned, steps } as any)];
+    return plans.map((plan) => driver.describe(driver.revive(plan, 'file')));
+  };
+  expect(steadier({ faults: ['reload'] }).map(([first]) => /comes (.*)\)/.exec(first!)![1])).toEqual([
+    'after 150 ms',
+    'after 30 ms',
+    'after 300 ms',
+    'at once',
+  ]);
+  expect(steadier()[4]![0]).toBe(
+    'client 1: what it receives is held back until after step 2, then let through one by one',
+  );
+});
+
+test('two clients that edit apart are often given the same arguments', async () => {
+  const { planOf } = setUp({ actions: { move: { args: fc.nat(), run } } });
+  const plans = await Promise.all([1, 2, 3, 4, 5, 6, 7, 8].map((seed) => planOf(seed, 0)));
+  const areSame = plans.map(({ steps: [, one, other] }: any) => one.args.value === other.args.value);
+  expect(new Set(areSame)).toEqual(new Set([true, false]));
+});
+
 test('a stored plan that names an action which is gone says so', async () => {
   const plan = {
     clients: [0],

@@ -1,5 +1,7 @@
 // Correct apps that take their time, or a click, to get over a fault.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'playwright-faults';
+import { LIMITS_MS } from '../../dist/src/replicas/client.js';
 import { Recovery } from '../../src/wire/recovery.js';
 import { test } from '../support/list-app/index.js';
 import { add, fault, hold, runSteps } from '../support/plans.js';
@@ -13,18 +15,40 @@ test('a client that is slow to reconnect is waited for beyond the grace', async 
 
 test('a poll that failed is waited for, whatever else is answered meanwhile', () => {
   const recovery = new Recovery();
-  recovery.readEnded('GET /once', true);
-  expect(recovery.mayYetReturn).toBe(false);
-  recovery.readEnded('GET /changes', false);
-  recovery.readEnded('GET /changes', true);
-  recovery.readEnded('GET /presence', false);
-  expect(recovery.mayYetReturn).toBe(true);
-  recovery.readEnded('GET /changes', false);
-  expect(recovery.mayYetReturn).toBe(false);
+  recovery.readFailed('GET /once');
+  recovery.readAnswered('GET /changes');
+  expect(recovery.isCutOff).toBe(false);
+  recovery.readFailed('GET /changes');
+  recovery.readAnswered('GET /presence');
+  expect(recovery.isCutOff).toBe(true);
+  recovery.readAnswered('GET /changes');
+  expect(recovery.isCutOff).toBe(false);
 });
 
 test('only the wait before reconnecting is skipped, and not the timer that gives up', async ({ browser, list }) => {
   expect((await runSteps(browser, list.options({ bug: 'givesUp' }), [fault('cut', 1), add(1)])).check).toBe('pass');
+});
+
+test('a failure after a timer was fired early to no end counts only if it repeats without that', async ({
+  browser,
+  list,
+}) => {
+  const options = list.options({ bug: 'givesUpSlowly' });
+  expect((await runSteps(browser, options, [fault('cut', 1), add(0)])).check).toBe('pass');
+});
+
+test('a write that the server is slow to answer is waited for beyond the grace', async ({ browser, list }) => {
+  const options = { ...list.options({ via: 'http', bug: 'slowWrite' }), checks: { stillSyncs: false } };
+  expect((await runSteps(browser, options, [add(0)])).check).toBe('pass');
+});
+
+test('an app that is slow to open may be as slow after a reload', async ({ browser, list }) => {
+  const usual = LIMITS_MS.open;
+  LIMITS_MS.open = 1;
+  const open = (page: any, who: any) => sleep(700).then(() => list.options().open(page, who));
+  const options = { ...list.options(), clients: 1, open, checks: { lateJoiner: false } };
+  const { check } = await runSteps(browser, options, [fault('reload', 0)]).finally(() => (LIMITS_MS.open = usual));
+  expect(check).toBe('pass');
 });
 
 for (const kind of ['offline', 'halfOpen']) {

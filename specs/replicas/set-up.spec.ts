@@ -20,6 +20,7 @@ test('a bad option is named, with the nearest good one', async ({ replicas, list
     'replicas.actions.add.args must be a fast-check arbitrary',
   );
   await refuses({ read: undefined }, 'replicas needs the option "read", or "editor"');
+  await refuses({ faults: ['serverRestart'] }, 'needs the option "server.restart"');
   await refuses({ readOnly: [0, 1] }, 'names every client');
 });
 

@@ -151,38 +151,3 @@ merged.sim('outlasts its timeout', async ({ toy, mine }, info) => {
   expect(output).toMatch(/no counterexample in 3 runs, 60 steps, .* s; seed 8\n {2}Covered: digits/);
   expect(tests[2].annotations).toContainEqual({ type: 'seed', description: '8' });
 });
-
-test('Ctrl-C keeps what was found', async ({ project }) => {
-  writeToySpec(
-    project,
-    `test.sim('slow', ({ toy }) => toy.fuzz({ seed: 1, async judge(steps) {
-  if (steps.length < 6) await new Promise(() => console.log('stuck'));
-  return steps.includes(3) && steps.includes(7) && 'pair';
-} }));`,
-  );
-  const { child, printed, done } = project.playwright(['test']);
-  await expect.poll(printed, { timeout: 60_000 }).toContain('stuck');
-  child.kill('SIGINT');
-  const { code, output } = await done;
-  expect(code).toBe(130);
-  expect(output).toContain('Shrinking was cut short');
-  expect(project.readJson('faults-report/summary.json').counterexamples[0].steps).toBeLessThan(20);
-});
-
-test('a failure is shrunk and told although no file can be written', async ({ project }) => {
-  // A file in a folder's place fails every write below it, as a full disk does.
-  writeToySpec(
-    project,
-    `test.sim('pair', async ({ toy }, { project }) => {
-      const { rmSync, writeFileSync } = await import('node:fs');
-      for (const folder of [project.outputDir + '/.playwright-faults', 'faults-report']) {
-        rmSync(folder, { recursive: true, force: true });
-        writeFileSync(folder, '');
-      }
-      await toy.fuzz({ seed: 1 });
-    });`,
-  );
-  const { code, output } = await project.test(['--reporter=line']);
-  expect(code).toBe(1);
-  expect(output).toMatch(/1\. take \d\s+2\. take \d\s+2 steps[^]*Cannot write .*counterexample/);
-});

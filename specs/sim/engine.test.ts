@@ -343,6 +343,14 @@ test('mistakes in the options are named', () => {
     [{ faults: { crashes: [{ node: 1, at: 5, restartAt: 4 }] } }, 'restartAt is 4, which is before'],
     [{ process: [processWith({})] }, 'lists 1 class for 2 nodes'],
     [{ process: class {} }, 'has no init method'],
+    [
+      {
+        process: class {
+          init = (ctx) => ctx.setTimer('tick', 1);
+        },
+      },
+      'has no onTimer method',
+    ],
     [{ requests: [{ node: 1, at: 0, request: 1 }] }, 'has no onRequest'],
     [{ steps: [{ kind: 'freeze', at: 0, node: 3 }] }, 'step 1 names node 3'],
     [{ steps: [{ kind: 'latency', at: 0, from: 1, to: 2, type: 't' }] }, "required property 'byMs'"],

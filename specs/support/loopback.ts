@@ -1,6 +1,5 @@
 import { once } from 'node:events';
-import { type Server, createServer } from 'node:http';
-import type { AddressInfo, Socket } from 'node:net';
+import { type AddressInfo, type Server, type Socket, createServer } from 'node:net';
 
 /** Starts a server on a free loopback port. `close` also ends the connections that it has upgraded. */
 export async function listen(server: Server) {
@@ -8,8 +7,10 @@ export async function listen(server: Server) {
   server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const dropConnections = () => sockets.forEach((socket) => socket.destroy());
+  const { port } = server.address() as AddressInfo;
   return {
-    port: (server.address() as AddressInfo).port,
+    port,
+    origin: `http://127.0.0.1:${port}`,
     sockets,
     dropConnections,
     close: () => {

@@ -62,6 +62,56 @@ test('a split character shrinks to that one cut, also when the page renders it l
   });
 });
 
+test('a parser that hangs up on half an event has that cut in its plan', async ({ tap, page }) => {
+  const app = `const hangUp = new AbortController(); let text = '';
+    for await (const chunk of (await fetch('/api/chat', hangUp)).body) {
+      show(text += new TextDecoder().decode(chunk));
+      if (!text.endsWith('\\n\\n')) return hangUp.abort();
+    }`;
+  const { counterexample } = await tap.search({ ...campaign(page, app), runs: 1 });
+  expect(counterexample).toMatchObject({ plan: { steps: [{ kind: 'rechunk' }] }, reproduced: { failed: 5, of: 5 } });
+});
+
+test('a known error on every load hides neither another error nor an invariant', async ({ tap, page }) => {
+  const options = {
+    ...campaign(page, `reportError(new Error('analytics')); show('…'); ${WHOLE}`),
+    faults: ['cut' as const],
+    shrinkBudgetMs: 0,
+  };
+  const thrown = await tap.search({ ...options, ignore: ({ message }) => message.includes('analytics') });
+  expect(thrown.counterexample!.failure.message).toContain('TypeError');
+  const invariants = { ends: (text: string) => text !== '…' };
+  const stuck = await tap.search({ ...options, invariants, ignore: ({ check }) => check === 'noPageError' });
+  expect(stuck.counterexample!.failure.check).toBe('invariant:ends');
+});
+
+test('a page that recovers by a request which the tape lacks is not blamed', async ({ tap, page }) => {
+  const app = `try { ${WHOLE} } catch { show((await fetch('/api/resume')).ok ? 'resumed' : 'failed') }`;
+  const tape = { streams: [...tapeOf([], { url: '/api/start' }).streams, ...tapeOf(EVENTS).streams] };
+  const invariants = { recovers: (text: string) => text !== 'failed' };
+  const options = { ...campaign(page, app), tape, url: '**/api/*', invariants, runs: 1 };
+  await expect(tap.search({ ...options, faults: ['cut'] })).rejects.toThrow(/inconclusive: .*\/api\/resume/);
+});
+
+test('a back end that a cut brings down is told with that cut', async ({ tap, page, site }) => {
+  let isDown = false;
+  site.routes['/crash'] = (_, response) => ((isDown = true), response.end());
+  site.routes['/health'] = (_, response) => response.end(isDown ? 'down' : '');
+  const app = `${EACH_CHUNK('text += new TextDecoder().decode(chunk)')}
+    if (text.includes('\\uFFFD')) await fetch('/crash');
+    show(await (await fetch('/health')).text() || text)`;
+  await expect(tap.search(campaign(page, app))).rejects.toThrow(
+    /failure of sameResult after this: A chunk ends[^]*"down"/,
+  );
+});
+
+test('a page that the browser kills is no counterexample', async ({ tap, page }) => {
+  const options = campaign(page, WHOLE);
+  let calls = 0;
+  const run = (page: Page) => options.run(page).then(() => ++calls === 4 && page.goto('chrome://crash'));
+  await expect(tap.search({ ...options, run })).rejects.toThrow('The browser killed the page.');
+});
+
 test('losing all but the first event of a chunk shrinks to two joined events', async ({ tap, page }) => {
   const app = `let rest = ''; const decoder = new TextDecoder(); ${EACH_CHUNK(`
     const events = (rest + decoder.decode(chunk, { stream: true })).split('\\n\\n');

@@ -122,3 +122,13 @@ test("a key among a WebSocket's protocols goes, with its echo, and a protocol's 
     expect(readFileSync(file, 'utf8')).not.toMatch(/planted/i);
   }
 });
+
+test('a masked JSON number stays a number, and a field is known by the end of its name', ({ file }) => {
+  const tape = tapeOf(['{"user":9876543210987654,"newPassword":"PLANTED"}\n']);
+  Object.assign(tape.streams[0], {
+    requestHeaders: { cookie: 'user=9876543210987654' },
+    requestBody: '{"openaiApiKey":"PLANTED","secretKey":"PLANTED"}',
+  });
+  expect(JSON.parse(saved(file, tape).body).user).toBe(1111111111111111);
+  expect(readFileSync(file, 'utf8')).not.toContain('PLANTED');
+});

@@ -1,3 +1,4 @@
+import { get } from 'node:http';
 import { once } from 'node:events';
 import { EventSource } from 'eventsource';
 import { expect, withFaults } from 'playwright-faults';
@@ -84,6 +85,8 @@ withFaults(runnerTest)(
       expect(await textOf(url)).toBe(EVENTS.join(''));
       expect((await fetch(url, { headers: { origin: 'http://localhost:5173' } })).status).toBe(200);
       expect((await fetch(url, { headers: { origin: 'https://site.example.test' } })).status).toBe(403);
+      const [renamed] = await once(get(url, { headers: { host: 'site.example.test' } }), 'response');
+      expect(renamed.resume().statusCode).toBe(403);
     } finally {
       child.kill();
     }

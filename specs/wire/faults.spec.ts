@@ -26,6 +26,18 @@ test('hold keeps one direction waiting in order, and cut loses what it held', as
   expect(echo.received).not.toContain('lost');
 });
 
+test('a hold that lets streams open keeps only what they carry waiting', async ({ client, echo }) => {
+  await client.hold(undefined, { letsOpen: true });
+  await client.page.evaluate(`socket().then(() => ws.send('up'))`);
+  await client.page.evaluate(`new Promise((opened) => (new EventSource('/events').onopen = opened)).then(() => {})`);
+  echo.send('down');
+  await client.page.waitForTimeout(100);
+  expect([await client.read(), echo.received]).toEqual([[], []]);
+  await client.release();
+  await sees(client, ['down']);
+  await expect.poll(() => echo.received).toEqual(['up']);
+});
+
 test('offline refuses data but not scripts, and the page knows', async ({ client, echo }) => {
   await client.page.evaluate('socket(), onoffline = ononline = ({ type }) => seen.push(type)');
   await expect.poll(() => echo.webSockets.size).toBe(1);

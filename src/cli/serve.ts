@@ -1,4 +1,3 @@
-import type { Rule } from '../format/options.js';
 import { indented } from '../format/words.js';
 import { aMatch, aNumericSpeed, aPort } from '../tap/options.js';
 import type { Match } from '../tap/replay/library.js';
@@ -6,14 +5,13 @@ import { Player } from '../tap/replay/player.js';
 import { libraryOf } from '../tap/replay/replay.js';
 import { servePlayer } from '../tap/replay/serve.js';
 import { loadTape } from '../tap/tape/store.js';
+import { numberOf } from './flags.js';
 
 export interface ServeFlags {
   port?: string;
   speed?: string;
   match?: string;
 }
-
-const LOCAL_ORIGIN = /^https?:\/\/(([\w-]+\.)*localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/;
 
 export async function serve(file: string, flags: ServeFlags): Promise<void> {
   const port = numberOf(flags.port ?? '0', '--port', aPort);
@@ -29,12 +27,6 @@ export async function serve(file: string, flags: ServeFlags): Promise<void> {
     if (event.type === 'head') console.log(`${request.method} ${request.url.pathname} ${event.status}`);
   };
   // This server outlives a test, so any site that is open in a browser could find its port.
-  const { origin } = await servePlayer(player, { port, allowsOrigin: (page) => LOCAL_ORIGIN.test(page) });
+  const { origin } = await servePlayer(player, { port, isLocalOnly: true });
   console.log(`Serving ${file} at ${origin}\n${indented(library.endpoints.join('\n'))}\nCtrl-C stops it.`);
-}
-
-function numberOf(text: string, flag: string, check: Rule): number {
-  const number = text.trim() === '' ? NaN : Number(text);
-  check(Number.isNaN(number) ? text : number, flag);
-  return number;
 }

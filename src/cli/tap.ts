@@ -5,6 +5,7 @@ import { createInterface } from 'node:readline';
 import { SetupError, messageOf } from '../format/errors.js';
 import { isLocal, notLocalError } from '../tap/mirror/local.js';
 import { aPort } from '../tap/options.js';
+import { numberOf } from './flags.js';
 import { addressOf, attachingTo, launching } from './tap/chrome.js';
 import { Desk } from './tap/desk.js';
 import { serveControlPage } from './tap/server.js';
@@ -23,8 +24,7 @@ export interface TapFlags {
 
 export async function tap(flags: TapFlags): Promise<void> {
   const { attach, profile = join(homedir(), '.playwright-faults', 'chrome'), headless = false } = flags;
-  const port = /^\d+$/.test(flags.port ?? '0') ? Number(flags.port ?? 0) : flags.port;
-  aPort(port, '--port');
+  const port = numberOf(flags.port ?? '0', '--port', aPort);
   if (attach !== undefined && (flags.profile !== undefined || headless))
     throw new SetupError('--profile and --headless are for a Chrome that is launched, and cannot go with --attach.');
   const [source, renderer] = [flags.source, flags.renderer].map((url) => (url === undefined ? url : addressOf(url)));
@@ -36,7 +36,7 @@ export async function tap(flags: TapFlags): Promise<void> {
     redact: (flags.redact ?? []).map(patternOf),
     log: (message) => console.log(message),
   });
-  const server = await serveControlPage(desk, port as number);
+  const server = await serveControlPage(desk, port);
   const quit = (): Promise<unknown> => Promise.allSettled([desk.close(), server.close()]);
   try {
     await desk.start(server.url, { source, renderer });

@@ -42,7 +42,8 @@ export interface Counterexample {
   reproduced: { failed: number; of: number };
 }
 
-const MAX_BYTES = 64 * 1024 * 1024;
+// A recorded tape may be in it twice, and in base64.
+const MAX_BYTES = 256 * 1024 * 1024;
 
 export function readCounterexample(file: string): Counterexample {
   const text = readText(file, MAX_BYTES);

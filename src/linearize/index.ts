@@ -101,10 +101,18 @@ function checkArguments(model: { step: unknown; partition?: unknown }, history: 
     anObject(operation, name);
     const { start, end } = operation as Operation<unknown, unknown>;
     aTime(start, `${name}.start`);
-    if (end === undefined) return;
+    // With no `end` it is pending, and may be left out of the order.
+    if (end === undefined) return refuseTypoOfEnd(operation as object, name);
     aTime(end, `${name}.end`);
     if (end < start) throw new SetupError(`${name} ends at ${end}, before its start at ${start}.`);
   })(history, 'history');
+}
+
+function refuseTypoOfEnd(operation: object, name: string): void {
+  const typo = Object.keys(operation).find(
+    (key) => /^end./i.test(key) && typeof Reflect.get(operation, key) === 'number',
+  );
+  if (typo) throw new SetupError(`${name} has no "end", but has "${typo}". Did you mean "end"?`);
 }
 
 /** A model may have fields of its own. But without its partition, all keys would share one state in silence. */

@@ -77,10 +77,7 @@ export class Actor {
 
     const facts = factsOf(learned, step.action);
     const receivedBefore = client.link.receivedCount;
-    const isAlone = ledger.edits.every((other) => other.client === client);
-    const canShow = !!this.session.model && (client.isDisturbed || isAlone);
-    const lastKnown =
-      isHasty && !canShow && !ledger.edits.some(({ hasToken }) => hasToken) ? this.lastViews.get(client) : undefined;
+    const lastKnown = isHasty && !facts.showsToken ? this.usableLastView(client) : undefined;
     const before = isStrict || !facts.showsToken ? (lastKnown ?? (await this.glance(client))) : undefined;
     const args = step.args && decode(step.args.value);
     const edit: Edit = {
@@ -126,15 +123,26 @@ export class Actor {
     if (edit.error && isStrict) throw edit.error;
     if (isLate || edit.error) cluster.tally.waive('actions that could not complete');
 
-    const isInBurst = lastKnown && step.pace === 'now' && edit.isComplete && facts.changesState && !facts.showsToken;
+    const isInBurst = lastKnown && step.pace === 'now' && edit.isComplete && facts.changesState;
     if (isInBurst) this.unread.set(client, [...(this.unread.get(client) ?? []), edit]);
     const after = isLate || isInBurst ? undefined : await this.glance(client);
     if (before && after && !edit.hasToken && after.text !== before.text) {
       // A message that came in meanwhile may have brought another client's edit.
-      const isOwnChange = !lastKnown && (client.link.receivedCount === receivedBefore || isAlone);
+      const isOwnChange = !lastKnown && (client.link.receivedCount === receivedBefore || this.isOnlyAuthor(client));
       await this.noteChange(edit, before, after, isOwnChange);
     }
     return { edit, before };
+  }
+
+  /** Its last known state, unless a check needs the exact one: for the model to see an edit shown, or a token removed. */
+  private usableLastView(client: Client): View | undefined {
+    const { model, ledger } = this.session;
+    if (model && (client.isDisturbed || this.isOnlyAuthor(client))) return undefined;
+    return ledger.edits.some(({ hasToken }) => hasToken) ? undefined : this.lastViews.get(client);
+  }
+
+  private isOnlyAuthor(client: Client): boolean {
+    return this.session.ledger.edits.every((edit) => edit.client === client);
   }
 
   /** For an action without a token. With other arguments than it was tried with, it may remove after all. */

@@ -14,8 +14,11 @@ import type { Run, Who } from './types.js';
 export const LIMITS_MS = { firstOpen: 30_000, open: 10_000, callback: 10_000, reconnect: 2000 };
 // Playwright's own timeout says what it was waiting for, so it should come before ours.
 const OWN_TIMEOUT_LEAD_MS = 500;
+// A later open may take this many times as long as the first.
+const OPEN_SLACK = 3;
 const CLOSE_LIMIT_MS = 5000;
 const MAX_SKIPPED_BACK_OFF_MS = 10_000;
+const CONNECT_AFTER_SKIP_MS = 200;
 
 /** One user of the app: a browser context behind a proxy of its own. */
 export class Client {
@@ -32,6 +35,8 @@ export class Client {
   run!: Run<unknown>;
   /** The WebSockets and event streams that one of its pages has once it is open. */
   usualStreams = 0;
+  /** A timer was fired early and no connection followed, so it may have been for something else, such as giving up. */
+  hasSkippedInVain = false;
   /** An action that has not ended yet. */
   acting?: Promise<unknown>;
   onPageError?: (error: PageError) => void;
@@ -39,6 +44,8 @@ export class Client {
   private readonly tabs: Tab[] = [];
   private hasConditions = false;
   private callsRunning = 0;
+  /** Known once it has opened. */
+  private openLimitMs?: number;
 
   private constructor(
     private readonly host: Host,
@@ -111,6 +118,16 @@ export class Client {
     return this.status === 'open' && !this.isFrozen;
   }
 
+  /** The endpoints of the requests and handshakes that have reached the server, and have no answer yet. */
+  get unanswered(): string[] {
+    return [...this.proxy.route.awaited.keys()].map(({ endpoint }) => endpoint);
+  }
+
+  /** The browser has killed a page of its own accord. */
+  get hasLostPage(): boolean {
+    return this.tabs.some(({ isKilled }) => isKilled);
+  }
+
   get hasSecondTab(): boolean {
     return this.tabs.length > 1;
   }
@@ -129,7 +146,8 @@ export class Client {
 
   /** Starts to open the page, and returns at once: `open` may not finish while its link is held. */
   open(): void {
-    const limitMs = this.status === 'unopened' ? LIMITS_MS.firstOpen : LIMITS_MS.open;
+    const limitMs = this.openLimitMs ?? LIMITS_MS.firstOpen;
+    const start = performance.now();
     this.status = 'opening';
     this.link.recovery.isPageGone = false;
     this.link.recovery.expectStreams(this.usualStreams * this.tabs.length);
@@ -137,6 +155,7 @@ export class Client {
     this.opening = this.call('`open`', limitMs, (page) => this.app.open(page, this.who)).then(
       () => {
         this.status = 'open';
+        this.openLimitMs ??= Math.max(LIMITS_MS.open, OPEN_SLACK * (performance.now() - start));
         this.link.recovery.restartClock();
       },
       (error: CallbackError) => {
@@ -212,7 +231,11 @@ export class Client {
   /** Spares the wait for a reconnect that is due anyway. */
   async skipBackOff(): Promise<void> {
     if (this.isFrozen) return;
-    await Promise.all(this.tabs.map(({ page }) => bestEffort(page.evaluate(skipBackOff, MAX_SKIPPED_BACK_OFF_MS))));
+    const { link } = this;
+    const before = link.connectionCount;
+    const skips = this.tabs.map(({ page }) => bestEffort(page.evaluate(skipBackOff, MAX_SKIPPED_BACK_OFF_MS)));
+    if (!(await Promise.all(skips)).includes(true)) return;
+    setTimeout(() => (this.hasSkippedInVain ||= link.connectionCount === before), CONNECT_AFTER_SKIP_MS).unref();
   }
 
   async close(): Promise<void> {

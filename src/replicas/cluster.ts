@@ -9,14 +9,17 @@ import { untilQuiet } from '../wire/quiet.js';
 import type { ClientPool } from './client-pool.js';
 import { type Client, LIMITS_MS } from './client.js';
 import type { AppSpec } from './options.js';
+import type { Learned } from './plan.js';
 import { RunTrace } from './run-trace.js';
-import { Tally } from './tally.js';
+import type { Tally } from './tally.js';
 import type { Run } from './types.js';
 
 const QUIET_MS = 3;
 const QUIET_LIMIT_MS = 500;
 // An `open` that has got nowhere in this time is waiting on what a fault holds.
 const STUCK_OPEN_MS = 150;
+
+export class ServerGone extends HarnessError {}
 
 /** The clients of one run. */
 export class Cluster {
@@ -26,6 +29,8 @@ export class Cluster {
   readonly pageErrors: { client: Client; error: PageError }[] = [];
   /** The last fault of each kind on each client that has yet to show an effect. */
   readonly unfired = new Set<string>();
+  /** Endpoints that had a request open while the checks passed, as a long poll does. */
+  readonly longPolls = new Set<string>();
   private readonly traceEnds: (() => Promise<void>)[] = [];
   private needsTeardown = false;
   private isClosed = false;
@@ -33,8 +38,8 @@ export class Cluster {
   constructor(
     readonly pool: ClientPool,
     readonly app: AppSpec,
-    readonly tally = new Tally(),
-    private readonly usualStreams = 0,
+    readonly tally: Tally,
+    private readonly learned: Learned,
     private readonly stage?: Stage,
   ) {}
 
@@ -88,7 +93,7 @@ export class Cluster {
     await Promise.all(
       clients.map(async (client) => {
         if (client.status === 'opening') await untilOpenOrStuck(client);
-        await untilStreamsReturn(client, returnLimitMs);
+        await untilStreamsReturn(client, returnLimitMs, !this.learned.waitsOutBackOff);
       }),
     );
     await this.quiet();
@@ -113,6 +118,8 @@ export class Cluster {
     if (this.isClosed) throw new HarnessError('The test ended while its clients were running.');
     if (!this.pool.host.browser.isConnected())
       throw new HarnessError('The browser died. It may have run out of memory.');
+    const lost = this.clients.find(({ hasLostPage }) => hasLostPage);
+    if (lost) throw new HarnessError(`The browser killed the page of ${lost.name}. It may have run out of memory.`);
   }
 
   /** Throws if a server of the app's is gone: no check means anything then. */
@@ -122,7 +129,7 @@ export class Cluster {
     const next = /cert/i.test(cause!)
       ? 'Trust its certificate with NODE_EXTRA_CA_CERTS, or set ignoreHTTPSErrors.'
       : 'Is it running, or did it crash?';
-    throw new HarnessError(
+    throw new ServerGone(
       `The server at ${origin} cannot be reached: ${cause}. ${next}${symptom ? `\n${symptom}` : ''}`,
     );
   }
@@ -159,7 +166,7 @@ export class Cluster {
 
   private async addClient(index: number): Promise<Client> {
     const { app } = this;
-    const client = Object.assign(await this.pool.take(index), { run: this.run, usualStreams: this.usualStreams });
+    const client = Object.assign(await this.pool.take(index), { run: this.run, usualStreams: this.learned.streams });
     this.clients.push(client);
     this.clients.sort((one, other) => one.index - other.index);
     if (this.isClosed) await client.close();
@@ -210,14 +217,14 @@ async function untilOpenOrStuck(client: Client): Promise<void> {
   while (client.status === 'opening' && !isStuck()) await Promise.race([client.opening, sleep(10)]);
 }
 
-async function untilStreamsReturn(client: Client, limitMs: number): Promise<void> {
+async function untilStreamsReturn(client: Client, limitMs: number, maySkip: boolean): Promise<void> {
   const { link } = client;
   const isAwaited = (): boolean => link.recovery.awaitsStream && client.isResponsive && !link.isBlocked;
   const isConnecting = (): boolean =>
     [...client.proxy.route.awaited.values()].some((until) => until > performance.now());
   // The page may not have seen its socket close yet, so the first tries are close together.
   for (let skipAt = 0, pauseMs = 2; isAwaited(); await sleep(2)) {
-    if (performance.now() >= skipAt && !isConnecting()) {
+    if (maySkip && performance.now() >= skipAt && !isConnecting()) {
       await client.skipBackOff();
       skipAt = performance.now() + (pauseMs *= 2);
     }

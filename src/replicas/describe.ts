@@ -23,7 +23,7 @@ export function describeAction({ action, at, args }: ActionStep, learned: Learne
 export function describeFault(fault: Fault): string {
   switch (fault.kind) {
     case 'hold':
-      return `${TRAFFIC[fault.direction]} is held back`;
+      return `${fault.letsOpen ? 'it can connect, but ' : ''}${TRAFFIC[fault.direction]} is held back`;
     case 'cut':
       return 'its connections are cut';
     case 'offline':

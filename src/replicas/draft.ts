@@ -32,6 +32,8 @@ export class Draft {
   readonly joins: ReplicasPlan['joins'] = [];
   /** Clients that have not opened yet. */
   readonly absent = new Set<number>();
+  /** Positions of actions whose arguments are drawn from the same seed as those of the step before. */
+  readonly repeats = new Set<number>();
   /** The checks come right after the motif that is being written. */
   isBeforeChecks = false;
 
@@ -70,6 +72,10 @@ export class Draft {
     const action = this.dice.weighted(this.swarm.actions, (name) => this.spec.actions.get(name)!.weight ?? 1);
     const step: ActionStep = { kind: 'action', at: this.steps.length, client, action };
     this.steps.push(pace === undefined ? step : { ...step, pace });
+  }
+
+  repeatArgs(): void {
+    this.repeats.add(this.steps.length - 1);
   }
 
   /** Acts `min` to `max` times, and mostly few. */

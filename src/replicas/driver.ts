@@ -4,11 +4,13 @@ import { HarnessError, SetupError } from '../format/errors.js';
 import { unknownName } from '../format/options.js';
 import { validated } from '../format/schema.js';
 import type { Dice } from '../search/dice.js';
-import type { Coverage, Driver, Failed, Outcome, Pass, RunOptions } from '../search/driver.js';
+import type { Coverage, Driver, Failed, Outcome, Pass, RehearsalOptions, RunOptions } from '../search/driver.js';
 import { ClientPool } from './client-pool.js';
+import { ServerGone } from './cluster.js';
 import { coverageOf } from './coverage.js';
 import { describeStep } from './describe.js';
 import type { FaultName } from './draft.js';
+import { withLastSteps } from './evidence.js';
 import { generate } from './generate.js';
 import type { Host } from './host.js';
 import type { Spec } from './options.js';
@@ -18,6 +20,7 @@ import { runPlan } from './run-plan.js';
 import { scriptOf } from './script.js';
 import { Session } from './session.js';
 import { guessesFor, passesFor, weigh } from './simplify.js';
+import { steadierPlans } from './steady.js';
 import { Tally } from './tally.js';
 
 // One start that fails may be a hiccup of the machine.
@@ -43,13 +46,13 @@ export class ReplicasDriver implements Driver<ReplicasPlan> {
     this.passes = passesFor(spec);
   }
 
-  async rehearse({ ignore }: Pick<RunOptions, 'ignore'> = {}): Promise<Failed<ReplicasPlan> | undefined> {
+  async rehearse({ ignore, onStep }: RehearsalOptions = {}): Promise<Failed<ReplicasPlan> | undefined> {
     const session = new Session(this.pool, this.spec, this.learned, new Tally(), { purpose: 'search', ignore });
     try {
-      return await this.within(session, async () => {
+      return await this.closingAfter(session, async () => {
         await session.cluster.start(this.spec.clients.map((_, index) => index));
         this.pool.stock([this.spec.clients.length, ...this.spec.clients.keys()]);
-        const failed = await rehearse(session);
+        const failed = await rehearse(session, onStep);
         for (const { link } of session.cluster.clients)
           for (const kind of link.requestKinds) this.requestKinds.add(kind);
         return failed;
@@ -79,7 +82,7 @@ export class ReplicasDriver implements Driver<ReplicasPlan> {
       options,
     );
     try {
-      const outcome = await this.within(session, async () => {
+      const outcome = await this.closingAfter(session, async () => {
         await session.step('The clients open', () =>
           session.cluster.start(
             plan.clients,
@@ -89,7 +92,8 @@ export class ReplicasDriver implements Driver<ReplicasPlan> {
         return runPlan(session, plan);
       });
       this.failedStarts = 0;
-      return outcome;
+      const isOurDoing = options.purpose === 'search' && session.cluster.clients.some((each) => each.hasSkippedInVain);
+      return outcome.verdict === 'fail' && isOurDoing ? await this.runUnhurried(outcome.plan, options) : outcome;
     } catch (error) {
       if (!(error instanceof CallbackError)) throw error;
       if (options.purpose !== 'search' || ++this.failedStarts === MAX_FAILED_STARTS_IN_A_ROW)
@@ -118,6 +122,10 @@ export class ReplicasDriver implements Driver<ReplicasPlan> {
     return guessesFor(plan, this.spec);
   }
 
+  steadier(plan: ReplicasPlan): Iterable<ReplicasPlan> {
+    return steadierPlans(plan, this.spec);
+  }
+
   weigh(plan: ReplicasPlan): number[] {
     return weigh(plan, this.spec);
   }
@@ -140,8 +148,16 @@ export class ReplicasDriver implements Driver<ReplicasPlan> {
     await this.pool.close();
   }
 
+  /** Runs a failing plan again with all of the app's timers left alone. If it passes so, later plans leave them too. */
+  private async runUnhurried(plan: ReplicasPlan, options: RunOptions): Promise<Outcome<ReplicasPlan>> {
+    const learned = { ...plan.learned, waitsOutBackOff: true };
+    const outcome = await this.run({ ...plan, learned }, { ...options, deadline: undefined });
+    if (outcome.verdict !== 'fail') this.learned.waitsOutBackOff = true;
+    return outcome;
+  }
+
   /** Closes the session after `body`, and blames the browser or a server for an error if one of them is gone. */
-  private async within<T>(session: Session, body: () => Promise<T>): Promise<T> {
+  private async closingAfter<T>(session: Session, body: () => Promise<T>): Promise<T> {
     const { cluster } = session;
     if (this.isClosed) throw new HarnessError('The test ended while its campaign was running.');
     this.sessions.add(session);
@@ -149,7 +165,8 @@ export class ReplicasDriver implements Driver<ReplicasPlan> {
     try {
       result = await body();
     } catch (error) {
-      throw await cluster.closeAfter(error);
+      const cause = await cluster.closeAfter(error);
+      throw cause instanceof ServerGone ? await withLastSteps(cause, session) : cause;
     } finally {
       this.sessions.delete(session);
     }

@@ -4,6 +4,7 @@ import { indented } from '../format/words.js';
 import type { Breach } from './checks.js';
 import { LIMITS_MS } from './client.js';
 import type { Cluster } from './cluster.js';
+import type { Session } from './session.js';
 
 const LOG_LINES = 15;
 const SCREENSHOT_LIMIT_MS = 3000;
@@ -19,6 +20,13 @@ export async function evidenceOf(
   cluster.trace.add({ type: 'violation', check, message, lanes, tokens });
   const detail = [breach.detail, await serverLog(cluster)].filter(Boolean).join('\n\n');
   return { detail: detail || undefined, trace: cluster.trace.text() };
+}
+
+/** The steps may be what brought the server down. */
+export async function withLastSteps(error: Error, { story, cluster }: Session): Promise<Error> {
+  const steps = story.length > 0 && `The run's last steps:\n${indented(story.slice(-LOG_LINES).join('\n'))}`;
+  error.message = [error.message, steps, await serverLog(cluster)].filter(Boolean).join('\n\n');
+  return error;
 }
 
 async function addScreenshots({ present, trace }: Cluster): Promise<void> {

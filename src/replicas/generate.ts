@@ -16,6 +16,7 @@ const STEPS_BETWEEN_CHECKPOINTS = { min: 20, max: 50 };
 const STEPS_BETWEEN_CHECKPOINTS_WITH_MODEL = { min: 6, max: 12 };
 const MAX_ACTIONS_BETWEEN_MOTIFS = 8;
 const BURST_STEPS = { min: 15, max: 45 };
+const BACKLOG_CHANCE = 0.25;
 
 /** `faults` are those that can have an effect on this app. */
 export async function generate(
@@ -48,7 +49,9 @@ export async function generate(
 
   const { clients, steps, checkpoints, joins } = draft;
   const plan = planBefore({ clients, steps, checkpoints, joins, learned }, tour || isShort ? spec.maxSteps : longest);
-  return { ...plan, steps: await Promise.all(plan.steps.map((step) => finished(step, spec, dice.seed()))) };
+  let seed = 0;
+  const seedOf = ({ at }: Step): number => (draft.repeats.has(at) ? seed : (seed = dice.seed()));
+  return { ...plan, steps: await Promise.all(plan.steps.map((step) => finished(step, spec, seedOf(step)))) };
 }
 
 function writeShort(draft: Draft, spec: Spec): void {
@@ -88,6 +91,9 @@ function writeBurst(draft: Draft, spec: Spec): void {
   const first = draft.writer();
   // One client's edits have one order, which spares the model its search.
   const typists = spec.model ? [first] : [first, draft.otherThan(first)];
+  // What has piled up by then has to go in several batches.
+  if (draft.enabled('offline').length > 0 && dice.chance(BACKLOG_CHANCE))
+    draft.start('offline', dice.pick(draft.clients));
   for (let left = dice.int(BURST_STEPS.min, BURST_STEPS.max); left > 0; left--) draft.act(dice.pick(typists), 'now');
   for (const client of typists) draft.act(client);
   draft.checkpoint();

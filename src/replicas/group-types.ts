@@ -11,8 +11,11 @@ export interface Replica<State> {
   /** Runs one of the app's `actions`, so that the checks on tokens and the model cover it. Returns its token. */
   act(action: string, step?: { args?: unknown; token?: string }): Promise<string>;
 
-  /** `up` is what it sends, and `down` what it receives. Default: both. */
-  hold(direction?: Direction): Promise<void>;
+  /**
+   * `up` is what it sends, and `down` what it receives. Default: both. With `letsOpen`, WebSockets and event streams
+   * still open, and only what they carry waits.
+   */
+  hold(direction?: Direction, options?: { letsOpen?: boolean }): Promise<void>;
   /** All at once, or `each` message on quiet links, or so with the `newestFirst` connection. */
   release(direction?: Direction, how?: Release): Promise<void>;
   cut(): Promise<void>;

@@ -1,5 +1,5 @@
 import type { Draft, FaultName } from './draft.js';
-import { ENDS_CONNECTIONS, type FaultStep, type Pace } from './plan.js';
+import { ENDS_CONNECTIONS, type FaultStep, type Pace, TRAPS } from './plan.js';
 
 /** A short pattern of steps that has broken real apps. Uniform noise rarely hits these. */
 export interface Motif {
@@ -13,7 +13,6 @@ export interface Motif {
 const APART: FaultName[] = ['hold', 'offline', 'halfOpen', 'latency'];
 const AWAY: FaultName[] = ['offline', 'crash', 'freeze', 'halfOpen', 'hide'];
 const ENDS_PAGE: FaultName[] = ['reload', 'crash'];
-const TRAPS: FaultName[] = ['loseResponse', 'resend', 'httpError', 'drop', 'duplicate', 'reorder'];
 
 /** Two clients act, and neither has seen the other's edit. Gives the fault that keeps them apart. */
 function actApart(draft: Draft, apart: FaultName, one: number, other: number): FaultStep {
@@ -22,6 +21,8 @@ function actApart(draft: Draft, apart: FaultName, one: number, other: number): F
   const order =
     fault.kind !== 'hold' ? draft.dice.shuffled([one, other]) : fault.direction === 'up' ? [one, other] : [other, one];
   for (const client of order) draft.act(client);
+  // Drawn apart, two edits would rarely be of the same item.
+  if (draft.dice.chance(0.5)) draft.repeatArgs();
   return fault;
 }
 
@@ -92,6 +93,40 @@ export const MOTIFS = {
   editLost: heldThenLost('up', 'self'),
   acknowledgementLost: heldThenLost('down', 'self'),
   updateLost: heldThenLost('down', 'other'),
+
+  /** A client cannot know whether its edit arrived, and makes another. It may merge the two, or send only one. */
+  editBehindUnanswered: {
+    needs: [['hold'], ['offline']],
+    weight: 1.5,
+    write(draft) {
+      const client = draft.writer();
+      const hold = draft.start('hold', client, draft.isBeforeChecks ? { direction: 'down' } : {});
+      draft.act(client, 'synced');
+      const offline = draft.start('offline', client);
+      draft.heal(hold);
+      draft.actSome(() => client, 1, 2);
+      draft.heal(offline);
+    },
+  },
+
+  /** A client has connected again and has yet to catch up, when it and another edit. It may be cut off once more. */
+  editWhileCatchingUp: {
+    needs: [['hold'], ['cut', 'offline', 'reload']],
+    weight: 2,
+    write(draft, [, ending]) {
+      const { dice } = draft;
+      const client = draft.writer();
+      const authors = [client, draft.otherThan(client)];
+      const direction = draft.isBeforeChecks ? 'down' : dice.pick(['up', 'down'] as const);
+      const hold = draft.start('hold', client, { direction, letsOpen: true });
+      const end = draft.start(ending!, client);
+      if (ending === 'offline') draft.act(dice.pick(authors));
+      draft.heal(end);
+      for (const author of dice.shuffled(authors)) draft.act(author, draft.isBeforeChecks ? 'synced' : undefined);
+      if (ending === 'cut' && dice.chance(0.4)) draft.start('cut', client);
+      draft.heal(hold);
+    },
+  },
 
   /** The answer to a client's edit arrives after news of a later one, which came by another connection. */
   answerOvertaken: {

@@ -32,7 +32,8 @@ const PAGE_FAULTS: readonly Fault['kind'][] = [
   'newTab',
   'serverRestart',
 ];
-const CONNECTION_FAULTS: readonly Fault['kind'][] = ['cut', 'offline', 'serverRestart'];
+// A page that opens anew connects by itself.
+const NEED_RECONNECT: readonly Fault['kind'][] = ['cut', 'offline', 'serverRestart'];
 
 /** Starts and heals the faults of one run. */
 export class Nemesis {
@@ -76,7 +77,7 @@ export class Nemesis {
     else cluster.unfired.add(`${fault.kind} ${lanes[0]}`);
     for (const client of clients) {
       client.isDisturbed = true;
-      if (CONNECTION_FAULTS.includes(fault.kind)) this.disconnected.add(client);
+      if (NEED_RECONNECT.includes(fault.kind)) this.disconnected.add(client);
     }
 
     const heal = fault.kind === 'serverRestart' ? await this.restartServer() : await this.startOn(clients[0]!, fault);
@@ -121,9 +122,10 @@ export class Nemesis {
   private async startOn(client: Client, fault: ClientFault): Promise<Heal | undefined> {
     const { link } = client;
     switch (fault.kind) {
-      case 'hold':
-        link.hold(fault.direction);
-        return () => this.release(client, fault.direction, fault.release);
+      case 'hold': {
+        const releaseAll = link.hold(fault.direction, fault.letsOpen);
+        return () => this.releaseSingly(client, fault.direction, fault.release).then(releaseAll);
+      }
       case 'cut':
         link.cut();
         return undefined;
@@ -177,10 +179,9 @@ export class Nemesis {
     }
   }
 
-  private async release({ link }: Client, direction: Direction, release?: Release): Promise<void> {
+  private async releaseSingly({ link }: Client, direction: Direction, release?: Release): Promise<void> {
     const singles = release ? Math.min(MAX_SINGLE_RELEASES, link.waitingCount(direction)) : 0;
     for (let left = singles; left > 0 && link.releaseOne(direction, release === 'newestFirst'); left--)
       await this.cluster.quiet();
-    link.release(direction);
   }
 }

@@ -132,8 +132,6 @@ const OPTION_RULES: Record<keyof AnyOptions, Rule> = {
   model: fields({ initial: anything, apply: aFunction }, ['apply']),
 };
 
-export const OPTION_NAMES = Object.keys(OPTION_RULES);
-
 function resolveApp(app: AnyApp): AppSpec {
   fields(OPTION_RULES, ['open'])(app, 'replicas');
   const { clients = DEFAULT_CLIENTS, graceMs = DEFAULT_GRACE_MS } = app;
@@ -168,6 +166,8 @@ export function resolveOptions(options: AnyOptions, { needsActions = true } = {}
   if (writers.length === 0) throw new SetupError('replicas.readOnly names every client, so none is left to act.');
 
   const faults = chosenFaults(FAULTS, options.faults);
+  if (!options.server?.restart && Object.keys(faults).join() === 'serverRestart')
+    throw new SetupError('replicas.faults has only "serverRestart", which needs the option "server.restart".');
   if (!options.server?.restart) delete faults.serverRestart;
   const switched = Object.entries(options.checks ?? {}).filter(([, isOn]) => isOn !== undefined);
   const checks = { ...ALL_CHECKS, ...Object.fromEntries(switched) };

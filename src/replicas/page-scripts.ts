@@ -73,19 +73,21 @@ export function trackBackOff(): void {
   }) as typeof window.setTimeout;
 
   Object.defineProperty(window, Symbol.for('playwright-faults.skipBackOff'), {
-    value(maxMs: number) {
+    value(maxMs: number): boolean {
       // A second timer of the same event may be the one that gives up.
       const [first] = [...waiting]
         .filter(([, { cause }]) => !spent.has(cause))
         .sort(([, one], [, other]) => one.dueAt - other.dueAt);
-      if (!first || first[1].dueAt > performance.now() + maxMs) return;
+      if (!first || first[1].dueAt > performance.now() + maxMs) return false;
       const [id, { fire }] = first;
       set(() => waiting.has(id) && fire());
+      return true;
     },
   });
 }
 
-/** Fires the first of those timers now, in place of waiting up to `maxMs` for it. */
-export function skipBackOff(maxMs: number): void {
-  (Reflect.get(window, Symbol.for('playwright-faults.skipBackOff')) as ((ms: number) => void) | undefined)?.(maxMs);
+/** Fires the first of those timers now, in place of waiting up to `maxMs` for it. False if there is none. */
+export function skipBackOff(maxMs: number): boolean {
+  const skip = Reflect.get(window, Symbol.for('playwright-faults.skipBackOff')) as typeof skipBackOff | undefined;
+  return !!skip?.(maxMs);
 }

@@ -5,7 +5,8 @@ import type { Direction, MessageFault } from '../wire/link.js';
 export type Release = 'each' | 'newestFirst';
 
 export type ClientFault =
-  | { kind: 'hold'; direction: Direction; release?: Release }
+  /** With `letsOpen`, WebSockets and event streams open through it, and only what they carry waits. */
+  | { kind: 'hold'; direction: Direction; release?: Release; letsOpen?: boolean }
   | { kind: 'cut' | 'offline' | 'reload' | 'crash' | 'halfOpen' | 'freeze' | 'hide' | 'newTab' | 'resend' }
   /** These wait for the next write, or with `reads` for the next request of any kind. */
   | { kind: 'loseResponse'; reads?: boolean }
@@ -17,6 +18,8 @@ export type ClientFault =
 export type Fault = (ClientFault & { client: number }) | { kind: 'serverRestart' };
 
 export const ENDS_CONNECTIONS: Fault['kind'][] = ['cut', 'offline', 'crash', 'reload', 'serverRestart'];
+/** These wait for the next request or message. */
+export const TRAPS: Fault['kind'][] = ['loseResponse', 'resend', 'httpError', 'drop', 'duplicate', 'reorder'];
 /** These are over as soon as they have happened, and have nothing to heal. */
 export const INSTANT: Fault['kind'][] = ['cut', 'reload', 'serverRestart'];
 
@@ -57,6 +60,8 @@ export interface Learned {
   recoveryMs: number;
   /** The WebSockets and event streams of a page that is open. */
   streams: number;
+  /** No timer is fired early: that once did something other than reconnect. */
+  waitsOutBackOff?: boolean;
 }
 
 export interface ReplicasPlan {

@@ -32,7 +32,7 @@ const HINTS: Record<string, string> = {
  * The run without faults, one settled step at a time: every action, then every action again. It fills in
  * `session.learned`, and throws for a mistake in the set-up. No bug is learned as normal: every check applies.
  */
-export async function rehearse(session: Session): Promise<Failed<ReplicasPlan> | undefined> {
+export async function rehearse(session: Session, onStep?: () => void): Promise<Failed<ReplicasPlan> | undefined> {
   const { spec, learned, cluster } = session;
   const plan: ReplicasPlan = {
     clients: spec.clients.map((_, index) => index),
@@ -51,6 +51,7 @@ export async function rehearse(session: Session): Promise<Failed<ReplicasPlan> |
   for (let at = 0; at < ROUNDS * names.length; at++) {
     // The search goes on past a known failure, and needs to know every action.
     if (breach && !(await session.isIgnored(breach))) break;
+    onStep?.();
     const action = names[at % names.length]!;
     const client = spec.writers[Math.floor(at / names.length) % spec.writers.length]!;
     const arbitrary = spec.actions.get(action)!.args;

@@ -40,8 +40,10 @@ export function replicaOf(group: ScriptedGroup, client: Client, spec: Spec): Rep
       fields({ args: anything, token: aString })(step ?? {}, 'act');
       return group.act(client, action, step);
     },
-    hold: async (direction) =>
-      inject(...directionsOf(direction).map((each) => ({ kind: 'hold', direction: each }) as const)),
+    async hold(direction, options = {}) {
+      fields({ letsOpen: aBoolean })(options, 'hold');
+      await inject(...directionsOf(direction).map((each) => ({ kind: 'hold', direction: each, ...options }) as const));
+    },
     async release(direction, how) {
       const directions = directionsOf(direction);
       if (how !== undefined) oneOf(['each', 'newestFirst'])(how, 'The way to release');

@@ -3,15 +3,15 @@ import type { Outcome } from '../search/driver.js';
 import type { Breach } from './checks.js';
 import type { Client } from './client.js';
 import { describeStep } from './describe.js';
-import { type ActionStep, type FaultStep, type Pace, type ReplicasPlan, type Step, planBefore } from './plan.js';
+import { type ActionStep, type FaultStep, type Pace, type ReplicasPlan, type Step, TRAPS, planBefore } from './plan.js';
 import { untilRipe } from './ripeness.js';
 import type { Session } from './session.js';
 
 // A stream that takes longer comes back in its own time, while the plan goes on.
 const RETURN_LIMIT_MS = 1200;
-const SHORT_PLAN = 30;
-const ENDS_A_PAGE = ['reload', 'crash', 'newTab', 'serverRestart'];
-const AWAITS_TRAFFIC = ['loseResponse', 'resend', 'httpError', 'drop', 'duplicate', 'reorder'];
+const MIN_STEPS_TO_STOCK_EARLY = 31;
+// After these, nobody may show an edit that is owed.
+const MAY_ERASE_EDITS = ['reload', 'crash', 'newTab', 'serverRestart'];
 
 /** Carries out a plan in a session that has started, and judges the result. */
 export async function runPlan(session: Session, plan: ReplicasPlan): Promise<Outcome<ReplicasPlan>> {
@@ -25,11 +25,11 @@ export async function runPlan(session: Session, plan: ReplicasPlan): Promise<Out
   let breach = await session.checkpoint();
   let isChecked = true;
   // Making pages would upset the timing of a short plan, which is all steps that matter.
-  if (plan.steps.length > SHORT_PLAN) stockUp(session, plan);
+  if (plan.steps.length >= MIN_STEPS_TO_STOCK_EARLY) stockUp(session, plan);
 
   for (const position of breach ? [] : [...new Set(marks)].sort((one, other) => one - other)) {
     end = position;
-    if ((await session.pageError()) || (performance.now() > deadline && session.steps > 0)) break;
+    if ((await session.pageError()) || (performance.now() > deadline && session.story.length > 0)) break;
     if (plan.checkpoints.includes(position) && !isChecked) {
       isChecked = true;
       breach = await session.step('All faults heal, and the clients sync', () => checkpoint(session));
@@ -42,7 +42,9 @@ export async function runPlan(session: Session, plan: ReplicasPlan): Promise<Out
     }
     for (const step of plan.steps.filter(({ at }) => at === position)) {
       isChecked = false;
-      await session.step(describeStep(step, plan), () => carryOut(session, step));
+      const words = describeStep(step, plan);
+      if (await session.step(words, () => carryOut(session, step))) session.story.push(words);
+      else session.cluster.tally.skippedSteps++;
     }
     end = Infinity;
   }
@@ -58,7 +60,7 @@ export async function runPlan(session: Session, plan: ReplicasPlan): Promise<Out
 }
 
 /** A replay has no run without faults to notice that a locator has broken. */
-function brokenActions({ ledger: { edits } }: Session): string | undefined {
+function brokenActions({ plannedEdits: edits }: Session): string | undefined {
   if (edits.some(({ isComplete }) => isComplete)) return undefined;
   const error = edits.find((edit) => edit.error && !edit.closed?.hadFault)?.error;
   return error && `no action completed. ${error.message.split('\n')[0]}`;
@@ -81,7 +83,7 @@ async function checkpoint(session: Session): Promise<Breach | undefined> {
   // An app that debounces has yet to send what such a fault is waiting for.
   const isWaiting = nemesis.active.some(
     ({ fault }) =>
-      AWAITS_TRAFFIC.includes(fault.kind) &&
+      TRAPS.includes(fault.kind) &&
       nemesis.clientsOf(fault).some(({ lane }) => cluster.unfired.has(`${fault.kind} ${lane}`)),
   );
   if (isWaiting) await sleep(learned.syncMs);
@@ -107,11 +109,10 @@ async function join(session: Session, client: Client | undefined): Promise<void>
   await session.cluster.caughtUp([client], 0);
 }
 
-async function carryOut(session: Session, step: Step): Promise<void> {
+/** False if the step cannot apply. */
+async function carryOut(session: Session, step: Step): Promise<boolean> {
   session.cluster.assertRunning();
-  const isDone = step.kind === 'action' ? await act(session, step) : await inject(session, step);
-  if (isDone) session.steps++;
-  else session.cluster.tally.skippedSteps++;
+  return step.kind === 'action' ? act(session, step) : inject(session, step);
 }
 
 async function act(session: Session, step: ActionStep): Promise<boolean> {
@@ -131,7 +132,7 @@ async function inject(session: Session, step: FaultStep): Promise<boolean> {
   const { nemesis } = session;
   if (nemesis.obstacle(step)) return false;
   await untilRipe(session, step);
-  if (ENDS_A_PAGE.includes(step.kind)) await session.actor.glanceAtAll();
+  if (MAY_ERASE_EDITS.includes(step.kind)) await session.actor.glanceAtAll();
   await nemesis.start(step);
   await keepPace(session, nemesis.clientsOf(step), step.pace);
   return true;

@@ -63,6 +63,7 @@ function faultCall(step: FaultStep): string {
     'maxMs' in step && step.maxMs,
     'byMs' in step && step.byMs,
     'reads' in step && step.reads && '{ reads: true }',
+    'letsOpen' in step && step.letsOpen && '{ letsOpen: true }',
   ];
   return `client${step.client}.${step.kind}(${args.filter(Boolean).join(', ')})`;
 }

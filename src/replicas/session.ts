@@ -1,3 +1,4 @@
+import { CallbackError } from '../browser/callback.js';
 import type { Failed, RunOptions } from '../search/driver.js';
 import { brokenInvariant } from '../search/invariants.js';
 import { Actor } from './actor.js';
@@ -6,7 +7,7 @@ import type { Breach } from './checks.js';
 import type { ClientPool } from './client-pool.js';
 import { Cluster } from './cluster.js';
 import { evidenceOf } from './evidence.js';
-import { Ledger } from './ledger.js';
+import { type Edit, Ledger } from './ledger.js';
 import { ModelCheck } from './model-check.js';
 import { Nemesis } from './nemesis.js';
 import type { Spec } from './options.js';
@@ -31,10 +32,10 @@ export class Session {
   views: View[] = [];
   /** When they were read, on the clock of `performance.now()`. */
   settledAt = 0;
-  /** Steps carried out. */
-  steps = 0;
+  /** The steps carried out, in plain words. */
+  readonly story: string[] = [];
   /** How many of the ledger's edits are the plan's own, once `stillSyncs` adds more. */
-  private plannedEdits?: number;
+  private plannedEditCount?: number;
 
   constructor(
     pool: ClientPool,
@@ -43,7 +44,7 @@ export class Session {
     tally: Tally,
     readonly options: RunOptions,
   ) {
-    this.cluster = new Cluster(pool, spec, tally, learned.streams, options.stage);
+    this.cluster = new Cluster(pool, spec, tally, learned, options.stage);
     this.nemesis = new Nemesis(this.cluster);
     this.ledger = new Ledger(spec.durable);
     if (spec.model && spec.checks.model) this.model = new ModelCheck(spec.model, this.ledger);
@@ -71,11 +72,14 @@ export class Session {
     return Math.round(Math.max(0, ...this.cluster.clients.map(({ link }) => link.recovery.slowestMs)));
   }
 
+  get plannedEdits(): Edit[] {
+    return this.ledger.edits.slice(0, this.plannedEditCount);
+  }
+
   get work(): { steps: number; actions: number } {
-    const planned = this.ledger.edits.slice(0, this.plannedEdits);
     return {
-      steps: this.steps,
-      actions: planned.filter(({ hasToken, hasChangedState }) => hasToken || hasChangedState).length,
+      steps: this.story.length,
+      actions: this.plannedEdits.filter(({ hasToken, hasChangedState }) => hasToken || hasChangedState).length,
     };
   }
 
@@ -93,6 +97,7 @@ export class Session {
     for (const client of cluster.clients) {
       client.isDisturbed = false;
       client.link.recovery.forgive();
+      for (const endpoint of client.unanswered) cluster.longPolls.add(endpoint);
     }
     return undefined;
   }
@@ -100,7 +105,7 @@ export class Session {
   /** The checks that end a run, given the result of its last checkpoint. The breach of the first that fails. */
   async finale(atCheckpoint: Breach | undefined): Promise<Breach | undefined> {
     const { cluster, spec, options } = this;
-    this.plannedEdits = this.ledger.edits.length;
+    this.plannedEditCount = this.ledger.edits.length;
     this.countWaivers();
     if (atCheckpoint && CHECKPOINT_CHECKS.includes(atCheckpoint.check)) return atCheckpoint;
     const hunted = options.hunting ?? '';
@@ -110,7 +115,14 @@ export class Session {
 
     let outranked = atCheckpoint;
     if (spec.checks.lateJoiner) {
-      await this.step('A late joiner opens', async () => (await cluster.addJoiner()).opening);
+      try {
+        await this.step('A late joiner opens', async () => (await cluster.addJoiner()).opening);
+      } catch (error) {
+        // A joiner that cannot log in must not cost what the run has found.
+        const found = error instanceof CallbackError && ((await this.pageError()) ?? atCheckpoint);
+        if (found) return found;
+        throw error;
+      }
       const breach = atCheckpoint ? await this.settleWithoutModel() : await this.checkpoint();
       if (breach && (CHECKPOINT_CHECKS.includes(breach.check) || breach.check === 'lateJoiner')) return breach;
       outranked ??= breach;

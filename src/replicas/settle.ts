@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { within } from '../browser/callback.js';
-import { seconds } from '../format/words.js';
-import type { Recovery } from '../wire/recovery.js';
+import { listed, seconds } from '../format/words.js';
 import type { Breach } from './checks.js';
 import { type Client, LIMITS_MS } from './client.js';
 import type { Cluster } from './cluster.js';
@@ -18,7 +17,7 @@ export interface Waits {
 }
 
 export const FULL_PATIENCE_MS = 30_000;
-const RETURN_LIMIT_MS = 100;
+const RETURN_WAIT_PER_POLL_MS = 100;
 // States that keep changing may be working off a backlog. They get this many periods of grace to finish.
 const GRACES_FOR_CHANGE = 4;
 const MAX_POLL_MS = 50;
@@ -54,33 +53,31 @@ export async function settle(
   { graceMs, patienceMs, leastMs }: Waits,
 ): Promise<Settled> {
   const start = performance.now();
-  const hasSettled = !!cluster.app.settled;
   let busyAt = start;
   let excusedAt = start;
   let changedAt = start;
   let remindAt = start + Math.min(MAX_REMINDER_MS, graceMs / 2);
   let before: string | undefined;
   for (let pollMs = 2; ; pollMs = Math.min(MAX_POLL_MS, pollMs * 1.5)) {
-    await cluster.caughtUp(cluster.present, RETURN_LIMIT_MS);
+    await cluster.caughtUp(cluster.present, RETURN_WAIT_PER_POLL_MS);
     const lookedAt = performance.now();
-    const wasBusy = cluster.present.some((client) => isBusy(client, undefined, hasSettled));
-    const wasOverdue = cluster.present.some(isOverdue);
+    // What ends during the read may not show in it yet.
+    const earlier = laggardsOf(cluster, []);
     const looks = await lookAtAll(cluster);
     const views = looks.filter(isView);
     const breach = await judge(looks);
-    const viewOf = (client: Client): View | undefined => views.find((view) => view.client === client);
-    const busy = cluster.present.filter((client) => isBusy(client, viewOf(client), hasSettled));
-    const excused = cluster.present.filter((client) => busy.includes(client) || isOverdue(client));
+    const { busy, excused } = laggardsOf(cluster, views);
+    const isBusy = earlier.busy.length + busy.length > 0;
 
     const elapsed = lookedAt - start;
     const states = JSON.stringify(views.map(({ text }) => text));
     if (before !== undefined && states !== before) changedAt = lookedAt;
     before = states;
-    if (wasBusy || busy.length > 0) busyAt = lookedAt;
-    if (wasBusy || wasOverdue || excused.length > 0) excusedAt = Math.min(lookedAt, start + patienceMs);
+    if (isBusy) busyAt = lookedAt;
+    if (earlier.excused.length + excused.length > 0) excusedAt = Math.min(lookedAt, start + patienceMs);
 
     if (!breach) {
-      const isCalm = !wasBusy && busy.length === 0 && lookedAt - busyAt >= leastMs;
+      const isCalm = !isBusy && lookedAt - busyAt >= leastMs;
       if (isCalm || elapsed >= graceMs) return { views, lookedAt };
       await sleep(Math.min(MAX_POLL_MS, Math.max(pollMs, busyAt + leastMs - performance.now())));
       continue;
@@ -96,36 +93,38 @@ export async function settle(
     }
     if (lookedAt >= remindAt) {
       // The app's button may have appeared only after the last call, or after a failed request.
-      await cluster.reconnect(excused.filter(({ link: { recovery } }) => isCutOff(recovery) || recovery.awaitsWrite));
+      await cluster.reconnect(excused.filter(({ link: { recovery } }) => recovery.isCutOff || recovery.awaitsWrite));
       remindAt = performance.now() + Math.max(MAX_REMINDER_MS, elapsed);
     }
     await sleep(pollMs);
   }
 }
 
-function isBusy({ link: { recovery } }: Client, view: View | undefined, hasSettled: boolean): boolean {
-  return recovery.awaitsConnection || (hasSettled ? view?.isSettled === false : recovery.awaitsWrite);
+/** A pass waits for the `busy` clients. A breach waits for the `excused`: those, and any that may yet catch up. */
+function laggardsOf(
+  { present, app, longPolls }: Cluster,
+  views: readonly View[],
+): Record<'busy' | 'excused', Client[]> {
+  const busy = present.filter((client) => {
+    const { awaitsConnection, awaitsWrite } = client.link.recovery;
+    const isSettled = views.find((view) => view.client === client)?.isSettled;
+    return awaitsConnection || (app.settled ? isSettled === false : awaitsWrite);
+  });
+  const mayCatchUp = ({ link, unanswered }: Client): boolean =>
+    link.recovery.isCutOff || unanswered.some((endpoint) => !longPolls.has(endpoint));
+  return { busy, excused: present.filter((client) => busy.includes(client) || mayCatchUp(client)) };
 }
 
-function isOverdue({ link }: Client): boolean {
-  return link.recovery.mayYetReturn;
-}
-
-function isCutOff({ awaitsConnection, mayYetReturn }: Recovery): boolean {
-  return awaitsConnection || mayYetReturn;
-}
-
-function explained(breach: Breach, isChanging: boolean, busy: readonly Client[], elapsedMs: number): Breach {
+function explained(breach: Breach, isChanging: boolean, excused: readonly Client[], elapsedMs: number): Breach {
   const message = isChanging
     ? `${breach.message.replace(' diverged ', ' differs ')}, and the states are still changing`
     : breach.message;
-  const reasons = busy.map(({ name, link: { recovery } }) => {
-    const reason = isCutOff(recovery)
-      ? 'had not connected again'
-      : recovery.awaitsWrite
-        ? 'had not sent a failed write again'
-        : 'was not `settled`';
-    return `After ${seconds(elapsedMs)}, ${name} ${reason}.`;
-  });
+  const reasons = excused.map((client) => `After ${seconds(elapsedMs)}, ${client.name} ${excuseOf(client)}.`);
   return { ...breach, message, detail: [breach.detail, reasons.join('\n')].filter(Boolean).join('\n\n') };
+}
+
+function excuseOf({ link: { recovery }, unanswered }: Client): string {
+  if (recovery.isCutOff) return 'had not connected again';
+  if (recovery.awaitsWrite) return 'had not sent a failed write again';
+  return unanswered.length > 0 ? `had no answer to ${listed(new Set(unanswered))}` : 'was not `settled`';
 }

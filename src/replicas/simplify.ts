@@ -3,6 +3,7 @@ import type { Pass } from '../search/driver.js';
 import { simplifyPlan, simplifySteps } from '../search/passes.js';
 import type { Spec } from './options.js';
 import type { ActionStep, ReplicasPlan, Step } from './plan.js';
+import { withOtherPauses } from './steady.js';
 
 /** Orders plans with equally many steps. */
 export function weigh(plan: ReplicasPlan, spec: Spec): number[] {
@@ -21,25 +22,25 @@ export function weigh(plan: ReplicasPlan, spec: Spec): number[] {
 }
 
 // What a step can do without.
-const TRIMMINGS = ['pace', 'until', 'release', 'reads'];
+const TRIMMINGS = ['pace', 'until', 'release', 'reads', 'letsOpen'];
 
-const SHORT_PLAN = 12;
+const MAX_STEPS_TO_PACK = 12;
 
 /** For a long plan, its last stretch. For a short one, all that the passes would do to its steps, at once. */
 export async function* guessesFor(plan: ReplicasPlan, spec: Spec): AsyncIterable<ReplicasPlan> {
   const lastCheckpoint = plan.checkpoints.at(-1);
-  if (plan.steps.length <= SHORT_PLAN) {
+  if (plan.steps.length <= MAX_STEPS_TO_PACK) {
     const [packed] = withFewerClients(
       await withPlainestActions(trimmed({ ...plan, checkpoints: [], joins: [] }), spec),
     );
     yield packed!;
   } else if (lastCheckpoint !== undefined) {
     const firstAction = plan.steps.find(({ kind }) => kind === 'action');
-    yield {
-      ...plan,
-      checkpoints: [],
-      steps: plan.steps.filter((step) => step === firstAction || step.at >= lastCheckpoint),
-    };
+    const steps = plan.steps.filter((step) => step === firstAction || step.at >= lastCheckpoint);
+    const lastStretch = { ...plan, checkpoints: [], steps };
+    yield lastStretch;
+    // With less to load, its pages may be quicker and miss the timer that they raced with.
+    if (steps.some(({ pace }) => typeof pace === 'number')) yield* withOtherPauses(lastStretch);
   }
 }
 

@@ -9,6 +9,8 @@ const LEAVE_LIMIT_MS = 15_000;
 const LEAVE_TRIES = 3;
 const LEAVE_PAUSE_MS = 100;
 const SCRIPT_LIMIT_MS = 2000;
+// A page in an endless loop answers no command. The plan goes on, and `recovers` reports it.
+const COMMAND_LIMIT_MS = 5000;
 
 /** One load of one page. An edit may be lost with it. */
 export interface Load {
@@ -16,14 +18,15 @@ export interface Load {
 }
 
 /** Runs a script of ours in a page or worker that may be navigating, gone or stuck. */
-export async function bestEffort(evaluation: Promise<unknown>): Promise<void> {
-  await within(SCRIPT_LIMIT_MS, evaluation).catch(() => {});
+export function bestEffort(evaluation: Promise<unknown>): Promise<unknown> {
+  return within(SCRIPT_LIMIT_MS, evaluation).catch(() => {});
 }
 
 /** A page, and what faults can do to it. */
 export class Tab {
   load: Load = { isOver: false };
-  private conditionsScript?: string;
+  isKilled = false;
+  private conditionsScript?: Promise<{ identifier: string }>;
 
   private constructor(
     readonly page: Page,
@@ -32,6 +35,7 @@ export class Tab {
     // A page that reloads itself has ended its load as well.
     page.on('domcontentloaded', () => this.endLoad());
     page.on('close', () => this.endLoad());
+    page.on('crash', () => (this.isKilled = true));
   }
 
   static async open(context: BrowserContext, onError: (error: PageError) => void): Promise<Tab> {
@@ -49,6 +53,8 @@ export class Tab {
         await this.page.goto(BLANK, { timeout: LEAVE_LIMIT_MS });
         return;
       } catch (error) {
+        // The page is stuck, and so will its next `open` be.
+        if ((error as Error).name === 'TimeoutError') return;
         // A navigation of the page's own, or to an error page, may interrupt ours.
         if (--triesLeft === 0 || this.page.isClosed()) throw error;
       }
@@ -57,37 +63,38 @@ export class Tab {
 
   /** Ends the page with no unload handler. The tab stays, with its session storage, as after a real crash. */
   async crash(onceSilenced: () => Promise<void>): Promise<void> {
-    await this.session.send('Emulation.setScriptExecutionDisabled', { value: true });
+    await within(COMMAND_LIMIT_MS, this.session.send('Emulation.setScriptExecutionDisabled', { value: true }));
     await onceSilenced();
     // This erases its listeners. It may unload only after the next page has loaded, when scripts are on again.
-    await this.session.send('Runtime.evaluate', { expression: 'void document.open()' });
+    await within(COMMAND_LIMIT_MS, this.session.send('Runtime.evaluate', { expression: 'void document.open()' }));
     await this.unload();
-    await this.session.send('Emulation.setScriptExecutionDisabled', { value: false });
+    await within(COMMAND_LIMIT_MS, this.session.send('Emulation.setScriptExecutionDisabled', { value: false }));
   }
 
   /** `Page.setWebLifecycleState` freezes nothing; the debugger does. */
   async freeze(): Promise<void> {
-    await this.session.send('Debugger.enable');
-    await this.session.send('Debugger.pause');
+    await within(COMMAND_LIMIT_MS, this.session.send('Debugger.enable'));
+    await within(COMMAND_LIMIT_MS, this.session.send('Debugger.pause'));
   }
 
   async thaw(): Promise<void> {
-    await this.session.send('Debugger.disable');
+    await within(COMMAND_LIMIT_MS, this.session.send('Debugger.disable'));
   }
 
   /** They hold for the page as it is, and for whatever it loads next. */
   async setConditions(conditions: Conditions): Promise<void> {
-    const identifier = this.conditionsScript;
+    const { session, page } = this;
     const source = `(${applyConditions.toString()})(${JSON.stringify(conditions)})`;
-    const [added] = await Promise.all([
-      this.session.send('Page.addScriptToEvaluateOnNewDocument', { source }),
-      identifier
-        ? this.session.send('Page.removeScriptToEvaluateOnNewDocument', { identifier })
-        : this.session.send('Page.enable'),
-      ...this.page.frames().map((frame) => bestEffort(frame.evaluate(source))),
-      ...this.page.workers().map((worker) => bestEffort(worker.evaluate(source))),
+    const cleared =
+      this.conditionsScript?.then(({ identifier }) =>
+        session.send('Page.removeScriptToEvaluateOnNewDocument', { identifier }),
+      ) ?? session.send('Page.enable');
+    this.conditionsScript = session.send('Page.addScriptToEvaluateOnNewDocument', { source });
+    await Promise.all([
+      within(COMMAND_LIMIT_MS, Promise.all([cleared, this.conditionsScript])),
+      ...page.frames().map((frame) => bestEffort(frame.evaluate(source))),
+      ...page.workers().map((worker) => bestEffort(worker.evaluate(source))),
     ]);
-    this.conditionsScript = added.identifier;
   }
 
   /** A shared worker would outlive its crashed page for a moment, and could save what a real crash loses. */

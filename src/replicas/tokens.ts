@@ -1,3 +1,5 @@
+import { escapeRegExp } from '../format/words.js';
+
 // No first letter is a hex digit, so no id in a state can be taken for a token.
 const FIRST = 'kmpstvzghjlnrw';
 const MIDDLE = 'aeiou';
@@ -27,7 +29,7 @@ export function tokenCounter(text: string): (token: string) => number {
   for (const token of tokensIn(text)) counts.set(token, (counts.get(token) ?? 0) + 1);
   return (token) => {
     if (tokensIn(token)[0] === token) return counts.get(token) ?? 0;
-    const literal = JSON.stringify(token).slice(1, -1).replace(/[^\w]/g, '\\$&');
+    const literal = escapeRegExp(JSON.stringify(token).slice(1, -1));
     return text.match(new RegExp(`(?<=\\\\[nrt]|[^A-Za-z0-9]|^)${literal}(?![A-Za-z0-9])`, 'g'))?.length ?? 0;
   };
 }

@@ -29,9 +29,10 @@ function concurrency(draft: Draft, actions: string[]): void {
 
 /** No page ends here, since a reload would mend a client before the last checks see it. */
 function lostMessages(draft: Draft): void {
-  draft.act(draft.writer());
-  for (const motif of [MOTIFS.updateLost, MOTIFS.editLost, MOTIFS.acknowledgementLost])
+  // First to a client that has had no update yet, and so has no place to resume from. Then to one that has.
+  for (const motif of [MOTIFS.updateLost, MOTIFS.updateLost, MOTIFS.editLost, MOTIFS.acknowledgementLost])
     visit(draft, motif, ['cut', 'offline']);
+  for (const motif of [MOTIFS.editBehindUnanswered, MOTIFS.editWhileCatchingUp]) visit(draft, motif, ['offline']);
   for (const trap of draft.enabled('loseResponse', 'resend')) visit(draft, MOTIFS.trappedWrite, [trap]);
   visit(draft, MOTIFS.answerOvertaken, ['hold']);
   for (const ending of draft.enabled('serverRestart')) visit(draft, MOTIFS.editThenLose, [ending], 'synced');
@@ -47,6 +48,7 @@ function comingAndGoing(draft: Draft): void {
   for (const ending of draft.enabled('reload', 'crash')) visit(draft, MOTIFS.leaveWhileOffline, [ending]);
   for (const client of late) draft.join(client);
   visit(draft, MOTIFS.leaveAfterEditing, ['reload'], 'now');
+  visit(draft, MOTIFS.editWhileCatchingUp, ['reload']);
   visit(draft, MOTIFS.handOver, ['crash'], dice.pick([70, 120]));
 }
 

@@ -118,7 +118,7 @@ export interface ReplicasOptions<State = unknown, A = Record<string, unknown>, D
   checks?: Partial<Record<BuiltInCheck, boolean>>;
   /** The app promises to keep an edit once it shows it. */
   durable?: boolean;
-  /** Each gets the clients' states. It fails by throwing, or by returning `false` or a string. */
+  /** Each gets the states of the run's clients, which may be just one. It fails by throwing, or by returning `false` or a string. */
   invariants?: Record<string, Invariant<NoInfer<State>>>;
   /** Some valid order of the actions must give the state. */
   model?: NoInfer<{ initial: State; apply(state: State, step: ModelStep<A>): Awaitable<State> }>;

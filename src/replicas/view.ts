@@ -1,6 +1,6 @@
 import { callUser } from '../browser/callback.js';
 import type { Json } from '../format/codec.js';
-import { messageOf } from '../format/errors.js';
+import { SetupError, messageOf } from '../format/errors.js';
 import { canonical } from '../format/state-diff.js';
 import { type Client, LIMITS_MS } from './client.js';
 import type { Cluster } from './cluster.js';
@@ -43,7 +43,7 @@ export async function lookAt(
   const { name, lane, who, load } = client;
   if (client.status !== 'open')
     return { name, lane, client, error: client.openError?.message ?? `${name} is not open.` };
-  return attempt(cluster, { name, lane, client }, async () => {
+  return viewOf(cluster, { name, lane, client }, async () => {
     const isSettled =
       asksSettled && app.settled
         ? !!(await client.call('`settled`', limitMs, (page) => app.settled!(page, who)))
@@ -60,10 +60,10 @@ export function lookAtAll(cluster: Cluster): Promise<(View | Unreadable)[]> {
   const readServer = async (): Promise<{ state: unknown }> => ({
     state: await callUser('`server.read`', LIMITS_MS.callback, () => app.server!.read!(run)),
   });
-  return Promise.all([...looks, attempt(cluster, { name: 'the server', lane: SERVER_LANE }, readServer)]);
+  return Promise.all([...looks, viewOf(cluster, { name: 'the server', lane: SERVER_LANE }, readServer)]);
 }
 
-async function attempt(
+async function viewOf(
   cluster: Cluster,
   source: Source,
   read: () => Promise<Pick<View, 'state' | 'load' | 'isSettled'>>,
@@ -72,6 +72,8 @@ async function attempt(
   try {
     result = await read();
   } catch (error) {
+    // A limit of ours, met inside the user's callback, is no fault of the app's.
+    if ((error as Error).cause instanceof SetupError) throw error;
     return { ...source, error: messageOf(error) };
   }
   const json: Json = canonical(result.state, `The state of ${source.name}`);

@@ -74,7 +74,11 @@ export async function searchPlans<P extends Plan>(
   }
 
   const coverage = driver.coverage();
-  const warnings = [...coverage.warnings, ...tally(ignored, 'ignored'), ...tally(inconclusive, 'inconclusive')];
+  const warnings = [
+    ...coverage.warnings,
+    ...countedLines(ignored, 'ignored'),
+    ...countedLines(inconclusive, 'inconclusive'),
+  ];
   const undecided = totals.runs > 0 && inconclusive.length >= totals.runs;
   const isBlocked = totals.steps === 0 && ignored.length >= totals.runs;
   const vacuous = undecided
@@ -89,7 +93,7 @@ export async function searchPlans<P extends Plan>(
   };
 }
 
-function tally(reasons: string[], what: string): string[] {
+function countedLines(reasons: string[], what: string): string[] {
   return [...new Set(reasons)].map(
     (reason) => `${count(reasons.filter((each) => each === reason).length, 'run')} ${what}: ${reason}`,
   );

@@ -11,7 +11,7 @@ export interface Driver<P extends Plan> {
   /** A plan always has the same outcome, so nothing needs repeating. */
   readonly deterministic: boolean;
   /** The run without faults, once before a search. Throws a SetupError for a mistake in the options. */
-  rehearse(options?: Pick<RunOptions, 'ignore'>): Promise<Failed<P> | undefined>;
+  rehearse(options?: RehearsalOptions): Promise<Failed<P> | undefined>;
   /** The campaign's plan number `index`, from 0. The same dice give the same plan. */
   generate(dice: Dice, index: number): P | Promise<P>;
   /** Runs any subset of a plan's steps. It must work with no `rehearse` before it, as in a retry or a replay. */
@@ -24,6 +24,8 @@ export interface Driver<P extends Plan> {
   readonly passes: readonly Pass<P>[];
   /** Bold guesses, tried before any step is removed: each costs a run, and may save many. */
   guesses?(plan: P): AsyncIterable<P>;
+  /** For a result that fails only at times: much the same plan, with its timing pinned down in one way or another. */
+  steadier?(plan: P): Iterable<P>;
   /** Orders plans with equally many steps: the lower list, compared item by item, is simpler. */
   weigh(plan: P): number[];
   /** The plan in plain words, a line for each thing that happens. */
@@ -50,6 +52,11 @@ export interface RunOptions {
   stage?: Stage;
   /** When the budget ends, on the clock of `performance.now()`. A long run may wrap up early after it. */
   deadline?: number;
+}
+
+export interface RehearsalOptions extends Pick<RunOptions, 'ignore'> {
+  /** A sign of life, from a run that may take minutes. */
+  onStep?: () => void;
 }
 
 export interface Stage {

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FixtureKind, TestIdentity } from '../format/counterexample.js';
 import { writeWhole } from '../format/files.js';
@@ -12,8 +12,8 @@ export interface CampaignSummary extends Totals {
   test: TestIdentity;
   kind: FixtureKind;
   seed: number;
-  /** `found` is a counterexample that `search` returned, and so no failure. */
-  status: 'passed' | 'failed' | 'found' | 'vacuous';
+  /** `found` is a counterexample that `search` returned, and so no failure. An `error` is told in `warnings`. */
+  status: 'passed' | 'failed' | 'found' | 'vacuous' | 'error';
   durationMs: number;
   coverage: string[];
   warnings: string[];
@@ -39,10 +39,17 @@ export const STATE_ATTACHMENT = '_playwright-faults';
 export class Journal {
   private readonly stateFile: string;
   private readonly progressFile: string;
+  private readonly unsavedFile: string;
 
   constructor(outputDir: string, testId: string) {
     this.stateFile = join(outputDir, '.playwright-faults', `${testId}.json`);
     this.progressFile = join(outputDir, '.playwright-faults', `${testId}.progress.json`);
+    this.unsavedFile = join(outputDir, '.playwright-faults', `${testId}.unsaved`);
+  }
+
+  /** A violation was seen, and could not be written. */
+  get hasUnsavedViolation(): boolean {
+    return existsSync(this.unsavedFile);
   }
 
   readState(): TestState {
@@ -50,7 +57,13 @@ export class Journal {
   }
 
   writeState(state: TestState): void {
-    writeWhole(this.stateFile, JSON.stringify(state));
+    try {
+      writeWhole(this.stateFile, JSON.stringify(state));
+    } catch (error) {
+      // An empty file still fits on a full disk.
+      if (state.violation) writeFileSync(this.unsavedFile, '');
+      throw error;
+    }
   }
 
   readProgress(): Progress | undefined {
@@ -66,7 +79,7 @@ export class Journal {
   }
 
   clear(): void {
-    for (const file of [this.stateFile, this.progressFile]) rmSync(file, { force: true });
+    for (const file of [this.stateFile, this.progressFile, this.unsavedFile]) rmSync(file, { force: true });
   }
 }
 

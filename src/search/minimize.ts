@@ -21,8 +21,9 @@ function isSameFailure<P extends Plan>(one: Failed<P>, other: Failed<P>): boolea
 
 /**
  * Shrinks a failure and confirms the result. Runs in a browser are samples, so the first descent trusts a single
- * run of each candidate, which is fast. If its result then fails less often than the plan it came from, a second
- * descent starts from the last plan that fails steadily, and trusts only candidates that fail repeatedly.
+ * run of each candidate, which is fast. If its result then fails only at times, the driver tries to pin its timing
+ * down. Failing that, a second descent starts from the last plan that fails steadily, and trusts only candidates that
+ * fail repeatedly.
  */
 export async function minimize<P extends Plan>(
   driver: Driver<P>,
@@ -90,6 +91,12 @@ export async function minimize<P extends Plan>(
 
   async function failsSteadily(plan: P): Promise<Failed<P> | undefined> {
     return (await fails(plan, 'shrink')) && (await fails(plan, 'shrink')) && fails(plan, 'confirm');
+  }
+  for (const plan of driver.steadier?.(quick.failed.plan) ?? []) {
+    if (performance.now() >= deadline) break;
+    const failed = await failsSteadily(plan);
+    const steadied = failed && (await confirm(failed));
+    if (steadied && rateOf(steadied) === 1) return steadied;
   }
   for (const earlier of rollbacks(history)) {
     if (performance.now() >= deadline) break;

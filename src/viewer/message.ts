@@ -1,6 +1,7 @@
 import { relative } from 'node:path';
 import type { Failure } from '../format/counterexample.js';
 import type { Finding } from '../format/finding.js';
+import { redactText } from '../format/redact-text.js';
 import { count, indented, shellWord } from '../format/words.js';
 
 /** The error that a failed campaign throws. */
@@ -14,7 +15,7 @@ export function failureMessage(finding: Finding): string {
     finding.note,
     `${facts(finding)}\nReplay: ${replayCommand(finding)}`,
   ];
-  return paragraphs.filter(Boolean).join('\n\n');
+  return redactText(paragraphs.filter(Boolean).join('\n\n'));
 }
 
 /** The error of a scripted test, which has no plan to shrink or replay. */
@@ -25,7 +26,7 @@ export function scriptedFailureMessage(report: Failure & { story: string[]; deta
     story.length > 0 && indented(numbered(story)),
     detail && indented(detail),
   ];
-  return paragraphs.filter(Boolean).join('\n\n');
+  return redactText(paragraphs.filter(Boolean).join('\n\n'));
 }
 
 export function numbered(story: readonly string[]): string {

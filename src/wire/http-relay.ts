@@ -1,6 +1,7 @@
 import type { ClientRequest, IncomingMessage, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
+import { corsHeaders } from '../format/cors.js';
 import { eventEnds } from '../format/sse.js';
 import type { Connection, Message, RequestFault } from './link.js';
 import type { Write } from './recovery.js';
@@ -81,8 +82,9 @@ class Exchange implements Connection {
         label: `${fault.status} ${this.endpoint}`,
       });
     }
+    const opensStream = !this.write && this.request.headers.accept === 'text/event-stream';
     const ask = (onAnswer: (answer: IncomingMessage) => void): void =>
-      link.carry(this, 'up', () => this.sendAwaited(onAnswer), message);
+      link.carry(this, 'up', () => this.sendAwaited(onAnswer), message, opensStream);
     const relay = (answer: IncomingMessage): void => this.relayAnswer(answer, isEventSource);
     if (!fault) return ask(relay);
     ask((answer) => {
@@ -95,9 +97,7 @@ class Exchange implements Connection {
 
   kill(): void {
     if (this.isOver) return;
-    const { recovery } = this.route.link;
-    if (!this.isStream) recovery.requestFailed(this.write);
-    if (!this.isStream && !this.write) recovery.readEnded(this.endpoint, true);
+    if (!this.isStream) this.noteFailed();
     this.finish(true);
     this.failPage();
   }
@@ -156,12 +156,14 @@ class Exchange implements Connection {
         isFramed: isEvents && isPlain,
       });
 
-    down(() => {
+    const isStream = isEvents && !this.write;
+    const start = (): void => {
       if (this.response.destroyed) return this.finish(false);
       this.writeHead(answer);
-      this.noteAnswered(statusCode, isEvents && !this.write);
+      this.noteAnswered(statusCode, isStream);
       if (reconnectsQuickly) this.response.write(QUICK_RECONNECT);
-    });
+    };
+    link.carry(this, 'down', start, undefined, isStream);
     let unsent = Buffer.alloc(0);
     let isEmpty = true;
     answer.on('data', (chunk: Buffer) => {
@@ -188,18 +190,21 @@ class Exchange implements Connection {
   private noteAnswered(status: number, isStream: boolean): void {
     const { recovery } = this.route.link;
     this.isStream = isStream;
-    const isRefused = status >= 500 || status === 429;
-    if (!this.write) recovery.readEnded(this.endpoint, isRefused);
+    if (status >= 500 || status === 429) return this.noteFailed();
+    if (this.write) recovery.resent(this.write.marks, this.endpoint);
+    else recovery.readAnswered(this.endpoint);
     if (isStream) recovery.streamOpened();
-    else if (isRefused) recovery.requestFailed(this.write);
-    else recovery.requestAnswered(this.write);
-    if (status >= 400 && this.write) recovery.requestFailed(this.write, false);
+    if (status >= 400 && this.write) recovery.writeFailed(this.write, false);
+  }
+
+  private noteFailed(): void {
+    const { recovery } = this.route.link;
+    if (this.write) recovery.writeFailed(this.write);
+    else recovery.readFailed(this.endpoint);
   }
 
   private answerWith(status: number): void {
-    const { origin } = this.request.headers;
-    // Without these, a page on another origin would see a network error and no status.
-    const cors = origin ? { 'access-control-allow-origin': origin, 'access-control-allow-credentials': 'true' } : {};
+    const cors = corsHeaders(this.request.headers.origin);
     this.noteAnswered(status, false);
     this.finish(false);
     this.response
@@ -226,7 +231,7 @@ class Exchange implements Connection {
   /** A write that is still on its way goes on to the server. Anything else ends with the page's interest in it. */
   private onPageGone(): void {
     if (this.isOver) return;
-    if (this.write && !this.response.headersSent) this.route.link.recovery.requestFailed(this.write, false);
+    if (this.write && !this.response.headersSent) this.route.link.recovery.writeFailed(this.write, false);
     else if (this.outgoing) this.finish(false);
   }
 

@@ -41,6 +41,7 @@ interface Parcel {
   id?: number;
   dueAt: number;
   isTwice?: boolean;
+  isOpening?: boolean;
   /** It waits for the next message of its connection to pass it. */
   isYielding?: boolean;
 }
@@ -56,13 +57,15 @@ export class Link {
   readonly heldAt: Record<Direction, number> = { up: 0, down: 0 };
   /** Messages carried, in both directions. */
   messageCount = 0;
+  /** Connections that the page has made. */
+  connectionCount = 0;
   /** The HTTP requests that it has carried. */
   readonly requestKinds = new Set<'read' | 'write'>();
   /** Messages that have reached the page. */
   receivedCount = 0;
   private readonly connections = new Set<Connection>();
   private readonly queues: Record<Direction, Parcel[]> = { up: [], down: [] };
-  private readonly holds: Record<Direction, number> = { up: 0, down: 0 };
+  private readonly holds: Record<Direction, { letsOpen: boolean }[]> = { up: [], down: [] };
   private readonly silenced = new Set<Connection>();
   private readonly traps: Trap[] = [];
   private readonly delays: (() => number)[] = [];
@@ -77,7 +80,10 @@ export class Link {
 
   /** No new connection could get through. */
   get isBlocked(): boolean {
-    return this.isOffline || this.holds.up + this.holds.down > 0;
+    // A client whose first request is held may never get as far as its stream.
+    const blocks = (direction: Direction): boolean =>
+      this.holdsOpenings(direction) || (this.holds[direction].length > 0 && this.waitingCount(direction) > 0);
+    return this.isOffline || blocks('up') || blocks('down');
   }
 
   get hasDelayed(): boolean {
@@ -90,6 +96,7 @@ export class Link {
 
   register(connection: Connection): void {
     this.connections.add(connection);
+    this.connectionCount++;
     this.lastActivityAt = performance.now();
   }
 
@@ -97,8 +104,11 @@ export class Link {
     this.connections.delete(connection);
   }
 
-  /** Calls `deliver` when the faults allow it, and in order with the rest of this connection and direction. */
-  carry(connection: Connection, direction: Direction, deliver: () => void, message?: Message): void {
+  /**
+   * Calls `deliver` when the faults allow it, and in order with the rest of this connection and direction.
+   * `isOpening` marks either half of the handshake of a WebSocket or an event stream.
+   */
+  carry(connection: Connection, direction: Direction, deliver: () => void, message?: Message, isOpening = false): void {
     if (!this.connections.has(connection)) return;
     const id = message && (this.observer?.sent(direction, message) ?? 0);
     if (message) this.messageCount++;
@@ -116,6 +126,7 @@ export class Link {
       deliver,
       id,
       dueAt: performance.now() + delayMs,
+      isOpening,
       isTwice: trap?.kind === 'duplicate',
       isYielding: trap?.kind === 'reorder',
     };
@@ -124,8 +135,9 @@ export class Link {
     queue.splice(yielding >= 0 && message ? yielding : queue.length, 0, parcel);
 
     if (delayMs > 0) this.pumpLater(connection, direction, delayMs);
-    if (this.holds[direction] > 0) this.observer?.touched('hold', connection.endpoint);
-    if (this.holds[direction] > 0 && id !== undefined) {
+    const isHeld = this.isHeld(parcel, direction);
+    if (isHeld) this.observer?.touched('hold', connection.endpoint);
+    if (isHeld && id !== undefined) {
       this.observer?.held(id);
       this.heldAt[direction] = performance.now();
     }
@@ -133,14 +145,15 @@ export class Link {
     this.pump(direction);
   }
 
-  hold(direction: Direction): void {
-    this.holds[direction]++;
-  }
-
-  release(direction: Direction): void {
-    this.holds[direction] = Math.max(0, this.holds[direction] - 1);
-    this.recovery.restartClock();
-    this.pump(direction);
+  /** Holds a direction until the result is called. With `letsOpen`, streams open, and only what they carry waits. */
+  hold(direction: Direction, letsOpen = false): () => void {
+    const hold = { letsOpen };
+    this.holds[direction].push(hold);
+    return () => {
+      remove(this.holds[direction], hold);
+      this.recovery.restartClock();
+      this.pump(direction);
+    };
   }
 
   /**
@@ -242,13 +255,21 @@ export class Link {
     this.cut();
   }
 
+  private holdsOpenings(direction: Direction): boolean {
+    return this.holds[direction].some(({ letsOpen }) => !letsOpen);
+  }
+
+  private isHeld({ isOpening }: Parcel, direction: Direction): boolean {
+    return isOpening ? this.holdsOpenings(direction) : this.holds[direction].length > 0;
+  }
+
   private pump(direction: Direction): void {
-    if (this.holds[direction] > 0) return;
+    if (this.holdsOpenings(direction)) return;
     const now = performance.now();
     const blocked = new Set<Connection>();
     const due: Parcel[] = [];
     this.queues[direction] = this.queues[direction].filter((parcel) => {
-      if (parcel.isYielding || parcel.dueAt > now) blocked.add(parcel.connection);
+      if (parcel.isYielding || parcel.dueAt > now || this.isHeld(parcel, direction)) blocked.add(parcel.connection);
       if (!blocked.has(parcel.connection)) due.push(parcel);
       return blocked.has(parcel.connection);
     });

@@ -37,9 +37,9 @@ export class Recovery {
     return this.failedWrites.length > 0;
   }
 
-  /** Something that was cut has not come back. No pass waits for it any more, but it may be why a check fails. */
-  get mayYetReturn(): boolean {
-    return this.streams < this.overdueStreams || this.failedPolls.size > 0;
+  /** Something that was cut has not come back. Even if no pass waits for it any more, it may be why a check fails. */
+  get isCutOff(): boolean {
+    return this.awaitsConnection || this.streams < this.overdueStreams || this.failedPolls.size > 0;
   }
 
   streamOpened(): void {
@@ -47,12 +47,6 @@ export class Recovery {
     if (++this.streams >= this.expectedStreams) this.expectedStreams = 0;
     if (this.streams >= this.overdueStreams) this.overdueStreams = 0;
     this.hasFailedRead = false;
-  }
-
-  readEnded(endpoint: string, hasFailed: boolean): void {
-    if (hasFailed && this.readEndpoints.has(endpoint)) this.failedPolls.add(endpoint);
-    if (!hasFailed && this.failedPolls.delete(endpoint)) this.noteProgress();
-    this.readEndpoints.add(endpoint);
   }
 
   /** A stream that the page or the server ended in good order is not expected back. */
@@ -67,19 +61,23 @@ export class Recovery {
     this.expectedStreams = Math.max(this.expectedStreams, amount);
   }
 
-  requestFailed(write: Write | undefined, mayBeRetried = true): void {
+  readFailed(endpoint: string): void {
     this.restartClock();
-    if (!write) {
-      this.hasFailedRead = true;
-      return;
-    }
-    if (!this.isPageGone) this.lastFailedWriteAt = performance.now();
-    if (mayBeRetried) this.failedWrites.push(write);
+    this.hasFailedRead = true;
+    if (this.readEndpoints.has(endpoint)) this.failedPolls.add(endpoint);
+    this.readEndpoints.add(endpoint);
   }
 
-  requestAnswered(write: Write | undefined): void {
-    if (!write) this.hasFailedRead = false;
-    else this.resent(write.marks, write.endpoint);
+  readAnswered(endpoint: string): void {
+    this.hasFailedRead = false;
+    if (this.failedPolls.delete(endpoint)) this.noteProgress();
+    this.readEndpoints.add(endpoint);
+  }
+
+  writeFailed(write: Write, mayBeRetried = true): void {
+    this.restartClock();
+    if (!this.isPageGone) this.lastFailedWriteAt = performance.now();
+    if (mayBeRetried) this.failedWrites.push(write);
   }
 
   /** A write may also come again by another route, such as a socket that has reconnected. */

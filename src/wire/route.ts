@@ -1,4 +1,4 @@
-import type { Link } from './link.js';
+import type { Connection, Link } from './link.js';
 import type { Traffic } from './traffic.js';
 import type { Upstream } from './upstream.js';
 
@@ -10,7 +10,7 @@ export interface Route {
   traffic: Traffic;
   upstream: Upstream;
   /** Exchanges that the server is expected to answer soon, each with the time up to which it counts as activity. */
-  awaited: Map<object, number>;
+  awaited: Map<Connection, number>;
   /** One for each WebSocket that has carried a message up since it was last called: it waits for the server to have read that. */
   barriers: Set<() => Promise<void>>;
 }

@@ -47,7 +47,7 @@ class SocketRelay implements Connection {
   connect(): void {
     if (this.socket.destroyed) return;
     this.link.register(this);
-    this.link.carry(this, 'up', () => this.dial());
+    this.link.carry(this, 'up', () => this.dial(), undefined, true);
   }
 
   kill(): void {
@@ -72,7 +72,7 @@ class SocketRelay implements Connection {
     server.on('open', () => {
       route.awaited.delete(this);
       route.upstream.noteReached(url);
-      this.link.carry(this, 'down', () => this.accept(server.protocol, answerHeaders));
+      this.link.carry(this, 'down', () => this.accept(server.protocol, answerHeaders), undefined, true);
     });
     server.on('error', (error) => route.upstream.noteError(url, error));
     server.once('message', (data: Buffer) => route.traffic.isHotReloadGreeting(data) && this.spare());

@@ -7,6 +7,7 @@ export const BUGS = [
   { app: 'eventsource-parser', library: 'eventsource-parser', buggy: '3.0.3', fixed: '3.0.5' },
   { app: 'openai-lines', library: 'openai', buggy: '4.28.4', fixed: '4.28.5' },
   { app: 'openai-relay', library: 'openai', buggy: '4.83.0', fixed: '4.84.0' },
+  { app: 'sse', library: 'sse.js', buggy: '0.6.1', fixed: '2.0.2' },
 ];
 
 export const FOLDER = fileURLToPath(new URL('.', import.meta.url));
@@ -67,6 +68,10 @@ export async function startApp({ app, library }: (typeof BUGS)[number], version:
       [...PIECES.map((text) => asciiJson(completion(text))), '[DONE]'].map((data) => event(data, '\n')),
       5,
       SSE,
+    ),
+    '/api/words': streaming(
+      PIECES.map((text) => `event: word\n${event(JSON.stringify({ text }), '\n')}`),
+      5,
     ),
     '/api/relay': streaming(
       PIECES.map((text) => `${JSON.stringify(completion(text))}\n`),

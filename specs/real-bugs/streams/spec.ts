@@ -1,6 +1,6 @@
 import type { Page } from '@playwright/test';
 
-/** The one spec of all four apps. It has default settings, no tape, and no hint at any bug. */
+/** The one spec of all the apps. It has default settings, no tape, and no hint at any bug. */
 export function specFor(appUrl: string) {
   return {
     url: '**/api/**',

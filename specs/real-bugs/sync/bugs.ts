@@ -70,4 +70,13 @@ export const BUGS: Bug[] = [
     server: 'automerge/server.js',
     spec: specs.list,
   },
+  {
+    name: 'sharedb',
+    library: 'sharedb',
+    buggy: '1.0.0-beta.29',
+    fixed: '1.1.0',
+    page: 'sharedb/page.js',
+    server: 'sharedb/server.js',
+    spec: specs.list,
+  },
 ];

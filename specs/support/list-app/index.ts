@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { test as base } from 'playwright-faults';
 import { WebSocketServer } from 'ws';
 import { listen } from '../loopback.js';
@@ -15,7 +16,9 @@ export async function startListApp() {
     if (!docs.has(doc!)) docs.set(doc!, { items: [], sockets: new Set() });
     return { state: docs.get(doc!)!, bug, isAgain: again !== '0' };
   };
-  function change({ state, bug }: ReturnType<typeof docOf>, { add, remove, all }: any) {
+  function change({ state, bug }: ReturnType<typeof docOf>, { add, remove, all, batch }: any) {
+    // A batch goes by its first item, which may have arrived alone.
+    if (batch && !state.items.includes(batch[0])) state.items.push(...batch);
     if (add && (bug === 'noDedup' || !state.items.includes(add))) state.items.push(add);
     state.items = all ?? state.items.filter((item) => item !== remove);
     for (const socket of state.sockets) socket.send(JSON.stringify(state.items));
@@ -23,6 +26,7 @@ export async function startListApp() {
 
   const server = createServer(async (request, response) => {
     if (request.method === 'POST' && docOf(request.url).bug === 'full') return void response.writeHead(409).end();
+    if (request.method === 'POST' && docOf(request.url).bug === 'slowWrite') await sleep(1500);
     if (request.method === 'POST') change(docOf(request.url), { add: await text(request) });
     response.writeHead(200, { 'content-type': 'text/html' }).end(request.method === 'POST' ? '' : PAGE);
   });
@@ -34,17 +38,15 @@ export async function startListApp() {
       socket.send(JSON.stringify(doc.state.items));
   });
   const listener = await listen(server);
-  const origin = `http://127.0.0.1:${listener.port}`;
 
   return {
     ...listener,
-    origin,
     itemsOf: (doc: string) => docs.get(doc)?.items ?? [],
     forgetAll: () => docs.clear(),
     options: ({ bug = '', via = '' } = {}) => ({
       clients: 2,
       graceMs: 600,
-      open: (page: any, { runId }: any) => page.goto(`${origin}/?doc=${runId}&bug=${bug}&via=${via}`),
+      open: (page: any, { runId }: any) => page.goto(`${listener.origin}/?doc=${runId}&bug=${bug}&via=${via}`),
       read: (page: any): Promise<string[]> => page.evaluate('items()'),
       actions: { add: (page: any, { token }: any) => page.evaluate(`add('${token}')`) },
     }),

@@ -5,6 +5,7 @@ let outbox = [];
 let socket;
 let connections = 0;
 let giveUp;
+let isCaughtUp = true;
 
 window.items = () => [...confirmed, ...outbox.filter((item) => !confirmed.includes(item))];
 window.isSaved = () => bug === 'claimsSaved' || outbox.length === 0;
@@ -13,6 +14,7 @@ window.add = (item) => {
   outbox.push(item);
   if (via === 'http') return void post(item);
   if (bug === 'muteAfterReconnect' && connections > 1) return;
+  if (bug === 'muteWhileCatchingUp' && !isCaughtUp) return;
   if (socket.readyState === WebSocket.OPEN) send(item);
 };
 
@@ -35,17 +37,21 @@ window.connect = () => {
   socket.onopen = () => {
     connections++;
     clearTimeout(giveUp);
-    if (via !== 'http') outbox.forEach(send);
+    isCaughtUp = connections === 1;
+    if (bug === 'resendsAsOne') socket.send(JSON.stringify({ batch: outbox }));
+    else if (via !== 'http') outbox.forEach(send);
   };
   socket.onmessage = ({ data }) => {
+    isCaughtUp = true;
     confirmed = JSON.parse(data);
     outbox = bug === 'lastWriterWins' ? [] : outbox.filter((item) => !confirmed.includes(item));
   };
   socket.onclose = () => {
-    if (bug === 'slowReconnect') setInterval(() => socket.readyState === WebSocket.CLOSED && window.connect(), 2000);
+    if (bug === 'slowReconnect' || bug === 'givesUpSlowly')
+      setInterval(() => socket.readyState === WebSocket.CLOSED && window.connect(), 2000);
     else if (bug === 'givesUp') setTimeout(() => setTimeout(() => window.connect(), 100), 2000);
     else if (bug !== 'manualReconnect') setTimeout(() => window.connect(), 2000);
-    if (bug === 'givesUp') giveUp = setTimeout(() => delete window.items, 8000);
+    if (bug?.startsWith('givesUp')) giveUp = setTimeout(() => delete window.items, 8000);
     if (bug === 'throwsOnClose') throw new TypeError(`socket ${Math.random()} closed`);
   };
 };

@@ -1,4 +1,5 @@
 import type { Locator } from '@playwright/test';
+import { SetupError } from '../../format/errors.js';
 import { inEditor } from './in-editor.js';
 
 const read = inEditor((scanEditor) => {
@@ -13,7 +14,7 @@ const read = inEditor((scanEditor) => {
 export async function editorText(editor: Locator): Promise<string> {
   const { text, isPartial } = await read(editor, undefined);
   if (!isPartial) return text;
-  throw new Error(
+  throw new SetupError(
     `The editor ${String(editor)} draws only the part of its document that is near the screen, so its text cannot be read from the page. Use a shorter document or a larger viewport, or give a \`read\` that asks the editor itself.`,
   );
 }

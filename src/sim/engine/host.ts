@@ -115,6 +115,8 @@ export class Host {
 
   private caught(error: unknown, handler: string): void {
     if (error instanceof SetupError) throw error;
+    if (this.process && ['onMessage', 'onTimer'].includes(handler) && !(handler in this.process))
+      throw new SetupError(`The class of node ${this.id} has no ${handler} method.`);
     // On a real machine nothing runs after the crash, so what a `catch` or a `finally` makes of it is no failure.
     if (error === CRASHED || (!this.ctx && handler !== CONSTRUCTOR)) return;
     const detail = `Node ${this.id} threw in ${handler}: ${messageOf(error)}`;

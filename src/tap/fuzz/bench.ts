@@ -1,9 +1,10 @@
 import { SetupError } from '../../format/errors.js';
-import type { Outcome, RunOptions } from '../../search/driver.js';
+import { indented } from '../../format/words.js';
+import type { Failed, Outcome, RunOptions } from '../../search/driver.js';
 import { noop } from '../noop.js';
 import { endsEarly } from '../replay/faults.js';
 import { type Baseline, DEFAULT_GRACE_MS, TIMERS_MS, givesBaseline, quietFor, readLimitsFor } from './baseline.js';
-import { verdictOn } from './judge.js';
+import { firstUnknown, verdictsOn } from './judge.js';
 import { keepsMeaning } from './options.js';
 import type { Step, TapPlan } from './plan.js';
 import type { Reading } from './reading.js';
@@ -46,7 +47,7 @@ export class Bench {
     return { ...again, verdict: 'inconclusive', reason: 'the page went wrong, but not again after a fresh start' };
   }
 
-  private async attempt(plan: TapPlan, { purpose, hunting }: RunOptions): Promise<Outcome<TapPlan>> {
+  private async attempt(plan: TapPlan, { purpose, hunting, ignore }: RunOptions): Promise<Outcome<TapPlan>> {
     const { rig, baseline } = this;
     let story: string[] | undefined;
     const describe = (fault: object): string => (story ??= this.storyOf(plan))[plan.steps.indexOf(fault as Step)]!;
@@ -66,10 +67,12 @@ export class Bench {
       // An uncaught error does not go away, so there is no point in waiting for that.
       const mayPass = (check: string): boolean => check !== 'noPageError' && matters(check);
       const hasAllStreams = (): boolean => [...baseline.streams].every((stream) => take.streams.has(stream));
+      const { invariants } = rig.options;
       const isRight = async (now: Reading): Promise<boolean> =>
-        !now.error && hasAllStreams() && !(await verdictOn(take, now, baseline, rig.options.invariants, mayPass));
+        !now.error && hasAllStreams() && !!(await verdictsOn(take, now, baseline, invariants, mayPass).next()).done;
       const reading = await this.settled(take, isShort, isRight);
-      const verdict = await verdictOn(take, reading, baseline, rig.options.invariants, matters);
+      rig.checkPage();
+      const verdict = await firstUnknown(verdictsOn(take, reading, baseline, invariants, matters), ignore);
       this.fired = plan.steps.filter((step) => take.fired.includes(step));
       const isHarmless = this.fired.every(keepsMeaning);
       // A navigation does not help: storage outlives it, and so does a `run` that is stuck.
@@ -80,6 +83,9 @@ export class Bench {
       const doubt = reading.error ?? (isHarmless ? take.runError : undefined);
       if (!verdict && doubt) return { ...work, verdict: 'inconclusive', reason: doubt.message.split('\n')[0]! };
       if (!verdict) return { ...work, verdict: 'pass' };
+      // An app may recover from a fault by a request that the tape does not have. The 404 is ours.
+      const [miss] = isHarmless ? [] : rig.player.misses;
+      if (miss) return { ...work, verdict: 'inconclusive', reason: miss.message.split('\n')[0]! };
       if (!isShort) this.outlasted.add(JSON.stringify([plan.steps, verdict.failure.check]));
       const trace = await tracer?.finish(rig.page, verdict.failure, baseline.state);
       return { ...work, ...verdict, verdict: 'fail', plan: { ...plan, steps: this.fired }, trace };
@@ -133,21 +139,29 @@ export class Bench {
   }
 
   /** Makes sure that a run without faults gives the baseline again. */
-  private async restore(cause?: { failure: { message: string }; plan: TapPlan }): Promise<void> {
+  private async restore(cause?: Failed<TapPlan>): Promise<void> {
+    this.isSuspect = !(await this.regainsBaseline());
+    if (!this.isSuspect) return;
+    const story = cause && this.storyOf(cause.plan).slice(0, 3).join(' ');
+    const paragraphs = [
+      'The page no longer gives its first result for the stream without faults, even when reloaded.',
+      cause && `That began with a failure of ${cause.failure.check} after this: ${story}`,
+      cause?.detail && indented(cause.detail),
+      'Something outlives a run. If the back end has crashed, that is the bug. Otherwise, let `run` start from a clean state each time.',
+    ];
+    throw new SetupError(paragraphs.filter(Boolean).join('\n\n'));
+  }
+
+  private async regainsBaseline(): Promise<boolean> {
     const { rig, baseline } = this;
-    this.isSuspect = false;
     // An app that broke once will have broken again.
-    if (this.reloads === 0 && (await givesBaseline(rig, baseline))) return;
+    if (this.reloads === 0 && (await givesBaseline(rig, baseline))) return true;
     // Reloading would wipe a page that was filled by setContent.
     if (rig.page.url() !== 'about:blank') {
       this.reloads++;
       await rig.page.reload().catch(noop);
     }
     // A `run` that was stuck may go on now, and spoil the first try.
-    if ((await givesBaseline(rig, baseline)) || (await givesBaseline(rig, baseline))) return;
-    const after = cause ? ` after this: ${this.storyOf(cause.plan).slice(0, 3).join(' ')}` : '.';
-    throw new SetupError(
-      `The page no longer gives its first result for the stream without faults, even when reloaded${after}\nSomething outlives a run. Let \`run\` start from a clean state each time.`,
-    );
+    return (await givesBaseline(rig, baseline)) || givesBaseline(rig, baseline);
   }
 }

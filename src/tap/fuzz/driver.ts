@@ -6,7 +6,7 @@ import { parseTape } from '../../format/tape-file.js';
 import type { Tape } from '../../format/tape.js';
 import { count, listed } from '../../format/words.js';
 import type { Dice } from '../../search/dice.js';
-import type { Coverage, Driver, Failed, Outcome, RunOptions } from '../../search/driver.js';
+import type { Coverage, Driver, Failed, Outcome, RehearsalOptions, RunOptions } from '../../search/driver.js';
 import { chosenFaults } from '../../search/fault-choice.js';
 import { noop } from '../noop.js';
 import type { FaultKind } from '../replay/faults.js';
@@ -54,7 +54,7 @@ export class TapDriver implements Driver<TapPlan> {
     this.tapes.set(undefined, { tape: eventByEvent(redactTape(tape, options.redact)), name });
   }
 
-  async rehearse(): Promise<Failed<TapPlan> | undefined> {
+  async rehearse({ ignore }: RehearsalOptions = {}): Promise<Failed<TapPlan> | undefined> {
     const { options } = this;
     let tape: string | undefined;
     if (options.tape === undefined) {
@@ -74,7 +74,7 @@ export class TapDriver implements Driver<TapPlan> {
     }
     // Every check applies to the stream as it is, too. With no invariant and no error so far, that is settled.
     if (!options.invariants && !bench.baseline.hasErrors) return undefined;
-    const outcome = await bench.run(plan, { purpose: 'search' });
+    const outcome = await bench.run(plan, { purpose: 'search', ignore });
     const hint = 'This happens with no fault at all, when the stream is delivered one event at a time.';
     return outcome.verdict === 'fail' ? { ...outcome, hint } : undefined;
   }
@@ -123,11 +123,13 @@ export class TapDriver implements Driver<TapPlan> {
     const fired = [...this.fired].map(([kind, times]) => `${kind} ${times.toLocaleString('en-US')}`);
     const unfired = chosen.filter((kind) => !this.fired.has(kind));
     const unjudged = this.options.invariants ? [] : chosen.filter((kind) => !keepsMeaning({ kind }));
+    const missing = this.search?.planner.missingPlaces ?? [];
     const reloads = this.current?.bench.reloads ?? 0;
     return {
       lines: [
         `Streams: ${listed(this.endpoints())}`,
         ...(fired.length > 0 ? [`Faults fired: ${fired.join(', ')}`] : []),
+        ...(missing.length > 0 ? [`The tape has no place for a chunk to end ${missing.join(', or ')}`] : []),
       ],
       warnings: [
         ...(unfired.length > 0 ? [`${listed(unfired)} never fired.`] : []),

@@ -1,6 +1,7 @@
 import type { Failure } from '../../format/counterexample.js';
 import { briefly, stateDiff } from '../../format/state-diff.js';
 import { indented } from '../../format/words.js';
+import type { RunOptions } from '../../search/driver.js';
 import { brokenInvariant } from '../../search/invariants.js';
 import type { Baseline } from './baseline.js';
 import { type TapOptions, keepsMeaning } from './options.js';
@@ -15,14 +16,14 @@ export interface Verdict {
 
 type Invariants = TapOptions<unknown>['invariants'];
 
-/** The first check that a run fails with this reading, of those that matter. */
-export async function verdictOn(
+/** The checks that a run fails with this reading, of those that matter, in their order. */
+export async function* verdictsOn(
   take: Take,
   reading: Reading,
   baseline: Baseline,
   invariants: Invariants,
   matters: (check: string) => boolean,
-): Promise<Verdict | undefined> {
+): AsyncGenerator<Verdict, undefined> {
   const { fired, errors, runError } = take;
   const [error] = errors;
   const thrown = error && `The page threw ${error.text}${error.frames ? `\n${indented(error.frames)}` : ''}`;
@@ -37,14 +38,26 @@ export async function verdictOn(
       fired.length === 0 ? 'in one more run of the same stream' : 'when the same stream is delivered differently';
     const message = `The page ${reading.error ? 'breaks' : 'shows something else'} ${how}.`;
     const detail = paragraphs(diff('delivered like this'), thrown, runError?.message, reading.error?.message);
-    return { failure: { check: 'sameResult', message }, detail };
+    yield { failure: { check: 'sameResult', message }, detail };
   }
-  if (matters('noPageError') && error) {
-    const failure = { check: 'noPageError', message: `The page threw an uncaught error: ${error.text}` };
-    return { failure, signature: error.signature, detail: paragraphs(error.frames, diff('with these faults')) };
+  for (const { text, signature, frames } of matters('noPageError') ? errors : []) {
+    const failure = { check: 'noPageError', message: `The page threw an uncaught error: ${text}` };
+    yield { failure, signature, detail: paragraphs(frames, diff('with these faults')) };
   }
-  if (reading.error) return undefined;
-  const mattering = Object.entries(invariants ?? {}).filter(([name]) => matters(`invariant:${name}`));
-  const failure = await brokenInvariant(Object.fromEntries(mattering), reading.state, structuredClone(fired));
-  return failure && { failure, detail: diff('with these faults') ?? `The page shows ${briefly(reading.state, 1000)}` };
+  if (reading.error) return;
+  for (const [name, invariant] of Object.entries(invariants ?? {})) {
+    if (!matters(`invariant:${name}`)) continue;
+    const failure = await brokenInvariant({ [name]: invariant }, reading.state, structuredClone(fired));
+    if (failure)
+      yield { failure, detail: diff('with these faults') ?? `The page shows ${briefly(reading.state, 1000)}` };
+  }
+}
+
+/** A known failure, such as an error on every load, must not hide the next. */
+export async function firstUnknown(
+  verdicts: AsyncIterable<Verdict>,
+  ignore: RunOptions['ignore'],
+): Promise<Verdict | undefined> {
+  for await (const verdict of verdicts) if (!(await ignore?.(verdict.failure))) return verdict;
+  return undefined;
 }

@@ -3,10 +3,11 @@ import type { Dice } from '../../search/dice.js';
 import type { FaultKind, LineEnding } from '../replay/faults.js';
 import { Layout } from '../replay/layout.js';
 import { type Tunings, keepsMeaning } from './options.js';
-import { type Place, likelyCuts } from './places.js';
+import { type Place, distinctCuts, likelyCuts } from './places.js';
 import type { Step } from './plan.js';
 
 const MAX_CUTS = 24;
+const MAX_DISTINCT_SWEEPS = 12;
 // Each chunk is a round trip to the page, so most runs of a longer stream join its events.
 const LONG_STREAM_EVENTS = 40;
 
@@ -36,6 +37,15 @@ export class Planner {
       .sort(([one], [other]) => other!.layout.eventEnds.length - one!.layout.eventEnds.length);
     this.kinds = (Object.keys(faults) as FaultKind[]).filter((kind) => this.streams.some((each) => allows(each, kind)));
     this.sweeps = this.streams.flatMap((variants) => this.sweepsOf(variants));
+  }
+
+  /** The places that break most parsers, of those that no stream has. */
+  get missingPlaces(): Place[] {
+    const variants = this.streams.flat();
+    if (!this.kinds.includes('rechunk') || !variants.some(({ layout }) => layout.isText)) return [];
+    const hasEvents = variants.some(({ layout }) => layout.framing === 'sse');
+    const telling: Place[] = hasEvents ? ['inside a character', 'between CR and LF'] : ['inside a character'];
+    return telling.filter((place) => !variants.some(({ cuts }) => cuts.has(place)));
   }
 
   plan(dice: Dice, index: number): Step[] {
@@ -70,6 +80,7 @@ export class Planner {
     return [
       ...cutsAt(recorded, recorded.cuts.keys()),
       ...(kinds.includes('rechunk') && events > 1 ? [() => [joinStep(recorded, 0, events)]] : []),
+      ...(kinds.includes('rechunk') ? distinctSweeps(recorded) : []),
       ...changed.flatMap((variant) => [() => variant.steps, ...cutsAt(variant, ['between CR and LF'])]),
       ...kinds
         .filter((kind) => !keepsMeaning({ kind }))
@@ -104,6 +115,16 @@ function variantsOf(stream: number, recorded: TapeStream, endings: readonly Line
   const plain = variantOf([]);
   const changed = endings.map((to) => variantOf([{ kind: 'lineEndings', stream, to }]));
   return [plain, ...changed.filter(({ layout }) => !layout.body.equals(plain.layout.body))];
+}
+
+/** They take turns, so that neighbouring cuts fall into different plans. */
+function distinctSweeps(variant: Variant): Planner['sweeps'] {
+  const offsets = distinctCuts(variant.layout);
+  const length = Math.min(MAX_DISTINCT_SWEEPS, Math.ceil(offsets.length / (2 * MAX_CUTS)));
+  return Array.from({ length }, (_, turn) => (dice) => {
+    const share = offsets.filter((_offset, index) => index % length === turn);
+    return cutSteps(variant, sample(dice, share));
+  });
 }
 
 function allows(variants: Variant[], kind: FaultKind): boolean {

@@ -34,6 +34,7 @@ export class Rig implements Library {
   private stolen = new Set<number | undefined>();
   private requestsAtLoad: number | undefined;
   private passedOver = new Set<string>();
+  private isKilled = false;
   private readonly gapMs: number;
 
   constructor(
@@ -63,6 +64,7 @@ export class Rig implements Library {
     const session = await page.context().newCDPSession(page);
     this.closers.push(() => within(1000, session.detach().catch(noop)));
     session.on('Page.frameNavigated', ({ frame }) => frame.parentId || this.noteLoad());
+    session.on('Inspector.targetCrashed', () => (this.isKilled = true));
     await session.send('Page.enable');
     await watchPageErrors(session, (error) => this.onError(error));
     await trackTimers(session);
@@ -73,6 +75,9 @@ export class Rig implements Library {
   }
 
   checkPage(): void {
+    if (this.isKilled) throw new HarnessError('The browser killed the page. It may have run out of memory.');
+    if (this.page.context().browser()?.isConnected() === false)
+      throw new HarnessError('The browser died. It may have run out of memory.');
     if (this.page.isClosed()) throw new HarnessError('The page was closed in the middle of the campaign.');
   }
 

@@ -10,6 +10,7 @@ export function scriptOf({ steps }: TapPlan, { tape, url, from, match, serve }: 
   const given = Object.entries({ port: serve?.port, url, from, match }).filter(([, value]) => value !== undefined);
   return [
     `test('survives ${count(steps.length, 'fault')}', async ({ page, tap }) => {`,
+    ...(tape === undefined ? ['  // Record `tape` with tap.record, or write the text of plan.tape to a file.'] : []),
     `  const replay = await tap.${serve ? 'serve(' : 'replay(page, '}${typeof tape === 'string' ? code(tape) : 'tape'}, {`,
     ...given.map(([name, value]) => `    ${name}: ${code(value)},`),
     '    speed: Infinity,',

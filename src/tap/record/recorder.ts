@@ -170,7 +170,7 @@ export class Recorder {
     this.sizes.set(feed, (this.sizes.get(feed) ?? 0) + bytes);
     if ((this.bytes += bytes) <= maxBytes) return true;
     this.overflow = new SetupError(
-      `Recording stopped in ${endpointOf(feed.stream)}: it went past the limit of ${count(maxBytes, 'byte')}. Narrow "url", or raise "maxBytes".`,
+      `Recording stopped in ${endpointOf(feed.stream)}: it went past the limit of ${count(maxBytes, 'byte')}. Narrow "url", or raise "maxBytes" of tap.record.`,
     );
     void this.stop();
     return false;

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Page } from '@playwright/test';
+import { corsHeaders } from '../../format/cors.js';
 import { lowerCased } from '../../format/tape.js';
 import { noop } from '../noop.js';
 import { type Session, watchSessions } from '../sessions.js';
@@ -9,7 +10,7 @@ import { type Listener, headersOf, listen } from './listener.js';
 import { PageReader } from './page-reader.js';
 import type { Play } from './play.js';
 import type { Player } from './player.js';
-import { HttpSink, type WebSocketSink, corsHeaders, preflightHeaders } from './sinks.js';
+import { HttpSink, type WebSocketSink, preflightHeaders } from './sinks.js';
 import { redirectWebSockets } from './websocket-redirect.js';
 
 // Chromium opens six connections to one origin, and one is kept free for a WebSocket's look-up.

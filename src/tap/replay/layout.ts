@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { CR, LF } from '../../format/sse.js';
 import { type TapeChunk, type TapeStream, bodyOf, serverChunks } from '../../format/tape.js';
 import { type Framing, eventChunks, framingOf } from '../tape/events.js';
@@ -12,6 +13,7 @@ export class Layout {
   readonly chunks: TapeChunk[];
   readonly chunkEnds: number[];
   readonly eventEnds: number[];
+  private isUtf8?: boolean;
 
   constructor(readonly stream: TapeStream) {
     this.body = bodyOf(stream);
@@ -29,6 +31,10 @@ export class Layout {
       layout = new Layout({ ...stream, chunks: layout.withEndings(fault.to ?? 'crlf', layout.offsetOf(fault.at)) });
     }
     return layout;
+  }
+
+  get isText(): boolean {
+    return (this.isUtf8 ??= this.framing !== 'chunks' || isUtf8(this.body));
   }
 
   /** Infinity for a place past the end. */

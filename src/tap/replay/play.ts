@@ -128,7 +128,7 @@ export class Play {
   private async cue(cues: readonly Cue[]): Promise<TapeEnding | undefined> {
     const { clock, player } = this;
     const sink = this.sink!;
-    for (const cue of cues) {
+    for (const [index, cue] of cues.entries()) {
       if ('fault' in cue) {
         const { fault } = cue;
         await this.waitUntil(this.clock.dueAt(cue.ms));
@@ -148,6 +148,8 @@ export class Play {
         this.sentChunks++;
         await sink.send(cue);
         player.tell(this, { type: 'chunk', chunk: cue, since });
+        // A parser that chokes on half an event may hang up. The faults that ended the chunk there have had their effect.
+        if (this.isGone) for (const fault of faultsAtByte(cues, index + 1)) player.tell(this, { type: 'fault', fault });
       }
       if (this.isGone) return undefined;
     }
@@ -192,6 +194,12 @@ export class Play {
     void feed.changed.until(() => (this.changed.notify(), this.isGone || condition()));
     await this.until(condition);
   }
+}
+
+/** The faults that are placed at a byte, of those that come next with no chunk before them. */
+function* faultsAtByte(cues: readonly Cue[], from: number): Iterable<PlacedFault> {
+  for (let index = from, cue; (cue = cues[index]) && 'fault' in cue; index++)
+    if (cue.fault.at && 'byte' in cue.fault.at) yield cue.fault;
 }
 
 /** `latency` from the start slows the first byte too, and a time before that byte can hold a cut or a stall. */

@@ -1,6 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isLocal } from '../mirror/local.js';
 import type { StreamRequest } from './library.js';
 import { type Listener, headersOf, listen } from './listener.js';
 import type { Player } from './player.js';
@@ -8,8 +9,8 @@ import { HttpSink, type Reader, preflightHeaders } from './sinks.js';
 
 export interface ServeSettings {
   port?: number;
-  /** The pages that may read responses. Default: all. */
-  allowsOrigin?: (origin: string) => boolean;
+  /** Only pages on this machine may read responses. */
+  isLocalOnly?: boolean;
   /** The pause after each chunk. A client that we cannot watch merges those that come closer than it reads. */
   gapMs?: () => number;
 }
@@ -19,13 +20,15 @@ const DRAIN_MS = 50;
 
 /** Answers every request to a port of its own from the player. */
 export function servePlayer(player: Player, settings: ServeSettings = {}): Promise<Listener> {
-  const { port = 0, allowsOrigin = () => true, gapMs = () => (hasCuts(player) ? 2 : 0) } = settings;
+  const { port = 0, isLocalOnly = false, gapMs = () => (rechunks(player) ? 2 : 0) } = settings;
   const reader: Reader = {
     missesResets: true,
     hasRead: () => (gapMs() > 0 ? sleep(gapMs()) : new Promise(setImmediate)),
     hasCaughtUp: async (isOver) => isOver || sleep(DRAIN_MS),
   };
-  const isAllowed = ({ headers: { origin } }: IncomingMessage): boolean => !origin || allowsOrigin(origin);
+  // A site whose name has been pointed at this machine sends no `Origin`, but is told by `Host`.
+  const isAllowed = ({ headers: { origin = '', host } }: IncomingMessage): boolean =>
+    !isLocalOnly || (isLocal(origin) && isLocal(`http://${host}`));
 
   return listen(port, {
     request(request, response) {
@@ -45,7 +48,7 @@ export function servePlayer(player: Player, settings: ServeSettings = {}): Promi
   });
 }
 
-function hasCuts(player: Player): boolean {
+function rechunks(player: Player): boolean {
   return player.faults.some(({ kind }) => kind === 'rechunk');
 }
 

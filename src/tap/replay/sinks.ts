@@ -4,6 +4,7 @@ import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { within } from '../../browser/callback.js';
+import { corsHeaders } from '../../format/cors.js';
 import { REDACTED } from '../../format/redact-url.js';
 import type { TapeChunk } from '../../format/tape.js';
 import { Signal } from '../signal.js';
@@ -170,10 +171,6 @@ export class WebSocketSink extends SocketSink implements Sink {
     await Promise.all([this.reader?.hasRead(this.sent), sleep(DRAIN_MS)]);
     this.destroy();
   }
-}
-
-export function corsHeaders(origin: string | undefined): Record<string, string> {
-  return origin ? { 'access-control-allow-origin': origin, 'access-control-allow-credentials': 'true' } : {};
 }
 
 /** The answer to a CORS preflight with these headers. */

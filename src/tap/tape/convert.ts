@@ -87,8 +87,13 @@ export function chunksOf(tape: Tape, options: { stream?: number; timing?: Timing
 }
 
 export function isTape(value: unknown): boolean {
+  const isChunk = (chunk: unknown): boolean => isRecord(chunk) && ArrayBuffer.isView(chunk.data);
   const isStream = (stream: unknown): boolean =>
-    isRecord(stream) && Array.isArray(stream.chunks) && isRecord(stream.headers) && isRecord(stream.end);
+    isRecord(stream) &&
+    Array.isArray(stream.chunks) &&
+    stream.chunks.every(isChunk) &&
+    isRecord(stream.headers) &&
+    isRecord(stream.end);
   return isRecord(value) && Array.isArray(value.streams) && value.streams.every(isStream);
 }
 

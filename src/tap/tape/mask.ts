@@ -3,7 +3,7 @@ import { REDACTED } from '../../format/redact-url.js';
 import { isInsideCharacter } from './events.js';
 
 /** Text that a reader would get from some of a body's bytes, and where each piece of it lies. */
-class Reading {
+class MappedText {
   private readonly pieces: { at: number; start: number; end: number; text: string }[] = [];
   private length = 0;
 
@@ -67,12 +67,19 @@ export function maskSecrets(chunks: Uint8Array[], patterns: RegExp[], fields: Re
   for (const ranges of found) {
     let masked = 0;
     for (const [start, end] of ranges) {
-      body.fill('*', start, end).write(REDACTED.slice(masked, masked + end - start), start);
+      if (isJsonNumber(body, start, end)) body.fill('1', start, end);
+      else body.fill('*', start, end).write(REDACTED.slice(masked, masked + end - start), start);
       masked += end - start;
     }
   }
   let offset = 0;
   return chunks.map(({ length }) => body.subarray(offset, (offset += length)));
+}
+
+/** Letters in its place would make a correct parser throw. */
+function isJsonNumber(body: Buffer, start: number, end: number): boolean {
+  const before = body.toString('latin1', Math.max(0, start - 4), start);
+  return /"\s*:\s*$/.test(before) && /^\d+$/.test(body.toString('latin1', start, end));
 }
 
 /** The byte ranges of each secret. */
@@ -82,10 +89,10 @@ function secretsIn(
   patterns: RegExp[],
   fields: RegExp[],
 ): [number, number][][] {
-  const whole = new Reading(encoding);
+  const whole = new MappedText(encoding);
   whole.add(body.toString(encoding), 0, body.length);
-  const deltas = patterns.length > 0 ? deltaReadings(body, encoding) : new Map<string, Reading>();
-  const inValues = [...deltas].flatMap(([key, reading]) => (key === DATA_LINES ? [] : [...reading.find(patterns)]));
+  const deltas = patterns.length > 0 ? deltaTexts(body, encoding) : new Map<string, MappedText>();
+  const inValues = [...deltas].flatMap(([key, text]) => (key === DATA_LINES ? [] : [...text.find(patterns)]));
   const inText = [...whole.find(patterns), ...(deltas.get(DATA_LINES)?.find(patterns) ?? [])];
   // A greedy pattern would run on through the JSON around a value, and leave an event that no longer parses.
   const starts = new Set(inValues.map((ranges) => ranges[0]?.[0]));
@@ -106,14 +113,14 @@ function wellFormed(body: Buffer): Buffer {
 }
 
 /** For each JSON key, its string values joined, as a UI joins deltas; and the same for SSE's data lines. */
-function deltaReadings(body: Buffer, encoding: 'utf8' | 'latin1'): Map<string, Reading> {
+function deltaTexts(body: Buffer, encoding: 'utf8' | 'latin1'): Map<string, MappedText> {
   // In latin1 an index is a byte offset.
   const bytes = body.toString('latin1');
-  const readings = new Map<string, Reading>();
+  const texts = new Map<string, MappedText>();
   function add(key: string, start: number, source: string, text?: string): void {
-    if (!readings.has(key)) readings.set(key, new Reading(encoding));
+    if (!texts.has(key)) texts.set(key, new MappedText(encoding));
     const end = start + source.length;
-    readings.get(key)!.add(text ?? body.toString(encoding, start, end), start, end);
+    texts.get(key)!.add(text ?? body.toString(encoding, start, end), start, end);
   }
 
   let key = { name: '', end: -1 };
@@ -129,5 +136,5 @@ function deltaReadings(body: Buffer, encoding: 'utf8' | 'latin1'): Map<string, R
   }
   for (const { 1: space = '', 2: data = '', index } of bytes.matchAll(DATA_LINE))
     add(DATA_LINES, index + space.length, data);
-  return readings;
+  return texts;
 }

@@ -17,7 +17,8 @@ export function aRedact(value: unknown, name: string): void {
 }
 
 // A plain "token" is left alone in what a server sends: language models stream their text under that name.
-const FIELD_NAMES = '(?:access|refresh|id|auth|session)[_-]?token|api[_-]?key|(?:client[_-]?)?secret|password';
+const FIELD_NAMES =
+  '(?:access|refresh|id|auth|session)[_-]?token|[\\w-]{0,32}(?:(?:api|secret|private)[_-]?key|secret|password)';
 const jsonField = (names: string): RegExp =>
   new RegExp(`"(?:${names})"\\s*:\\s*"(?<secret>(?:[^"\\\\]|\\\\.)+)"`, 'dgi');
 const SERVER_FIELDS = [jsonField(FIELD_NAMES)];

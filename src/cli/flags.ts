@@ -1,0 +1,7 @@
+import type { Rule } from '../format/options.js';
+
+export function numberOf(text: string, flag: string, check: Rule): number {
+  const number = text.trim() === '' ? NaN : Number(text);
+  check(Number.isNaN(number) ? text : number, flag);
+  return number;
+}
