@@ -10,6 +10,8 @@ const OLDEST = /[\d.]+/.exec(peerDependencies['@playwright/test'])![0];
 for (const version of [OLDEST, 'latest']) {
   test(`the runner tests on Playwright ${version}`, async ({ scratch }) => {
     must(scratch, ['git', 'clone', '--quiet', ROOT, '.']);
+    // Built as a release is, against the locked version.
+    must(scratch, ['npm', 'ci', '--no-audit', '--no-fund']);
     must(scratch, [
       'npm',
       'install',
@@ -19,7 +21,6 @@ for (const version of [OLDEST, 'latest']) {
       '--no-fund',
       `@playwright/test@${version}`,
     ]);
-    must(scratch, ['npm', 'run', 'build']);
     const { code, output } = shell(scratch, ['npx', 'playwright', 'test', 'specs/runner', 'specs/wire']);
     if (code !== 0) console.log(output);
     const installed = must(scratch, ['npx', 'playwright', '--version']).replace('Version', '').trim();
