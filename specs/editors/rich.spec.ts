@@ -105,3 +105,14 @@ test('an editor that draws only part of its document is refused, not misread', a
   await act(editor, 'paste', { gap: 0 }, 'word '.repeat(3000));
   await poll(() => editorText(editor).catch(String)).toContain('draws only the part of its document');
 });
+
+test('`emoji` shows that Lexical splits a surrogate pair', async ({ page, context, origin }) => {
+  const url = `${origin}/lexical/${crypto.randomUUID()}`;
+  const other = await context.newPage();
+  await Promise.all([page.goto(url), other.goto(url)]);
+  const editor = page.locator('[contenteditable]');
+  await act(editor, 'emoji', { gap: 0, emoji: '😀' }, 'one');
+  await act(editor, 'emoji', { gap: 0, emoji: '😎' }, 'two');
+  await poll(() => ownText(page)).toBe('😎two 😀one ');
+  await poll(() => ownText(other)).toMatch(/\uFFFD.*two /);
+});

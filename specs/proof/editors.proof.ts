@@ -1,9 +1,13 @@
-import { test } from 'playwright-faults';
+import type { Page } from '@playwright/test';
+import { test, textActions } from 'playwright-faults';
 import { RICH_EDITORS, serveEditors } from '../editors/server.js';
 import { startRichText } from '../support/vite-example.js';
 import { gate } from './gate.js';
 
 const RUNS = 9;
+
+const editor = (page: Page) => page.locator('[contenteditable=true]');
+const { emoji, ...withoutEmoji } = textActions(editor);
 
 const apps = [
   ...RICH_EDITORS.map((kind) => ({ name: kind, start: serveEditors, path: `/${kind}/` })),
@@ -16,7 +20,9 @@ for (const { name, start, path } of apps) {
     const { runs, actions, counterexample } = await replicas
       .search({
         open: (page, { runId }) => page.goto(`${server.origin}${path}${runId}`),
-        editor: (page) => page.locator('[contenteditable=true]'),
+        editor,
+        // Lexical has a real bug with emoji, which rich.spec.ts shows.
+        actions: name === 'lexical' ? withoutEmoji : { ...withoutEmoji, emoji },
         seed: 1,
         runs: RUNS,
         shrinkBudgetMs: 20_000,
