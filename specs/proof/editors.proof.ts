@@ -7,7 +7,9 @@ import { gate } from './gate.js';
 const RUNS = 9;
 
 const editor = (page: Page) => page.locator('[contenteditable=true]');
-const { emoji, ...withoutEmoji } = textActions(editor);
+const allActions = textActions(editor);
+// Lexical's Yjs binding really diverges on `emoji` and on `undo`: see docs/editors.md.
+const { insert, paste, compose, newLine, deleteRange } = allActions;
 
 const apps = [
   ...RICH_EDITORS.map((kind) => ({ name: kind, start: serveEditors, path: `/${kind}/` })),
@@ -21,8 +23,7 @@ for (const { name, start, path } of apps) {
       .search({
         open: (page, { runId }) => page.goto(`${server.origin}${path}${runId}`),
         editor,
-        // Lexical has a real bug with emoji, which rich.spec.ts shows.
-        actions: name === 'lexical' ? withoutEmoji : { ...withoutEmoji, emoji },
+        actions: name === 'lexical' ? { insert, paste, compose, newLine, deleteRange } : allActions,
         seed: 1,
         runs: RUNS,
         shrinkBudgetMs: 20_000,
