@@ -37,11 +37,12 @@ function palette(theme: 0 | 1): string {
   return `color-scheme:${theme ? 'dark' : 'light'};${variables.join('')}`;
 }
 
+// Text is laid out for Arial. `font-size-adjust` scales a wider stand-in, such as DejaVu Sans, to Arial's widths.
 export const PICTURE_STYLES = `
 :root{${palette(0)}}
 :root[data-theme=dark]{${palette(1)}}
 @media (prefers-color-scheme:dark){:root:not([data-theme=light]){${palette(1)}}}
-svg{font:12px Arial,Helvetica,sans-serif}
+svg{font:12px Arial,Helvetica,sans-serif;font-size-adjust:ch-width .556}
 text{fill:var(--ink);white-space:pre}
 text.mono{font:11px Menlo,Consolas,'Liberation Mono',monospace}
 text.bold{font-weight:700}
