@@ -346,6 +346,15 @@ test('mistakes in the options are named', () => {
     [
       {
         process: class {
+          persistant = ['term'];
+          init = () => ({ term: 0 });
+        },
+      },
+      'named "persistant". Did you mean "persistent"?',
+    ],
+    [
+      {
+        process: class {
           init = (ctx) => ctx.setTimer('tick', 1);
         },
       },

@@ -1,5 +1,6 @@
 import { decode } from '../../format/codec.js';
 import { SetupError, messageOf } from '../../format/errors.js';
+import { isTypoOf, unknownName } from '../../format/options.js';
 import { contextFor } from './context.js';
 import { copyOf } from './copy.js';
 import type { NodeEvent } from './events.js';
@@ -139,5 +140,11 @@ function checkProcess(process: Process<unknown>, id: number): void {
   if (typeof process.init !== 'function') throw new SetupError(`The class of node ${id} has no init method.`);
   if (process.persistent !== undefined && !Array.isArray(process.persistent)) {
     throw new SetupError(`"persistent" in the class of node ${id} must be a list of the state's field names.`);
+  }
+  if (process.persistent !== undefined) return;
+  // A misspelt list would lose the node's disk at every crash, which reads as a bug in the protocol.
+  for (const [name, value] of Object.entries(process)) {
+    if (Array.isArray(value) && typeof value[0] === 'string' && isTypoOf(name, ['persistent']))
+      throw unknownName(`The class of node ${id} has a list named`, name, ['persistent']);
   }
 }
