@@ -8,6 +8,12 @@ export class HarnessError extends Error {
   override name = 'HarnessError';
 }
 
+export function loopbackUnreachable(listener: string): HarnessError {
+  return new HarnessError(
+    `The browser cannot reach ${listener}, which listens on this machine's loopback. A remote browser (connectOptions) must run on the same machine, or be given exposeNetwork: '<loopback>'.`,
+  );
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { callUser } from '../browser/callback.js';
 import type { PageError } from '../browser/page-errors.js';
-import { HarnessError, messageOf } from '../format/errors.js';
+import { HarnessError, loopbackUnreachable, messageOf } from '../format/errors.js';
 import { withoutQueries } from '../format/redact-url.js';
 import type { Stage } from '../search/driver.js';
 import { untilQuiet } from '../wire/quiet.js';
@@ -158,10 +158,7 @@ export class Cluster {
       cause = gone;
     }
     await this.close().catch(() => {});
-    if (!messageOf(error).includes('ERR_PROXY_CONNECTION_FAILED')) return cause;
-    return new HarnessError(
-      "The browser cannot reach its client's proxy, which listens on this machine's loopback. A remote browser (connectOptions) must run on the same machine, or be given exposeNetwork: '<loopback>'.",
-    );
+    return messageOf(error).includes('ERR_PROXY_CONNECTION_FAILED') ? loopbackUnreachable("its client's proxy") : cause;
   }
 
   private async addClient(index: number): Promise<Client> {

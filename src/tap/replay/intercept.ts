@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Page } from '@playwright/test';
 import { corsHeaders } from '../../format/cors.js';
+import { loopbackUnreachable } from '../../format/errors.js';
 import { lowerCased } from '../../format/tape.js';
 import { noop } from '../noop.js';
 import { type Session, watchSessions } from '../sessions.js';
@@ -88,8 +89,10 @@ export class Interception {
       this.pageRequests.delete(requestId);
       this.readers.get(requestId)?.reader.sawEnd();
     });
-    session.on('Network.loadingFailed', ({ requestId }) => {
+    session.on('Network.loadingFailed', ({ requestId, errorText }) => {
       this.pageRequests.delete(requestId);
+      if (this.readers.has(requestId) && errorText === 'net::ERR_CONNECTION_REFUSED')
+        this.player.fail(loopbackUnreachable('the server that replays the tape'));
       this.readers.get(requestId)?.play.abort();
     });
     session.on('Network.requestWillBeSent', ({ requestId, request }) => {
