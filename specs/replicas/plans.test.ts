@@ -150,3 +150,18 @@ test('no splice of two tokens makes a third', () => {
     ['card-1', 'kab000'].map(tokenCounter(JSON.stringify(['card-1', 'card-12', 'x\ncard-1', 'kab000kab000']))),
   ).toEqual([2, 2]);
 });
+
+test('every plan can start on an empty document and shows tokens, and a tour loses only edits that have one', async () => {
+  const toggle = { when: () => false, run };
+  const spec = resolveOptions({ open: run, read: run, actions: { toggle, add: run } } as any);
+  const known = { ...learned, actions: { add: facts, toggle: { ...facts, showsToken: false } } };
+  const actionsOf = async (seed: number, index: number) => {
+    const { steps } = await generate(spec, known, ['hold', 'cut', 'offline'], await Dice.from(seed), index);
+    return [...new Set(steps.flatMap((step) => (step.kind === 'action' ? [step.action] : [])))].sort();
+  };
+  for (let seed = 0; seed < 20; seed++) {
+    expect(await actionsOf(seed, 0)).toEqual(['add', 'toggle']);
+    expect(await actionsOf(seed, 1)).toEqual(['add']);
+    expect(await actionsOf(seed, 3)).toContain('add');
+  }
+});

@@ -32,7 +32,12 @@ export async function generate(
   const swarm: Swarm = {
     clients: clientsFor(spec, dice, tour ? 1 : isShort ? 0.35 : 0.75),
     // A removing action waives the check for lost edits, so most runs go without.
-    actions: actionsFor(spec, learned, dice, !tour && index % 5 >= 3 && index > TOUR.length),
+    actions: actionsFor(
+      spec,
+      learned,
+      dice,
+      tour ? 'tokens' : index % 5 >= 3 && index > TOUR.length ? 'all' : 'keeping',
+    ),
     faults: tour ? faults : dice.swarm(faults),
     // Waits are what a long plan cannot afford.
     tempo: isShort && !tour ? dice.pick(['synced', 'racy', 'racy'] as const) : 'quiet',
@@ -113,17 +118,25 @@ function sortedActions(spec: Spec, learned: Learned): { keeping: string[]; remov
   return { keeping: names.filter((name) => !removing.includes(name)), removing };
 }
 
-function actionsFor(spec: Spec, learned: Learned, dice: Dice, mayRemove: boolean): string[] {
+/** A tour has one try at each motif, so it takes the actions whose loss or doubling shows best: those with `tokens`. */
+function actionsFor(spec: Spec, learned: Learned, dice: Dice, from: 'all' | 'keeping' | 'tokens'): string[] {
   const { keeping, removing } = sortedActions(spec, learned);
-  const allowed = mayRemove || keeping.length === 0 ? [...keeping, ...removing] : keeping;
-  const actions = dice.swarm(allowed);
-  const changing = allowed.filter((name) => factsOf(learned, name).changesState);
-  const building = changing.some((name) => keeping.includes(name))
-    ? changing.filter((name) => keeping.includes(name))
-    : changing;
-  // A run that only deletes, or changes nothing, has nothing to lose.
-  if (building.length > 0 && !actions.some((name) => building.includes(name))) actions.push(dice.pick(building));
+  const allowed = from === 'all' || keeping.length === 0 ? [...keeping, ...removing] : keeping;
+  const changing = preferring(allowed, (name) => factsOf(learned, name).changesState);
+  const building = preferring(changing, (name) => keeping.includes(name));
+  const withTokens = preferring(building, (name) => factsOf(learned, name).showsToken);
+  const unconditional = preferring(building, (name) => !spec.actions.get(name)!.when);
+  const showsTokens = withTokens.some((name) => factsOf(learned, name).showsToken);
+  const actions = dice.swarm(from === 'tokens' && showsTokens ? withTokens : allowed);
+  // A run has nothing to lose if it only deletes, changes nothing, or has only actions that wait for an item to work on.
+  for (const needed of [withTokens, unconditional])
+    if (needed.length > 0 && !actions.some((name) => needed.includes(name))) actions.push(dice.pick(needed));
   return actions;
+}
+
+/** Those that pass the test, or all if none does. */
+function preferring(names: string[], test: (name: string) => boolean): string[] {
+  return names.some(test) ? names.filter(test) : names;
 }
 
 function writeMotif(draft: Draft, isChecked: boolean): void {
