@@ -30,6 +30,13 @@ const existingSuite = (type: string, baseURL: string) => ({
     test('an old test', ({ user }) => expect(user).toBe('ann'));
     test('an old failing test is not retried', ({ user }, { retry }) => expect([user, retry]).toEqual(['ann', 1]));`,
   'first.spec.ts': FIRST_TEST,
+  'app.ts': `import * as fc from 'fast-check';
+    import { defineApp } from 'playwright-faults';
+    export const app = defineApp({
+      open: (page) => page.goto('/'),
+      read: (page) => page.title(),
+      actions: { add: { args: fc.nat(), run: (page, { args }) => page.keyboard.type(args.toFixed()) } },
+    });`,
 });
 
 function pack(scratch: string) {

@@ -1,6 +1,6 @@
 import type { BrowserContextOptions, Locator, Page } from '@playwright/test';
-import type { Arbitrary } from 'fast-check';
 import type { UrlPattern } from '../format/url-pattern.js';
+import type { Arbitrary } from '../search/drawn.js';
 import type { FaultChoice } from '../search/fault-choice.js';
 import type { Campaign } from '../search/settings.js';
 

@@ -1,7 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
-import type * as fc from 'fast-check';
 import { type Json, decode, encode } from '../format/codec.js';
 import { randomFor } from './dice.js';
+
+/** A fast-check arbitrary, by its shape: fast-check's classes for ESM and for CommonJS do not fit each other. */
+export interface Arbitrary<T> {
+  generate(random: unknown, biasFactor: number | undefined): Shrinkable<T>;
+  canShrinkWithoutContext(value: unknown): boolean;
+  shrink(value: T, context: unknown): Iterable<Shrinkable<T>>;
+  map<U>(mapper: (value: T) => U): Arbitrary<U>;
+}
+
+interface Shrinkable<T> {
+  value: T;
+  context: unknown;
+}
 
 /**
  * A value from a user's arbitrary. Runs use `value` alone. A stored value has lost what its arbitrary needs to
@@ -17,12 +29,12 @@ export interface Drawn {
 const BIAS = 4;
 const MAX_SHRINKS_PER_VALUE = 12;
 
-export async function draw(arbitrary: fc.Arbitrary<unknown>, seed: number, name: string): Promise<Drawn> {
+export async function draw(arbitrary: Arbitrary<unknown>, seed: number, name: string): Promise<Drawn> {
   return { value: encode(arbitrary.generate(await randomFor(seed), BIAS).value, name), seed };
 }
 
 /** The values that the arbitrary offers in place of this one, the simplest first. */
-export async function simplerValues(arbitrary: fc.Arbitrary<unknown>, drawn: Drawn): Promise<Drawn[]> {
+export async function simplerValues(arbitrary: Arbitrary<unknown>, drawn: Drawn): Promise<Drawn[]> {
   const { value, context } = (await regenerate(arbitrary, drawn)) ?? { value: decode(drawn.value), context: undefined };
   if (context === undefined && !arbitrary.canShrinkWithoutContext(value)) return [];
   return firstOf(arbitrary.shrink(value, context), MAX_SHRINKS_PER_VALUE).map((shrunk, index) => ({
@@ -37,11 +49,11 @@ export function weightOfValue(drawn: Drawn | undefined): number {
   return -(drawn?.path?.length ?? 0);
 }
 
-async function regenerate(arbitrary: fc.Arbitrary<unknown>, drawn: Drawn): Promise<fc.Value<unknown> | undefined> {
+async function regenerate(arbitrary: Arbitrary<unknown>, drawn: Drawn): Promise<Shrinkable<unknown> | undefined> {
   if (drawn.seed === undefined) return undefined;
-  let current: fc.Value<unknown> | undefined = arbitrary.generate(await randomFor(drawn.seed), BIAS);
+  let current: Shrinkable<unknown> | undefined = arbitrary.generate(await randomFor(drawn.seed), BIAS);
   for (const index of drawn.path ?? []) {
-    current &&= firstOf<fc.Value<unknown>>(arbitrary.shrink(current.value, current.context), index + 1)[index];
+    current &&= firstOf<Shrinkable<unknown>>(arbitrary.shrink(current.value, current.context), index + 1)[index];
   }
   // The user may have changed the arbitrary since the value was stored.
   return current && isDeepStrictEqual(encode(current.value), drawn.value) ? current : undefined;

@@ -1,7 +1,6 @@
-import type * as fc from 'fast-check';
 import { SetupError } from '../format/errors.js';
 import { aFunction, aRecordOf, anArbitrary, fields } from '../format/options.js';
-import { draw } from '../search/drawn.js';
+import { type Arbitrary, draw } from '../search/drawn.js';
 import { type FaultChoice, aFaultChoice, chosenFaults } from '../search/fault-choice.js';
 import { CAMPAIGN_RULES, type Campaign } from '../search/settings.js';
 import { ChangeCounter } from './changes.js';
@@ -18,7 +17,7 @@ export interface SimOptions<S, R = unknown> extends SystemOptions<S, R>, Campaig
   /** Default: all but `clockSkew`. */
   faults?: FaultChoice<SimFaultTunings>;
   /** Sent to `onRequest` of nodes that the search picks. */
-  requests?: fc.Arbitrary<NoInfer<R>>;
+  requests?: Arbitrary<NoInfer<R>>;
   /** Each must be true at some step of some run, or the campaign fails as one that proved nothing. */
   sometimes?: Conditions<NoInfer<S>>;
 }

@@ -1,5 +1,4 @@
-import type * as fc from 'fast-check';
-import { simplerValues, weightOfValue } from '../search/drawn.js';
+import { type Arbitrary, simplerValues, weightOfValue } from '../search/drawn.js';
 import type { Pass } from '../search/driver.js';
 import { simplifyPlan, simplifySteps } from '../search/passes.js';
 import { type Step, isMessageStep } from './engine/steps.js';
@@ -17,7 +16,7 @@ export function weigh({ steps }: SimPlan): number[] {
   ];
 }
 
-export function simplifyingPasses(requests: fc.Arbitrary<unknown> | undefined): Pass<SimPlan>[] {
+export function simplifyingPasses(requests: Arbitrary<unknown> | undefined): Pass<SimPlan>[] {
   return [
     simplifyPlan(mergedFaults),
     simplifySteps<SimPlan>(async (step) => {

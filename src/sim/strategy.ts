@@ -1,12 +1,11 @@
-import type * as fc from 'fast-check';
 import type { Dice } from '../search/dice.js';
-import { type Drawn, draw } from '../search/drawn.js';
+import { type Arbitrary, type Drawn, draw } from '../search/drawn.js';
 import type { SimFault, SimFaultTunings } from './faults.js';
 
 /** What a campaign may do to a system. */
 export interface Arena {
   faults: Partial<SimFaultTunings>;
-  requests?: fc.Arbitrary<unknown>;
+  requests?: Arbitrary<unknown>;
   /** The nodes that have `onRequest`. */
   servers: number[];
   /** How long a run lasts. */
