@@ -8,6 +8,7 @@ import { redactText } from '../src/format/redact-text.js';
 import { count, seconds } from '../src/format/words.js';
 import type { CampaignSummary, TestState } from '../src/search/journal.js';
 import { COUNTEREXAMPLES_FOLDER, nameFor } from '../src/search/report-folder.js';
+import { partSuffix } from '../src/search/settings.js';
 import { fenced, markdownText } from '../src/viewer/markdown.js';
 import { facts, numbered } from '../src/viewer/message.js';
 
@@ -93,7 +94,7 @@ function summaryMarkdown(
   const titleOf = ({ test }: Pick<Bug, 'test'>): string =>
     markdownText([test.project, test.file, ...test.titlePath].filter(Boolean).join(' › '));
   const rows = campaigns.map((each) => [
-    titleOf(each),
+    titleOf(each) + partSuffix(each.part),
     each.kind,
     each.status,
     each.seed,
@@ -105,8 +106,9 @@ function summaryMarkdown(
   const warnings = campaigns.flatMap((each) =>
     each.warnings.map((warning) => `- ${titleOf(each)}: ${markdownText(warning)}`),
   );
+  const campaignCount = new Set(campaigns.map(({ test }) => JSON.stringify(test))).size;
   const paragraphs = [
-    `# playwright-faults: ${count(bugs.length, 'counterexample')} in ${count(campaigns.length, 'campaign')}`,
+    `# playwright-faults: ${count(bugs.length, 'counterexample')} in ${count(campaignCount, 'campaign')}`,
     rows.length > 0 && table.map((cells) => `| ${cells.join(' | ')} |`).join('\n'),
     ...bugs.flatMap(({ bug, finding }) => [
       `## ${titleOf(bug)} fails ${markdownText(bug.failure.check)}`,

@@ -38,6 +38,13 @@ test('a callback that throws is named with its client, and nothing is left open'
   await fails({ open: (page: any, who: any) => broken(who) ?? open(page, who) }, '`open` on client 1 threw: broken');
   await fails({ read: (page: any, who: any) => broken(who) ?? read(page) }, '`read` on client 1 threw: broken');
   await fails({ actions: { add: (_: any, who: any) => broken(who) } }, 'The action "add" on client 1 threw: broken');
+  await fails(
+    { create() {}, open: () => Promise.reject(new Error('lost')) },
+    '`open` on client 0 threw: lost\n`create` returned nothing',
+  );
+  await expect(
+    replicas.fuzz({ ...list.options(), ...QUICK, read: (page) => page.getByRole('listitem') }),
+  ).rejects.toThrow('is a Playwright locator');
   expect(browser.contexts()).toEqual([]);
   await expect.poll(() => list.sockets.size).toBe(0);
 });

@@ -84,7 +84,14 @@ test("an ordinary error runs the body again only for the user's own retries", as
   const { code, tests } = await project.test(['--retries=1']);
   expect(code).toBe(1);
   expect(logOf(project)).toEqual(['body 0', 'body 1']);
-  expect(errorOf(tests[0].results.at(-1))).toContain('plainly broken');
+  expect(errorOf(tests[0].results.at(-1))).toMatch(/^Error: plainly broken/);
+});
+
+test('a campaign that is not awaited fails its test', async ({ project }) => {
+  writeToySpec(project, `test.sim('hasty', ({ toy }) => { void toy.fuzz({ judge: () => false }); });`);
+  const { code, tests } = await project.test();
+  expect(code).toBe(1);
+  expect(tests[0].results.map(errorOf)).toEqual(Array(3).fill(expect.stringContaining('Put `await` in front')));
 });
 
 test('a timeout or a killed worker during shrinking still reports the best plan so far', async ({ project }) => {

@@ -30,7 +30,7 @@ async function campaignsIn(project: any, launchOptions: object, connectOptions: 
         read: (page) => page.title(),
       }));`,
   });
-  return project.test().finally(() => Promise.all([server.close(), list.close()]));
+  return project.test().finally(() => (list.close(), server.close()));
 }
 
 test('campaigns of replicas and tap run in a browser from connectOptions', async ({ project, launchOptions }) => {

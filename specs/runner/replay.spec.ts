@@ -25,17 +25,18 @@ const COUNTEREXAMPLE = {
 test('the printed command replays that plan alone: red with the bug, and green without', async ({ project }) => {
   writeToySpec(project, SPEC);
   const found = await project.test(['--reporter=line']);
-  const FAULTS_REPLAY = /FAULTS_REPLAY=(\S+) npx playwright test/.exec(found.output)![1]!;
+  const [, FAULTS_REPLAY, spec] = /FAULTS_REPLAY=(\S+) npx playwright test (\S+)/.exec(found.output)!;
   const stored = project.read(FAULTS_REPLAY);
+  project.write({ 'ordinary.spec.ts': `import { test } from './toy';\ntest('ordinary', () => Promise.reject(1));` });
 
   project.write({ 'log.txt': '' });
-  const red = await project.test([], { FAULTS_REPLAY });
+  const red = await project.test([spec], { FAULTS_REPLAY });
   expect([red.code, ...red.tests.map(({ outcome }) => outcome)]).toEqual([1, 'unexpected', 'skipped']);
   expect(new Set(logOf(project))).toEqual(new Set(['pairs confirm']));
   expect(project.read(FAULTS_REPLAY)).toBe(stored);
 
   project.write({ 'log.txt': '' });
-  expect((await project.test([], { FAULTS_REPLAY, FIXED: '1' })).code).toBe(0);
+  expect((await project.test([spec], { FAULTS_REPLAY, FIXED: '1' })).code).toBe(0);
   expect(logOf(project)).toEqual(Array(5).fill('pairs confirm'));
 });
 
@@ -61,7 +62,10 @@ test('a kept counterexample replays before each search, however an editor saved 
   expect(logOf(project)).not.toContain('pairs search');
 
   project.write({ 'log.txt': '' });
-  expect((await project.test(['--grep=pairs'], { FIXED: '1' })).code).toBe(0);
+  expect(await project.test(['--grep=pairs'], { FIXED: '1' })).toMatchObject({
+    code: 0,
+    output: expect.stringContaining('1 kept regression passed'),
+  });
   expect(logOf(project)).toEqual(['first call', ...Array(4).fill('pairs confirm'), 'pairs search', 'pairs search']);
 });
 

@@ -43,7 +43,7 @@ test('in the example workflow, parts spread over shards, whose reports merge and
   // The report is a job of its own, with nothing but the blobs.
   for (const folder of ['faults-report', 'test-results']) rmSync(project.path(folder), { recursive: true });
   expect(await runStep(project, 'Merge', { GITHUB_STEP_SUMMARY: 'step-summary.md' })).toBe(0);
-  expect(project.read('step-summary.md')).toContain('pairs');
+  expect(project.read('step-summary.md')).toMatch(/in 1 campaign\n[^]*pairs \(part 2 of 2\)/);
   const { campaigns, counterexamples } = project.readJson('faults-report/summary.json');
   expect(new Set(campaigns.map(({ seed }) => seed)).size, 'one root seed').toBe(1);
   expect(counterexamples).toMatchObject([{ test: { titlePath: ['pairs'] }, steps: 2, foundBy: 2 }]);

@@ -36,6 +36,7 @@ function encodeAt(value: unknown, path: (string | number)[]): Json {
   if (value instanceof Map) return tagged('Map', Array.from(value, child));
   if (value instanceof Set) return tagged('Set', Array.from(value, child));
   if (value instanceof Date) return tagged('Date', value.toJSON());
+  if ('waitFor' in value && typeof value.waitFor === 'function') throw cannotStore(path, 'a Playwright locator');
   if (Object.prototype.toString.call(value) !== '[object Object]')
     throw cannotStore(path, `a ${value.constructor.name}`);
 

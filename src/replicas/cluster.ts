@@ -68,6 +68,7 @@ export class Cluster {
       for (const client of group) client.open();
       await Promise.all(group.map(({ opening }) => opening));
       const error = group.find(({ openError }) => openError)?.openError;
+      if (error && app.create && run.doc === undefined) error.message += '\n`create` returned nothing as `doc`.';
       if (error) throw error;
     }
   }

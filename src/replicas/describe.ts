@@ -73,7 +73,7 @@ export function describeStep(step: Step, plan: ReplicasPlan): string {
   const what = step.kind === 'action' ? describeAction(step, plan.learned) : describeFault(step) + duration(step, plan);
   const afterwards = [
     step.pace === 'now' && 'at once',
-    step.pace === 'synced' && 'after time to sync',
+    step.pace === 'synced' && 'after a pause long enough to sync',
     typeof step.pace === 'number' && `after ${step.pace} ms`,
   ].find(Boolean);
   const then = [

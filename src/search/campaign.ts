@@ -75,7 +75,8 @@ export async function searchPlans<P extends Plan>(
 
   const coverage = driver.coverage();
   const warnings = [
-    ...coverage.warnings,
+    // A search that stopped at a failure has left much untried, and that is no news.
+    ...(found ? [] : coverage.warnings),
     ...countedLines(ignored, 'ignored'),
     ...countedLines(inconclusive, 'inconclusive'),
   ];

@@ -4,12 +4,14 @@ import type { FixtureKind, TestIdentity } from '../format/counterexample.js';
 import { writeWhole } from '../format/files.js';
 import type { Finding } from '../format/finding.js';
 import type { Totals } from './campaign.js';
+import type { Part } from './settings.js';
 
 /** How far a violation has come. `shrinking` at the start of an attempt means that the one before it was cut short. */
 export type Phase = 'found' | 'shrinking' | 'minimized' | 'reported';
 
 export interface CampaignSummary extends Totals {
   test: TestIdentity;
+  part: Part;
   kind: FixtureKind;
   seed: number;
   /** `found` is a counterexample that `search` returned, and so no failure. An `error` is told in `warnings`. */

@@ -26,6 +26,10 @@ export interface Part {
   of: number;
 }
 
+export function partSuffix({ index, of }: Part): string {
+  return of > 1 ? ` (part ${index + 1} of ${of})` : '';
+}
+
 export const CAMPAIGN_RULES: Record<keyof Campaign, Rule> = {
   seed: anInteger(Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER),
   runs: anInteger(0),

@@ -38,7 +38,7 @@ export class SimCoverage {
         ([name, runs]) => `Sometimes ${name}: in ${count(runs, 'run')} of ${this.runs.toLocaleString('en-US')}`,
       ),
     ];
-    const warnings = idle.length > 0 ? [`Never fired: ${idle.join(', ')}`] : [];
+    const warnings = idle.length > 0 ? [`Faults that never fired: ${idle.join(', ')}`] : [];
     let vacuous: string | undefined;
     if (missed.length > 0) {
       vacuous = `no run reached the "sometimes" ${missed.length > 1 ? 'conditions' : 'condition'} ${listed(missed)}. Search longer, raise "until", or check the condition.`;

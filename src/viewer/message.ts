@@ -1,4 +1,4 @@
-import { relative } from 'node:path';
+import { basename, relative } from 'node:path';
 import type { Failure } from '../format/counterexample.js';
 import type { Finding } from '../format/finding.js';
 import { redactText } from '../format/redact-text.js';
@@ -39,6 +39,8 @@ export function facts({ counterexample: { plan, originalSteps, reproduced, seed 
   return `${count(plan.steps.length, 'step')}${shrunk}; reproduced ${reproduced.failed}/${reproduced.of}; seed ${seed}`;
 }
 
-export function replayCommand({ file }: Finding): string {
-  return `FAULTS_REPLAY=${shellWord(relative(process.cwd(), file))} npx playwright test`;
+/** It names the spec, or the suite's ordinary tests would run too. Playwright reads that name as a pattern. */
+export function replayCommand({ file, counterexample }: Finding): string {
+  const spec = basename(counterexample.test.file).replace(/^-|[^\p{L}\p{N}_.-]/gu, '.');
+  return `FAULTS_REPLAY=${shellWord(relative(process.cwd(), file))} npx playwright test ${shellWord(spec)}`;
 }

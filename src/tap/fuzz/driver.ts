@@ -132,7 +132,7 @@ export class TapDriver implements Driver<TapPlan> {
         ...(missing.length > 0 ? [`The tape has no place for a chunk to end ${missing.join(', or ')}`] : []),
       ],
       warnings: [
-        ...(unfired.length > 0 ? [`${listed(unfired)} never fired.`] : []),
+        ...(unfired.length > 0 ? [`Faults that never fired: ${unfired.join(', ')}`] : []),
         ...(unjudged.length > 0 ? [`With no invariants, only an uncaught error can fail ${listed(unjudged)}.`] : []),
         ...(reloads > 0 ? [`The page was reloaded ${count(reloads, 'time')}, because a run had left it broken.`] : []),
       ],
