@@ -69,7 +69,16 @@ function summaryFullOf(text: string) {
   const finding = findingFullOf(text);
   const totals = { runs: 1, steps: 1, actions: 1, durationMs: 1 };
   const { test: identity, kind, seed } = finding.counterexample;
-  const campaign = { test: identity, kind, seed, status: 'failed', ...totals, coverage: [text], warnings: [text] };
+  const campaign = {
+    test: identity,
+    part: { index: 0, of: 1 },
+    kind,
+    seed,
+    status: 'failed',
+    ...totals,
+    coverage: [text],
+    warnings: [text],
+  };
   const state = { campaigns: [campaign], violation: { finding } };
   writeSummary(test.info().outputDir, [{ state, attachments: [] }] as never, false);
   return readFileSync(join(test.info().outputDir, 'summary.md'), 'utf8');
