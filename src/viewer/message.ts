@@ -41,6 +41,6 @@ export function facts({ counterexample: { plan, originalSteps, reproduced, seed 
 
 /** It names the spec, or the suite's ordinary tests would run too. Playwright reads that name as a pattern. */
 export function replayCommand({ file, counterexample }: Finding): string {
-  const spec = basename(counterexample.test.file).replace(/^-|[^\p{L}\p{N}_.-]/gu, '.');
+  const spec = basename(counterexample.test.file).replace(/[*+?^${}()|[\]\\]/g, '\\$&');
   return `FAULTS_REPLAY=${shellWord(relative(process.cwd(), file))} npx playwright test ${shellWord(spec)}`;
 }
