@@ -15,7 +15,6 @@ test('a client that is slow to reconnect is waited for beyond the grace', async 
 
 test('a poll that failed is waited for, whatever else is answered meanwhile', () => {
   const recovery = new Recovery();
-  recovery.readFailed('GET /once');
   recovery.readAnswered('GET /changes');
   expect(recovery.isCutOff).toBe(false);
   recovery.readFailed('GET /changes');
@@ -23,6 +22,21 @@ test('a poll that failed is waited for, whatever else is answered meanwhile', ()
   expect(recovery.isCutOff).toBe(true);
   recovery.readAnswered('GET /changes');
   expect(recovery.isCutOff).toBe(false);
+});
+
+test('a first read that failed is waited for, though the socket is back', async ({ browser, list }) => {
+  const load = (page: any) =>
+    page.evaluate(`void (function load() {
+      fetch('/profile').then(() => (document.title = 'loaded'), () => setTimeout(load, 1500));
+    })()`);
+  const options = {
+    ...list.options(),
+    actions: { load },
+    read: (page: any) => page.title(),
+    checks: { stillSyncs: false, lateJoiner: false },
+  };
+  const loads = (client: number) => ({ kind: 'action', action: 'load', client });
+  expect((await runSteps(browser, options, [loads(0), hold(1, 'down'), loads(1), fault('cut', 1)])).check).toBe('pass');
 });
 
 test('only the wait before reconnecting is skipped, and not the timer that gives up', async ({ browser, list }) => {

@@ -21,9 +21,8 @@ export class Recovery {
   private failedWrites: Write[] = [];
   /** The streams that were still expected when the checks passed without them. */
   private overdueStreams = 0;
-  private readonly readEndpoints = new Set<string>();
-  /** Endpoints that are read again and again, and whose last read failed. */
-  private readonly failedPolls = new Set<string>();
+  /** Endpoints whose last read failed. Even a first read may be tried again after a back-off. */
+  private readonly failedReads = new Set<string>();
 
   get awaitsStream(): boolean {
     return this.streams < this.expectedStreams;
@@ -39,7 +38,7 @@ export class Recovery {
 
   /** Something that was cut has not come back. Even if no pass waits for it any more, it may be why a check fails. */
   get isCutOff(): boolean {
-    return this.awaitsConnection || this.streams < this.overdueStreams || this.failedPolls.size > 0;
+    return this.awaitsConnection || this.streams < this.overdueStreams || this.failedReads.size > 0;
   }
 
   streamOpened(): void {
@@ -64,14 +63,12 @@ export class Recovery {
   readFailed(endpoint: string): void {
     this.restartClock();
     this.hasFailedRead = true;
-    if (this.readEndpoints.has(endpoint)) this.failedPolls.add(endpoint);
-    this.readEndpoints.add(endpoint);
+    this.failedReads.add(endpoint);
   }
 
   readAnswered(endpoint: string): void {
     this.hasFailedRead = false;
-    if (this.failedPolls.delete(endpoint)) this.noteProgress();
-    this.readEndpoints.add(endpoint);
+    if (this.failedReads.delete(endpoint)) this.noteProgress();
   }
 
   writeFailed(write: Write, mayBeRetried = true): void {
