@@ -108,7 +108,9 @@ test('a back end that a cut brings down is told with that cut', async ({ tap, pa
 test('a page that the browser kills is no counterexample', async ({ tap, page }) => {
   const options = campaign(page, WHOLE);
   let calls = 0;
-  const run = (page: Page) => options.run(page).then(() => ++calls === 4 && page.goto('chrome://crash'));
+  // This navigation fails a moment before the crash is told, and that error is not what is tested.
+  const crash = () => Promise.all([page.waitForEvent('crash'), page.goto('chrome://crash').catch(() => {})]);
+  const run = (page: Page) => options.run(page).then(() => ++calls === 4 && crash());
   await expect(tap.search({ ...options, run })).rejects.toThrow('The browser killed the page.');
 });
 
