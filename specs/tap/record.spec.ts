@@ -161,7 +161,13 @@ test('the server sees the same request, and a cancel, while it is recorded', asy
   expect(readTape(file).streams).toMatchObject([{ method: 'POST', requestBody: 'hi', end: { how: 'closed' } }]);
 });
 
-test('the tape has the time to the first byte, a reset, and a stream left open', async ({ page, tap, site, file }) => {
+test('the tape has the time to the first byte, a reset, and a stream left open', async ({
+  page,
+  tap,
+  site,
+  file,
+  warnings,
+}) => {
   site.routes['/api/dies'] = async (request, response) => {
     await sleep(100);
     response.writeHead(201, { ...SSE, 'x-model': 'm1' }).write(EVENTS[0]);
@@ -178,6 +184,7 @@ test('the tape has the time to the first byte, a reset, and a stream left open',
   expect(dies).toMatchObject({ status: 201, headers: { 'x-model': 'm1' }, end: { how: 'reset' } });
   expect(dies.headersMs).toBeGreaterThan(90);
   expect([open.end.how, bodyOn(file, 1)]).toEqual(['open', EVENTS[0]]);
+  expect(warnings).toEqual([expect.stringContaining('GET /api/open had not ended')]);
 
   await tap.replay(page, file, { speed: Infinity });
   expect(await fetched(page, '/api/dies')).toMatchObject({ chunks: [EVENTS[0]], error: /TypeError/ });

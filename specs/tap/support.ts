@@ -28,13 +28,19 @@ export async function startSite() {
   return { url: `http://127.0.0.1:${port}`, port, routes, requests, sockets, close };
 }
 
-export const test = base.extend<{ site: Awaited<ReturnType<typeof startSite>>; file: string }>({
+export const test = base.extend<{ site: Awaited<ReturnType<typeof startSite>>; file: string; warnings: string[] }>({
   async site({}, use) {
     const site = await startSite();
     await use(site);
     site.close();
   },
   file: ({}, use, testInfo) => use(testInfo.outputPath('stream.tape.jsonl')),
+  async warnings({}, use) {
+    const [warnings, { warn }] = [[] as string[], console];
+    console.warn = (message) => warnings.push(message);
+    await use(warnings);
+    console.warn = warn;
+  },
 });
 
 export function streaming(chunks: (string | Uint8Array)[], gapMs = 15, headers: Record<string, string> = SSE): Route {

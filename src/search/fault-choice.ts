@@ -34,3 +34,8 @@ export function chosenFaults<Tunings>(table: FaultTable<Tunings>, choice: FaultC
   }
   return chosen;
 }
+
+/** The line of a campaign's coverage that names these faults, or none. */
+export function neverFiredLines(faults: readonly string[]): string[] {
+  return faults.length > 0 ? [`Faults that never fired: ${faults.join(', ')}`] : [];
+}

@@ -7,7 +7,7 @@ import type { Tape } from '../../format/tape.js';
 import { count, listed } from '../../format/words.js';
 import type { Dice } from '../../search/dice.js';
 import type { Coverage, Driver, Failed, Outcome, RehearsalOptions, RunOptions } from '../../search/driver.js';
-import { chosenFaults } from '../../search/fault-choice.js';
+import { chosenFaults, neverFiredLines } from '../../search/fault-choice.js';
 import { noop } from '../noop.js';
 import type { FaultKind } from '../replay/faults.js';
 import { endpointsOf } from '../tape/catalogue.js';
@@ -132,7 +132,7 @@ export class TapDriver implements Driver<TapPlan> {
         ...(missing.length > 0 ? [`The tape has no place for a chunk to end ${missing.join(', or ')}`] : []),
       ],
       warnings: [
-        ...(unfired.length > 0 ? [`Faults that never fired: ${unfired.join(', ')}`] : []),
+        ...neverFiredLines(unfired),
         ...(unjudged.length > 0 ? [`With no invariants, only an uncaught error can fail ${listed(unjudged)}.`] : []),
         ...(reloads > 0 ? [`The page was reloaded ${count(reloads, 'time')}, because a run had left it broken.`] : []),
       ],

@@ -64,11 +64,9 @@ export class Rig implements Library {
     const session = await page.context().newCDPSession(page);
     this.closers.push(() => within(1000, session.detach().catch(noop)));
     session.on('Page.frameNavigated', ({ frame }) => frame.parentId || this.noteLoad());
-    session.on('Inspector.targetCrashed', () => {
-      this.isKilled = true;
-      // A dead page reports no end of its requests, so their plays would wait for it.
-      for (const play of player.plays) play.abort();
-    });
+    const onCrash = (): void => void (this.isKilled = true);
+    page.on('crash', onCrash);
+    this.closers.push(async () => page.off('crash', onCrash));
     await session.send('Page.enable');
     await watchPageErrors(session, (error) => this.onError(error));
     await trackTimers(session);

@@ -36,7 +36,10 @@ export class Renderer extends Side {
 
   feed(player: Player): Promise<void> {
     return this.setUp(async () => {
-      this.interception = await Interception.start(this.page, player, { localHosts: LOOPBACK_HOST });
+      this.interception = await Interception.start(this.page, player, {
+        localHosts: LOOPBACK_HOST,
+        warn: this.host.warn,
+      });
       this.restorePolicies = await bypassLocalPolicies(this.page);
       this.probe = await Probe.start(this.page, 'renderer', (report) => this.hear(report));
       const watch = (this.watch = new TagWatch(this.probe, () => this.host.sighted()));

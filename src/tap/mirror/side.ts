@@ -1,4 +1,5 @@
 import type { Page } from '@playwright/test';
+import type { Warn } from '../warn.js';
 
 /** What a side needs from its mirror. */
 export interface Host {
@@ -6,7 +7,7 @@ export interface Host {
   notify(): void;
   /** The tagged elements were looked at again. */
   sighted(): void;
-  warn(message: string): void;
+  warn: Warn;
   /** Runs our own calls of Playwright, which should not show as steps of a test. */
   hide<T>(work: () => Promise<T>): Promise<T>;
 }

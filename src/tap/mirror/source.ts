@@ -26,6 +26,7 @@ export class Source extends Side {
       this.recorder = recorder = await Recorder.start(this.page, {
         matches,
         maxBytes: MAX_RECORDED_BYTES,
+        warn: this.host.warn,
         onFeed: (feed) => {
           takes.add(feed, () => recorder);
           void feed.changed.until(() => (this.host.notify(), feed.hasEnded));

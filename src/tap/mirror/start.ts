@@ -9,6 +9,7 @@ import { streamsEnded } from '../record/streams-ended.js';
 import { type PlacedFault, aPlacedFault } from '../replay/faults.js';
 import { type Redact, aRedact } from '../tape/redact.js';
 import { aFile, writeTape } from '../tape/store.js';
+import { warnOnConsole } from '../warn.js';
 import { DEFAULT_WAIT_MS } from './live-library.js';
 import { Mirror } from './mirror.js';
 import type { MirroredEndpoint } from './routes.js';
@@ -60,7 +61,7 @@ export async function startMirror(
   const [stray] = Object.entries(tags).find(([, locator]) => locator.page() !== source) ?? [];
   if (stray !== undefined) throw new SetupError(`tap.mirror.tags.${stray} must be a locator of the source page.`);
 
-  const mirror = new Mirror({ recordsAll: false, hide, warn: (message) => console.warn(`tap: ${message}`) });
+  const mirror = new Mirror({ recordsAll: false, hide, warn: warnOnConsole });
   Object.assign(mirror.player, { faults, speed });
   mirror.library.waitMs = waitMs;
   mirror.expose(endpoints);

@@ -8,7 +8,9 @@ import { noop } from '../noop.js';
 import { type Session, hasDocument, watchSessions } from '../sessions.js';
 import { Signal } from '../signal.js';
 import { endpointOf } from '../tape/catalogue.js';
+import { type Warn, warnOnConsole } from '../warn.js';
 import { Capture } from './capture.js';
+import { MissedRequests } from './missed.js';
 import { watchWebSockets } from './websockets.js';
 
 const DEFAULT_MAX_BYTES = 64 * 1024 * 1024;
@@ -19,11 +21,12 @@ const MAX_HOLD_MS = 1000;
 const BROWSER_HEADER = /^(sec-|user-agent$|accept-(encoding|language)$|referer$|origin$)/;
 
 export interface RecorderOptions {
-  matches(url: URL): boolean;
+  matches: (url: URL) => boolean;
   /** For all bodies together. Past it, recording stops. */
   maxBytes?: number;
   /** Called as each request starts. Its feed then fills, live. */
   onFeed?(feed: Feed): void;
+  warn?: Warn;
 }
 
 interface Exchange {
@@ -52,6 +55,7 @@ export class Recorder {
   isStopped = false;
   private readonly exchanges = new Map<string, Exchange>();
   private readonly sizes = new Map<Feed, number>();
+  private readonly missed = new MissedRequests();
   private bytes = 0;
   private detach = async (): Promise<void> => {};
 
@@ -59,7 +63,12 @@ export class Recorder {
 
   static async start(page: Page, options: RecorderOptions): Promise<Recorder> {
     const recorder = new Recorder(options);
-    recorder.detach = await watchSessions(page, (session) => recorder.watch(session));
+    const detach = await watchSessions(page, (session) => recorder.watch(session));
+    const stopWarning = recorder.missed.watch(page, options.matches, options.warn ?? warnOnConsole);
+    recorder.detach = () => {
+      stopWarning();
+      return detach();
+    };
     return recorder;
   }
 
@@ -156,6 +165,7 @@ export class Recorder {
 
   private open(request: Parameters<typeof Feed.awaiting>[0] & { url: string }): Feed | undefined {
     if (this.isStopped) return undefined;
+    this.missed.saw(request);
     if (!this.options.matches(new URL(request.url))) return void this.passedOver.add(endpointOf(request));
     const feed = Feed.awaiting(request);
     this.feeds.add(feed);

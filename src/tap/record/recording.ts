@@ -8,6 +8,7 @@ import type { Feed } from '../feed.js';
 import { endpointOf } from '../tape/catalogue.js';
 import { type Redact, aRedact, redactTape } from '../tape/redact.js';
 import { aFile, writeTape } from '../tape/store.js';
+import { warnOnConsole } from '../warn.js';
 import { Recorder } from './recorder.js';
 import { streamsEnded } from './streams-ended.js';
 
@@ -91,6 +92,6 @@ export function warnOfOpen(feeds: Iterable<Feed>): void {
     const what = hasHead
       ? 'had not ended. The tape has what came so far, and replays it as open.'
       : 'had not been answered, and is not on the tape.';
-    console.warn(`tap: ${endpointOf(stream)} ${what}`);
+    warnOnConsole(`${endpointOf(stream)} ${what}`);
   }
 }

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { Page } from '@playwright/test';
+import type { Page, WebSocket } from '@playwright/test';
 import { corsHeaders } from '../../format/cors.js';
 import { loopbackUnreachable } from '../../format/errors.js';
 import { lowerCased } from '../../format/tape.js';
 import { noop } from '../noop.js';
 import { type Session, watchSessions } from '../sessions.js';
 import { endpointOf } from '../tape/catalogue.js';
+import { type Warn, warnOnConsole } from '../warn.js';
 import { type Listener, headersOf, listen } from './listener.js';
 import { PageReader } from './page-reader.js';
 import type { Play } from './play.js';
@@ -23,6 +24,12 @@ const newPath = (): string => OWN_PREFIX + randomUUID();
 
 /** Those that are running on each page, the oldest first. */
 const interceptions = new WeakMap<Page, Interception[]>();
+
+interface InterceptionOptions {
+  /** A page on these reaches loopback with no permission, so the other pages of its context are given none. */
+  localHosts?: RegExp;
+  warn?: Warn;
+}
 
 interface Paused {
   requestId: string;
@@ -56,15 +63,23 @@ export class Interception {
     onPage.push(this);
   }
 
-  /** A page on `localHosts` reaches loopback with no permission, so the other pages of its context are given none. */
-  static async start(page: Page, player: Player, { localHosts }: { localHosts?: RegExp } = {}): Promise<Interception> {
+  static async start(page: Page, player: Player, options: InterceptionOptions = {}): Promise<Interception> {
+    const { localHosts, warn = warnOnConsole } = options;
     if (!interceptions.has(page)) interceptions.set(page, []);
     const interception = new Interception(player, interceptions.get(page)!, localHosts);
     const { origin } = await interception.freeListener().ready;
     // Browsers and Playwright versions that do not know this permission do not need it.
     if (!localHosts) await page.context().grantPermissions(['local-network-access']).catch(noop);
     try {
-      interception.detach = await watchSessions(page, (session) => interception.watch(session, origin));
+      const detach = await watchSessions(page, (session) => interception.watch(session, origin));
+      const onSocket = (socket: WebSocket): void => interception.warnIfEscaped(socket, warn);
+      // A dead page reports no end of its requests, so their plays would wait for it.
+      const onCrash = (): void => player.abortAll();
+      page.on('websocket', onSocket).on('crash', onCrash);
+      interception.detach = () => {
+        page.off('websocket', onSocket).off('crash', onCrash);
+        return detach();
+      };
     } catch (error) {
       await interception.stop();
       throw error;
@@ -75,7 +90,7 @@ export class Interception {
   async stop(): Promise<void> {
     if (this.onPage.includes(this)) this.onPage.splice(this.onPage.indexOf(this), 1);
     await this.detach();
-    for (const play of this.player.plays) play.abort();
+    this.player.abortAll();
     await Promise.all(this.listeners.splice(0).map(async ({ ready }) => (await ready).close()));
   }
 
@@ -162,6 +177,15 @@ export class Interception {
       this.player.fail(error);
     }
     return false;
+  }
+
+  /** One that was redirected shows here under a path of ours, which is never claimed. */
+  private warnIfEscaped(socket: WebSocket, warn: Warn): void {
+    const request = { kind: 'websocket' as const, method: 'GET', url: new URL(socket.url()) };
+    if (!this.player.library.hasWebSockets || !this.claims(request)) return;
+    warn(
+      `${endpointOf({ ...request, url: socket.url() })} went to the network: a new worker opened it before it could be watched, or the page was loaded before the replay began.`,
+    );
   }
 
   private freeListener(): Interception['listeners'][number] {

@@ -60,9 +60,14 @@ export class Player {
     return play;
   }
 
-  /** Resets every connection that is still open, and forgets the faults that fired. */
-  async reset(): Promise<void> {
+  /** Resets every connection that is still open. */
+  abortAll(): void {
     for (const play of this.plays) play.abort();
+  }
+
+  /** Ends every play, and forgets the faults that fired. */
+  async reset(): Promise<void> {
+    this.abortAll();
     await this.changed.until(() => !this.has('playing') && !this.has('listening'));
     this.plays.clear();
     this.fired.clear();

@@ -6,6 +6,7 @@ import { type UrlPattern, urlMatcher } from '../../format/url-pattern.js';
 import { listed } from '../../format/words.js';
 import { aMatch, aPort } from '../options.js';
 import { type TapeSource, loadTape } from '../tape/store.js';
+import { warnOnConsole } from '../warn.js';
 import { type Controls, controlsOf } from './controls.js';
 import { type PlacedFault, aPlacedFault } from './faults.js';
 import { Interception } from './intercept.js';
@@ -111,9 +112,9 @@ function playerOf(tape: Tape, library: TapeLibrary, options: ReplayOptions): Pla
   const layouts = faults.length > 0 ? tape.streams.map((stream) => Layout.under(stream, faults)) : [];
   for (const [index, { kind, at, stream }] of faults.entries()) {
     const fits = layouts.some((layout, each) => (stream ?? each) === each && layout.offsetOf(at) < Infinity);
-    if (!fits) console.warn(`tap: faults[${index}] (${kind}) is placed past the end of the tape, and will not fire.`);
+    if (!fits) warnOnConsole(`faults[${index}] (${kind}) is placed past the end of the tape, and will not fire.`);
   }
   const player = new Player(library, options);
-  player.onMiss = ({ message }) => console.warn(`tap: ${message}`);
+  player.onMiss = ({ message }) => warnOnConsole(message);
   return player;
 }

@@ -1,0 +1,5 @@
+export type Warn = (message: string) => void;
+
+export function warnOnConsole(message: string): void {
+  console.warn(`tap: ${message}`);
+}
