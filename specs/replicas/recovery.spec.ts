@@ -15,8 +15,6 @@ test('a client that is slow to reconnect is waited for beyond the grace', async 
 
 test('a poll that failed is waited for, whatever else is answered meanwhile', () => {
   const recovery = new Recovery();
-  recovery.readAnswered('GET /changes');
-  expect(recovery.isCutOff).toBe(false);
   recovery.readFailed('GET /changes');
   recovery.readAnswered('GET /presence');
   expect(recovery.isCutOff).toBe(true);

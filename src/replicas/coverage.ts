@@ -1,5 +1,6 @@
 import { count, listed } from '../format/words.js';
 import type { Coverage } from '../search/driver.js';
+import { neverFiredLines } from '../search/fault-choice.js';
 import type { Spec } from './options.js';
 import type { Learned } from './plan.js';
 import type { Tally } from './tally.js';
@@ -14,7 +15,7 @@ export function coverageOf(spec: Spec, learned: Learned, tally: Tally): Coverage
   const more = endpoints.length > MAX_ENDPOINTS ? ` and ${endpoints.length - MAX_ENDPOINTS} more` : '';
   const lines = [
     tally.fired.size > 0 && `Faults fired: ${amounts(tally.fired, (name, amount) => `${name} ${amount}`)}`,
-    neverFired.length > 0 && `Faults that never fired: ${neverFired.join(', ')}`,
+    ...neverFiredLines(neverFired),
     endpoints.length > 0 && `Endpoints that faults touched: ${endpoints.slice(0, MAX_ENDPOINTS).join(', ')}${more}`,
     `${count(tally.owedTokens, 'token')} owed; ${count(tally.skippedSteps, 'step')} skipped`,
     tally.waived.size > 0 && `Waived: ${amounts(tally.waived, (name, amount) => `${name} (${amount})`)}`,

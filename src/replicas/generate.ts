@@ -31,13 +31,7 @@ export async function generate(
   const { keeping, removing } = sortedActions(spec, learned);
   const swarm: Swarm = {
     clients: clientsFor(spec, dice, tour ? 1 : isShort ? 0.35 : 0.75),
-    // A removing action waives the check for lost edits, so most runs go without.
-    actions: actionsFor(
-      spec,
-      learned,
-      dice,
-      tour ? 'tokens' : index % 5 >= 3 && index > TOUR.length ? 'all' : 'keeping',
-    ),
+    actions: actionsFor(spec, learned, dice, poolFor(index)),
     faults: tour ? faults : dice.swarm(faults),
     // Waits are what a long plan cannot afford.
     tempo: isShort && !tour ? dice.pick(['synced', 'racy', 'racy'] as const) : 'quiet',
@@ -118,16 +112,24 @@ function sortedActions(spec: Spec, learned: Learned): { keeping: string[]; remov
   return { keeping: names.filter((name) => !removing.includes(name)), removing };
 }
 
-/** A tour has one try at each motif, so it takes the actions whose loss or doubling shows best: those with `tokens`. */
-function actionsFor(spec: Spec, learned: Learned, dice: Dice, from: 'all' | 'keeping' | 'tokens'): string[] {
+type ActionPool = 'all' | 'keeping' | 'tokens';
+
+function poolFor(index: number): ActionPool {
+  // A tour has one try at each motif, so it takes the actions whose loss or doubling shows best.
+  if (index < TOUR.length) return 'tokens';
+  // A removing action waives the check for lost edits, so most runs go without.
+  return index > TOUR.length && index % 5 >= 3 ? 'all' : 'keeping';
+}
+
+function actionsFor(spec: Spec, learned: Learned, dice: Dice, from: ActionPool): string[] {
   const { keeping, removing } = sortedActions(spec, learned);
   const allowed = from === 'all' || keeping.length === 0 ? [...keeping, ...removing] : keeping;
   const changing = preferring(allowed, (name) => factsOf(learned, name).changesState);
   const building = preferring(changing, (name) => keeping.includes(name));
-  const withTokens = preferring(building, (name) => factsOf(learned, name).showsToken);
+  const showsToken = (name: string): boolean => factsOf(learned, name).showsToken;
+  const withTokens = preferring(building, showsToken);
   const unconditional = preferring(building, (name) => !spec.actions.get(name)!.when);
-  const showsTokens = withTokens.some((name) => factsOf(learned, name).showsToken);
-  const actions = dice.swarm(from === 'tokens' && showsTokens ? withTokens : allowed);
+  const actions = dice.swarm(from === 'tokens' && building.some(showsToken) ? withTokens : allowed);
   // A run has nothing to lose if it only deletes, changes nothing, or has only actions that wait for an item to work on.
   for (const needed of [withTokens, unconditional])
     if (needed.length > 0 && !actions.some((name) => needed.includes(name))) actions.push(dice.pick(needed));

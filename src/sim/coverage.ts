@@ -1,5 +1,6 @@
 import { count, listed } from '../format/words.js';
 import type { Coverage } from '../search/driver.js';
+import { neverFiredLines } from '../search/fault-choice.js';
 import type { Simulation } from './engine/simulation.js';
 
 /** What a campaign's runs have covered. */
@@ -38,7 +39,7 @@ export class SimCoverage {
         ([name, runs]) => `Sometimes ${name}: in ${count(runs, 'run')} of ${this.runs.toLocaleString('en-US')}`,
       ),
     ];
-    const warnings = idle.length > 0 ? [`Faults that never fired: ${idle.join(', ')}`] : [];
+    const warnings = neverFiredLines(idle);
     let vacuous: string | undefined;
     if (missed.length > 0) {
       vacuous = `no run reached the "sometimes" ${missed.length > 1 ? 'conditions' : 'condition'} ${listed(missed)}. Search longer, raise "until", or check the condition.`;
