@@ -36,7 +36,8 @@ export const test = base.extend<{ site: Awaited<ReturnType<typeof startSite>>; f
   },
   file: ({}, use, testInfo) => use(testInfo.outputPath('stream.tape.jsonl')),
   async warnings({}, use) {
-    const [warnings, { warn }] = [[] as string[], console];
+    const warnings: string[] = [];
+    const warn = console.warn.bind(console);
     console.warn = (message) => warnings.push(message);
     await use(warnings);
     console.warn = warn;
