@@ -10,6 +10,12 @@ import { type Project, test } from '../support/runner.js';
 import { TALLY } from '../support/tally-spec.js';
 
 const stored = (name: string) => join(import.meta.dirname, 'formats/1', name);
+const storedJson = (name: string) => JSON.parse(readFileSync(stored(name), 'utf8'));
+
+const fieldsOf = ({ campaigns: [campaign], counterexamples: [found], ...top }: any) =>
+  [top, campaign, found].flatMap((each, index) =>
+    Object.entries(each).map(([key, value]) => [index, key, typeof value]),
+  );
 
 const SUITES: Record<string, (project: Project) => unknown> = {
   replicas: (project) => project.copyExample('notes'),
@@ -18,12 +24,17 @@ const SUITES: Record<string, (project: Project) => unknown> = {
 };
 
 for (const [kind, writeSuite] of Object.entries(SUITES)) {
-  test(`a stored counterexample of ${kind} still fails its check`, async ({ project }) => {
+  test(`a stored counterexample of ${kind} still fails its check, and its summary has every stored field`, async ({ project }) => {
     writeSuite(project);
-    const file = stored(`${kind}/counterexample.json`);
-    const { code, output } = await project.test([], { FAULTS_REPLAY: file, PORT: await freePort() });
-    expect(output).toContain(`Error: ${JSON.parse(readFileSync(file, 'utf8')).failure.check}: `);
+    const name = `${kind}/counterexample.json`;
+    const { test, failure } = storedJson(name);
+    const env = { FAULTS_REPLAY: stored(name), PORT: await freePort() };
+    const { code, output } = await project.test(['--grep', test.titlePath.at(-1)], env);
+    expect(output).toContain(`Error: ${failure.check}: `);
     expect(code).toBe(1);
+    expect(fieldsOf(project.readJson('faults-report/summary.json'))).toEqual(
+      expect.arrayContaining(fieldsOf(storedJson('summary.json'))),
+    );
   });
 
   test(`a stored trace of ${kind} opens whole`, () => {
@@ -54,18 +65,7 @@ test('a stored tape opens whole', () => {
   });
 });
 
-test('a summary has every field that a stored one has', async ({ project }) => {
-  await project.write({ 'tally.spec.js': TALLY.mistaken }).test();
-  const fieldsOf = ({ campaigns: [campaign], counterexamples: [found], ...top }: any) =>
-    [top, campaign, found].flatMap((each, index) =>
-      Object.entries(each).map(([key, value]) => [index, key, typeof value]),
-    );
-  expect(fieldsOf(project.readJson('faults-report/summary.json'))).toEqual(
-    expect.arrayContaining(fieldsOf(JSON.parse(readFileSync(stored('summary.json'), 'utf8')))),
-  );
-});
-
 test('stored settings of the tap command open whole', () => {
-  const file = stored('playwright-faults.tap.json');
-  expect(readSettings(file)).toEqual(JSON.parse(readFileSync(file, 'utf8')));
+  const name = 'playwright-faults.tap.json';
+  expect(readSettings(stored(name))).toEqual(storedJson(name));
 });

@@ -65,7 +65,8 @@ export class Project {
   start(script: string, args: string[] = [], env: Record<string, string> = {}) {
     const child = spawn(process.execPath, [script, ...args], {
       cwd: this.folder,
-      env: { ...userEnvironment(), ...env },
+      // Loopback needs no certificates, and Node reads them as each process starts.
+      env: { ...userEnvironment(), NODE_EXTRA_CA_CERTS: undefined, ...env },
     });
     let output = '';
     for (const stream of [child.stdout, child.stderr])
