@@ -24,7 +24,9 @@ const SUITES: Record<string, (project: Project) => unknown> = {
 };
 
 for (const [kind, writeSuite] of Object.entries(SUITES)) {
-  test(`a stored counterexample of ${kind} still fails its check, and its summary has every stored field`, async ({ project }) => {
+  test(`a stored counterexample of ${kind} still fails its check, and its summary has every stored field`, async ({
+    project,
+  }) => {
     writeSuite(project);
     const name = `${kind}/counterexample.json`;
     const { test, failure } = storedJson(name);

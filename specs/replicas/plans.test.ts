@@ -3,6 +3,7 @@ import * as fc from 'fast-check';
 import { ReplicasDriver } from '../../src/replicas/driver.js';
 import { generate } from '../../src/replicas/generate.js';
 import { FAULT_NAMES, resolveOptions } from '../../src/replicas/options.js';
+import { scriptOf } from '../../src/replicas/script.js';
 import { MAX_POSITIONS, tokenAt, tokenCounter, tokensIn } from '../../src/replicas/tokens.js';
 import { Dice } from '../../src/search/dice.js';
 import { isSimpler, shrink } from '../../src/search/shrinker.js';
@@ -164,4 +165,16 @@ test('every plan can start on an empty document and shows tokens, and a tour los
     expect(await actionsOf(seed, 1)).toEqual(['add']);
     expect(await actionsOf(seed, 3)).toContain('add');
   }
+});
+
+test('a script lets held messages go in the order that its plan does, and takes a trap away', () => {
+  const spec = resolveOptions({ open() {}, read() {}, actions: { add() {} } });
+  const steps = [
+    { at: 0, kind: 'hold', client: 0, direction: 'down', release: 'newestFirst' },
+    { at: 1, kind: 'resend', client: 0, until: 2 },
+    { at: 2, kind: 'action', client: 0, action: 'add' },
+  ];
+  expect(scriptOf({ clients: [0], steps, checkpoints: [], joins: [] } as any, spec)).toMatch(
+    /heal\('resend'\);\n.*act\('add'.*\n.*release\('down', 'newestFirst'\);\n.*group\.check/,
+  );
 });

@@ -7,7 +7,7 @@ import { test } from '../support/list-app/index.js';
 import { add, fault, hold, runSteps } from '../support/plans.js';
 
 test('a client that is slow to reconnect is waited for beyond the grace', async ({ browser, list }) => {
-  const options = { ...list.options({ bug: 'slowReconnect' }), graceMs: 100 };
+  const options = list.options({ bug: 'slowReconnect' });
   expect((await runSteps(browser, options, [fault('offline', 1), add(1)])).check).toBe('pass');
   const missedNothing = [fault('cut', 1, { pace: 'now' })];
   expect((await runSteps(browser, options, missedNothing)).check, 'also once the checks have passed').toBe('pass');
@@ -47,6 +47,34 @@ test('a failure after a timer was fired early to no end counts only if it repeat
 }) => {
   const options = list.options({ bug: 'givesUpSlowly' });
   expect((await runSteps(browser, options, [fault('cut', 1), add(0)])).check).toBe('pass');
+});
+
+test('a scripted test fires no timer early', async ({ replicas, list }) => {
+  const group = await replicas.launch(list.options({ bug: 'givesUpSlowly' }));
+  await group.clients[1]!.cut();
+  await group.clients[0]!.act('add', { token: 'kab000' });
+  expect(await group.converge()).toEqual(['kab000']);
+});
+
+test('retries that keep failing do not hold up the next step', async ({ replicas, list }) => {
+  const [client] = (await replicas.launch({ ...list.options({ bug: 'manualReconnect' }), clients: 1 })).clients;
+  await client!.offline();
+  await client!.page.evaluate(
+    `void setInterval(() => fetch('/add?bug=full', { method: 'POST' }).catch(() => {}), 200)`,
+  );
+  await client!.online();
+  expect(await client!.read()).toEqual([]);
+});
+
+test('a service worker that serves no page does not make it load offline', async ({ browser, list }) => {
+  async function open(page: any, who: any) {
+    await list.options().open(page, who);
+    await page.evaluate(`navigator.serviceWorker.register('/worker.js').then(() => navigator.serviceWorker.ready)
+      .then(() => fetch('/profile')).then(() => (document.title = 'loaded'), () => {})`);
+  }
+  const read = (page: any) => page.title();
+  const options = { ...list.options(), open, read, checks: { stillSyncs: false, lateJoiner: false } };
+  expect((await runSteps(browser, options, [fault('offline', 1), fault('reload', 1)])).check).toBe('pass');
 });
 
 test('a write that the server is slow to answer is waited for beyond the grace', async ({ browser, list }) => {

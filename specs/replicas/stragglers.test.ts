@@ -29,3 +29,15 @@ test('an edit in doubt may arrive after a checkpoint', async () => {
 test('an edit in doubt that has arrived does not excuse a later one that counts twice', async () => {
   expect(await judge({ added: [3], sum: 3 }, { added: [3], sum: 9 })).toBe('model');
 });
+
+test('a removal whose write failed may still take the tokens that come after a checkpoint', () => {
+  function waiverAfterRemoval(lastFailedWriteAt: number) {
+    const ledger = new Ledger(true);
+    const client = { link: { recovery: { lastFailedWriteAt } } };
+    ledger.edits.push({ client, removes: true, segment: 0, startedAt: 1, isComplete: true } as any);
+    ledger.closeSegment([]);
+    return ledger.lossWaiver({ client, segment: 1, startedAt: 3, hasToken: true } as any);
+  }
+  expect(waiverAfterRemoval(2)).toBe('tokens gone after a removing action');
+  expect(waiverAfterRemoval(0)).toBeUndefined();
+});

@@ -37,6 +37,7 @@ export async function startEchoApp(tls?: { key: string; cert: string }) {
     if (pathname === '/events' || pathname === '/long-poll') return void streams.add(response);
     if (request.method === 'POST') received.push(await text(request));
     const headers = { 'content-type': 'text/html', 'access-control-allow-origin': '*', 'set-cookie': ['a=1', 'b=2'] };
+    if (pathname === '/long-header') response.setHeader('link', 'x'.repeat(40_000));
     response.writeHead(200, headers).end(PAGE);
   };
   const server = tls ? createSecureServer(tls, handle) : createServer(handle);

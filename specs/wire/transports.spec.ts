@@ -55,6 +55,25 @@ test('a request reaches the server as it would without the proxy', async ({ clie
   expect(await headersFrom(client.page)).toEqual(await headersFrom(page));
 });
 
+test('a response with long headers gets through', async ({ client }) => {
+  expect(await client.page.evaluate(`post('', '/long-header')`)).toBe(200);
+});
+
+test('an event stream with no blank line is not held back, and a piece of an event is not dropped', async ({
+  client,
+  echo,
+}) => {
+  await client.page.evaluate(`fetch('/events').then(({ body }) =>
+    void body.pipeThrough(new TextDecoderStream()).pipeTo(new WritableStream({ write: (text) => seen.push(text) })))`);
+  const [stream] = echo.streams;
+  const text = async () => (await client.read()).join('');
+  await client.drop('down');
+  stream.write(':ping\ndata: a');
+  await expect.poll(text).toBe(':ping\ndata: a');
+  stream.write('\nid: 1\n\ndata: dropped\n\ndata: b\n\n');
+  await expect.poll(text).toBe(':ping\ndata: a\nid: 1\n\ndata: b\n\n');
+});
+
 test('server-sent events are faulted one by one, and resume with Last-Event-ID', async ({ client, echo }) => {
   await client.page.evaluate(
     `new Promise((onopen) => Object.assign(new EventSource('/events'), { onopen, onmessage: ({ data }) => seen.push(data) })).then(() => {})`,

@@ -29,11 +29,14 @@ export function recovers(looks: readonly (View | Unreadable)[]): Breach | undefi
   };
 }
 
+function groupsOf(views: readonly View[]): View[][] {
+  return [...new Set(views.map(({ text }) => text))].map((text) => views.filter((view) => view.text === text));
+}
+
 /** The largest group of equal views, and those that differ from it. The server breaks a tie. */
 function majorityOf(views: readonly View[]): { agreeing: View[]; odd: View[] } {
-  const groups = views.map(({ text }) => views.filter((view) => view.text === text));
   const weight = (group: View[]): number => group.length + (group.some(({ client }) => !client) ? 0.5 : 0);
-  const agreeing = groups.reduce((best, group) => (weight(group) > weight(best) ? group : best), []);
+  const agreeing = groupsOf(views).reduce((best, group) => (weight(group) > weight(best) ? group : best), []);
   return { agreeing, odd: views.filter((view) => !agreeing.includes(view)) };
 }
 
@@ -48,11 +51,10 @@ export function agreement(check: string, views: readonly View[], split = majorit
   const { agreeing, odd } = split;
   if (odd.length === 0) return undefined;
   const expected = { label: namesOf(agreeing), state: agreeing[0]!.state };
-  const variants = [...new Set(odd.map(({ text }) => text))].map((text) => odd.filter((view) => view.text === text));
   return {
     check,
     message: `${namesOf(odd)} diverged from ${expected.label}`,
-    detail: variants
+    detail: groupsOf(odd)
       .map((group) => stateDiff(expected, { label: namesOf(group), state: group[0]!.state }))
       .join('\n\n'),
     lanes: odd.map(({ lane }) => lane),
@@ -131,8 +133,9 @@ export function noPageError({ client, error }: { client: Client; error: PageErro
 
 /** Each different state, with those that show it. */
 export function statesOf(views: readonly View[]): string {
-  const groups = [...new Set(views.map(({ text }) => text))].map((text) => views.filter((view) => view.text === text));
-  return groups.map((group) => `${namesOf(group)}: ${briefly(group[0]!.state, 600)}`).join('\n');
+  return groupsOf(views)
+    .map((group) => `${namesOf(group)}: ${briefly(group[0]!.state, 600)}`)
+    .join('\n');
 }
 
 function tokensOf(edits: readonly Edit[]): string {

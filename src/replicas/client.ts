@@ -1,5 +1,5 @@
-import type { BrowserContext, Page } from '@playwright/test';
-import { type CallbackError, callUser, within } from '../browser/callback.js';
+import type { BrowserContext, Page, Response } from '@playwright/test';
+import { CallbackError, callUser, within } from '../browser/callback.js';
 import type { PageError } from '../browser/page-errors.js';
 import { urlMatcher } from '../format/url-pattern.js';
 import type { Link } from '../wire/link.js';
@@ -35,7 +35,7 @@ export class Client {
   run!: Run<unknown>;
   /** The WebSockets and event streams that one of its pages has once it is open. */
   usualStreams = 0;
-  /** A timer was fired early and no connection followed, so it may have been for something else, such as giving up. */
+  /** A timer was fired early and no stream was asked for, so it may have been for something else, such as giving up. */
   hasSkippedInVain = false;
   /** An action that has not ended yet. */
   acting?: Promise<unknown>;
@@ -43,6 +43,8 @@ export class Client {
   readonly conditions: Conditions = { isOffline: false, isHidden: false, skewMs: 0 };
   private readonly tabs: Tab[] = [];
   private hasConditions = false;
+  /** Its service worker has left a document to the network, as one that is only for push messages does. */
+  private loadsOnlineOnly = false;
   private callsRunning = 0;
   /** Known once it has opened. */
   private openLimitMs?: number;
@@ -70,7 +72,7 @@ export class Client {
         throw error;
       });
     const client = new Client(host, app, index, proxy, context);
-    context.on('request', (request) => proxy.route.traffic.noteBrowserRequest(request.url(), request.resourceType()));
+    context.on('request', (request) => proxy.wiring.traffic.noteBrowserRequest(request.url(), request.resourceType()));
     try {
       await context.addInitScript(trackBackOff);
       await client.addTab();
@@ -98,7 +100,7 @@ export class Client {
   }
 
   get link(): Link {
-    return this.proxy.route.link;
+    return this.proxy.wiring.link;
   }
 
   /** The tab in front. */
@@ -120,7 +122,7 @@ export class Client {
 
   /** The endpoints of the requests and handshakes that have reached the server, and have no answer yet. */
   get unanswered(): string[] {
-    return [...this.proxy.route.awaited.keys()].map(({ endpoint }) => endpoint);
+    return [...this.proxy.wiring.awaited.keys()].map(({ endpoint }) => endpoint);
   }
 
   /** The browser has killed a page of its own accord. */
@@ -167,8 +169,9 @@ export class Client {
 
   /** Opens a page that is closed, if it can be: offline, only a service worker could serve it. */
   resume(): void {
-    const canLoad = !this.link.isOffline || this.context.serviceWorkers().length > 0;
-    if (this.status === 'closed' && !this.openError && !this.isCrashed && canLoad) this.open();
+    if (this.status !== 'closed' || this.openError || this.isCrashed) return;
+    if (!this.link.isOffline) this.open();
+    else if (this.context.serviceWorkers().length > 0 && !this.loadsOnlineOnly) this.openOffline();
   }
 
   async unload(): Promise<void> {
@@ -199,7 +202,7 @@ export class Client {
   async addTab(): Promise<void> {
     const tab = await Tab.open(this.context, (error) => this.onPageError?.(error));
     this.tabs.push(tab);
-    tab.page.on('framenavigated', (frame) => frame.parentFrame() ?? this.proxy.route.traffic.noteAppPage(frame.url()));
+    tab.page.on('framenavigated', (frame) => frame.parentFrame() ?? this.proxy.wiring.traffic.noteAppPage(frame.url()));
     // A page that reloads itself counts as reloaded. One that an action navigates does not.
     tab.page.on('domcontentloaded', () => (this.isDisturbed ||= this.status === 'open' && !this.acting));
     tab.page.on(
@@ -232,16 +235,35 @@ export class Client {
   async skipBackOff(): Promise<void> {
     if (this.isFrozen) return;
     const { link } = this;
-    const before = link.connectionCount;
+    const before = link.handshakeCount;
     const skips = this.tabs.map(({ page }) => bestEffort(page.evaluate(skipBackOff, MAX_SKIPPED_BACK_OFF_MS)));
     if (!(await Promise.all(skips)).includes(true)) return;
-    setTimeout(() => (this.hasSkippedInVain ||= link.connectionCount === before), CONNECT_AFTER_SKIP_MS).unref();
+    setTimeout(() => (this.hasSkippedInVain ||= link.handshakeCount === before), CONNECT_AFTER_SKIP_MS).unref();
   }
 
   async close(): Promise<void> {
     this.onPageError = undefined;
     await within(CLOSE_LIMIT_MS, this.context.close()).catch(() => {});
     this.proxy.close();
+  }
+
+  /** No fault touches a document, so one may load that a browser with no network would not have got. */
+  private openOffline(): void {
+    const { page } = this;
+    function isFromNetwork(response: Response): boolean {
+      return (
+        response.request().isNavigationRequest() && !response.fromServiceWorker() && !response.frame().parentFrame()
+      );
+    }
+    const onResponse = (response: Response): boolean => (this.loadsOnlineOnly ||= isFromNetwork(response));
+    page.on('response', onResponse);
+    this.open();
+    this.opening = this.opening.then(() => {
+      page.off('response', onResponse);
+      if (!this.loadsOnlineOnly) return;
+      this.status = 'closed';
+      this.openError ??= new CallbackError(`The service worker of ${this.name} does not serve the page offline.`);
+    });
   }
 
   private noteClosed(): void {

@@ -83,7 +83,7 @@ export class Cluster {
 
   quiet(): Promise<void> {
     return untilQuiet(
-      this.clients.map(({ proxy }) => proxy.route),
+      this.clients.map(({ proxy }) => proxy.wiring),
       QUIET_MS,
       QUIET_LIMIT_MS,
     );
@@ -219,13 +219,15 @@ async function untilStreamsReturn(client: Client, limitMs: number, maySkip: bool
   const { link } = client;
   const isAwaited = (): boolean => link.recovery.awaitsStream && client.isResponsive && !link.isBlocked;
   const isConnecting = (): boolean =>
-    [...client.proxy.route.awaited.values()].some((until) => until > performance.now());
+    [...client.proxy.wiring.awaited.values()].some((until) => until > performance.now());
+  // A page whose retries keep failing has one setback after another.
+  const start = performance.now();
   // The page may not have seen its socket close yet, so the first tries are close together.
   for (let skipAt = 0, pauseMs = 2; isAwaited(); await sleep(2)) {
     if (maySkip && performance.now() >= skipAt && !isConnecting()) {
       await client.skipBackOff();
       skipAt = performance.now() + (pauseMs *= 2);
     }
-    if (performance.now() > link.recovery.setbackAt + limitMs) return;
+    if (performance.now() > Math.min(link.recovery.setbackAt, start) + limitMs) return;
   }
 }

@@ -5,9 +5,11 @@ import {
   type ActionStep,
   type Fault,
   type FaultStep,
+  INSTANT,
   type Learned,
   type ReplicasPlan,
   type Step,
+  TRAPS,
   factsOf,
 } from './plan.js';
 import { tokenAt } from './tokens.js';
@@ -61,11 +63,6 @@ export function describeFault(fault: Fault): string {
   }
 }
 
-/** Not an instant fault, nor one that waits for a single message. */
-export function isLasting({ kind }: Fault): boolean {
-  return ['hold', 'offline', 'crash', 'latency', 'halfOpen', 'clockSkew', 'freeze', 'hide', 'newTab'].includes(kind);
-}
-
 /** A step, with when it heals and what comes between it and the next. */
 export function describeStep(step: Step, plan: ReplicasPlan): string {
   const next = plan.steps[plan.steps.indexOf(step) + 1]?.at ?? Infinity;
@@ -85,7 +82,7 @@ export function describeStep(step: Step, plan: ReplicasPlan): string {
 }
 
 function duration(step: FaultStep, plan: ReplicasPlan): string {
-  if (!isLasting(step)) return '';
+  if (INSTANT.includes(step.kind) || TRAPS.includes(step.kind)) return '';
   const end = Math.min(step.until ?? Infinity, ...plan.checkpoints.filter((at) => at > step.at));
   const last = plan.steps.findLastIndex(({ at }) => at < end);
   const release =

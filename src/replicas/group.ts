@@ -29,7 +29,7 @@ export interface GroupScene {
 
 // There is no run without faults to learn this from.
 const ASSUMED_SYNC_MS = 100;
-const RETURN_LIMIT_MS = 1500;
+const RETURN_LIMIT_MS = 3000;
 
 export class ScriptedGroup implements Group<unknown, unknown> {
   clients: Replica<unknown>[] = [];
@@ -48,11 +48,10 @@ export class ScriptedGroup implements Group<unknown, unknown> {
     this.session = new Session(
       new ClientPool(host, spec),
       spec,
-      { ...nothingLearned(), actions, syncMs: ASSUMED_SYNC_MS },
+      // A script has no second run in which to learn that firing a timer early was what broke it.
+      { ...nothingLearned(), actions, syncMs: ASSUMED_SYNC_MS, waitsOutBackOff: true },
       new Tally(),
-      {
-        purpose: 'confirm',
-      },
+      { purpose: 'confirm' },
     );
     // The model knows nothing of what a test does to a page by itself, so it waits for the first `act`.
     this.model = this.session.model;

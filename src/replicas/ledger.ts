@@ -63,7 +63,10 @@ export class Ledger {
 
   /** Why the app may have lost this edit by right, if so. */
   lossWaiver(edit: Edit): string | undefined {
-    if (this.edits.some((other) => other.removes && other !== edit && other.segment >= edit.segment))
+    // One that was in doubt at its checkpoint may take effect at any time after.
+    const mayFollow = (other: Edit): boolean =>
+      other.segment >= edit.segment || !other.isComplete || !!other.closed?.hadFailedWrite;
+    if (this.edits.some((other) => other.removes && other !== edit && mayFollow(other)))
       return 'tokens gone after a removing action';
     return this.mayBeWithdrawn(edit) ? 'tokens withdrawn after a failed write' : undefined;
   }

@@ -2,7 +2,7 @@ import { callUser } from '../browser/callback.js';
 import { type Json, decode } from '../format/codec.js';
 import { SetupError } from '../format/errors.js';
 import { canonical, stateDiff } from '../format/state-diff.js';
-import { type OrderedOperation, checkLinearizableAsync } from '../linearize/index.js';
+import { type Linearization, type OrderedOperation, checkLinearizableAsync } from '../linearize/index.js';
 import { type Breach, namesOf } from './checks.js';
 import { LIMITS_MS } from './client.js';
 import type { Edit, Ledger } from './ledger.js';
@@ -115,19 +115,25 @@ export class ModelCheck {
     edits: readonly Edit[],
     stragglers: readonly Edit[],
     budgetMs = BUDGET_MS,
-  ): Promise<string> {
-    const history: OrderedOperation<Edit | null, never>[] = edits.map((edit, index) => {
+  ): Promise<Linearization['verdict']> {
+    const history: OrderedOperation<number | null, never>[] = edits.map((edit, index) => {
       const previous = edits.findLastIndex((other, position) => position < index && other.client === edit.client);
       return {
-        input: edit,
+        input: index,
         start: 0,
         end: this.ledger.isInDoubt(edit) ? undefined : 1,
         after: previous < 0 ? [] : [previous],
       };
     });
-    history.push(...stragglers.map((edit) => ({ input: edit, start: 0 })), { input: null, start: 2, end: 3 });
-    const step = async (text: string, { input }: { input: Edit | null }): Promise<{ state: string } | null> => {
-      if (input) return { state: await this.apply(text, input) };
+    // Inputs are indices, since an explanation would print each edit with all that its client holds.
+    const all = [...edits, ...stragglers];
+    history.push(...stragglers.map((_, index) => ({ input: edits.length + index, start: 0 })), {
+      input: null,
+      start: 2,
+      end: 3,
+    });
+    const step = async (text: string, { input }: { input: number | null }): Promise<{ state: string } | null> => {
+      if (input !== null) return { state: await this.apply(text, all[input]!) };
       return text === goal ? { state: text } : null;
     };
     return (await checkLinearizableAsync({ initial, step }, history, { budgetMs })).verdict;

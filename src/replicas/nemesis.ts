@@ -116,7 +116,7 @@ export class Nemesis {
     if (opening.length > 0) await this.cluster.caughtUp(opening, 0);
     await callUser('`server.restart`', RESTART_LIMIT_MS, () => app.server!.restart!());
     // Connections that were refused meanwhile do not mean that the server is dead.
-    for (const { proxy } of clients) proxy.route.upstream.unreachable.clear();
+    for (const { proxy } of clients) proxy.wiring.upstream.unreachable.clear();
   }
 
   private async startOn(client: Client, fault: ClientFault): Promise<Heal | undefined> {

@@ -52,6 +52,9 @@ const DEFAULT_MAX_STEPS = 300;
 // The run without faults has two steps for each.
 const MAX_ACTIONS = MAX_POSITIONS / 2;
 
+export const DEFAULT_LATENCY_MS = 100;
+export const aLatencyMs = aNumber(1, 60_000);
+
 const on = { byDefault: true, tuning: {} };
 const off = { byDefault: false, tuning: {} };
 const FAULTS: FaultTable<FaultTunings> = {
@@ -64,7 +67,7 @@ const FAULTS: FaultTable<FaultTunings> = {
   resend: on,
   serverRestart: on,
   httpError: off,
-  latency: { byDefault: false, tuning: { maxMs: 100 }, rules: { maxMs: aNumber(1, 60_000) } },
+  latency: { byDefault: false, tuning: { maxMs: DEFAULT_LATENCY_MS }, rules: { maxMs: aLatencyMs } },
   halfOpen: off,
   clockSkew: { byDefault: false, tuning: { maxMs: 600_000 }, rules: { maxMs: aNumber(1, 1e12) } },
   freeze: off,

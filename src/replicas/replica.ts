@@ -3,7 +3,7 @@ import type { Direction, MessageFault } from '../wire/link.js';
 import { type Client, LIMITS_MS } from './client.js';
 import type { Replica } from './group-types.js';
 import type { ScriptedGroup } from './group.js';
-import { FAULT_NAMES, type Spec } from './options.js';
+import { DEFAULT_LATENCY_MS, FAULT_NAMES, type Spec, aLatencyMs } from './options.js';
 import type { ClientFault, Fault } from './plan.js';
 
 const DIRECTIONS: Direction[] = ['up', 'down'];
@@ -69,8 +69,8 @@ export function replicaOf(group: ScriptedGroup, client: Client, spec: Spec): Rep
     drop: messageFault('drop'),
     duplicate: messageFault('duplicate'),
     reorder: messageFault('reorder'),
-    async latency(maxMs = 100) {
-      aNumber(1, 60_000)(maxMs, 'maxMs');
+    async latency(maxMs = DEFAULT_LATENCY_MS) {
+      aLatencyMs(maxMs, 'maxMs');
       await inject({ kind: 'latency', maxMs, seed: client.index });
     },
     halfOpen: () => inject({ kind: 'halfOpen' }),

@@ -47,6 +47,6 @@ async function untilDrained(client: Client): Promise<void> {
     before = link.lastActivityAt;
     // A busy page leaves its link quiet, with messages still to handle.
     if (client.isResponsive) await bestEffort(client.page.evaluate('new Promise((done) => setTimeout(done))'));
-    await untilQuiet([proxy.route], DRAINED_MS, deadline - performance.now());
+    await untilQuiet([proxy.wiring], DRAINED_MS, deadline - performance.now());
   }
 }

@@ -1,18 +1,16 @@
 import { inspect } from 'node:util';
 import { decode } from '../format/codec.js';
 import type { Spec } from './options.js';
-import type { ActionStep, FaultStep, ReplicasPlan, Step } from './plan.js';
+import { type ActionStep, type FaultStep, INSTANT, type ReplicasPlan, type Step } from './plan.js';
 import { tokenAt } from './tokens.js';
 
+/** Any other fault that can heal does so by `heal`. */
 const HEALERS: Partial<Record<FaultStep['kind'], string>> = {
   offline: 'online',
   crash: 'relaunch',
   freeze: 'thaw',
   hide: 'show',
   newTab: 'closeTab',
-  latency: 'heal',
-  halfOpen: 'heal',
-  clockSkew: 'heal',
 };
 
 const literal = (value: unknown): string =>
@@ -24,7 +22,7 @@ export function scriptOf(plan: ReplicasPlan, spec: Spec): string {
   let lasting: FaultStep[] = [];
   plan.steps.forEach((step, index) => {
     if (plan.checkpoints.some((at) => at <= step.at && at > (plan.steps[index - 1]?.at ?? Infinity))) {
-      lines.push('await group.converge();');
+      lines.push(...orderedReleases(lasting), 'await group.converge();');
       lasting = [];
     }
     const healing = lasting.filter(({ until = Infinity }) => until <= step.at);
@@ -46,6 +44,7 @@ export function scriptOf(plan: ReplicasPlan, spec: Spec): string {
     ...plan.joins.map(({ client }) => `// In the plan, client ${client} opens late. Here it is there from the start.`),
     `const [${names.join(', ')}] = group.clients;`,
     ...lines,
+    ...orderedReleases(lasting),
     'await group.check();',
   ];
   return [`test('the counterexample', async ({ replicas }) => {`, ...body.map((line) => `  ${line}`), '});'].join('\n');
@@ -68,14 +67,19 @@ function faultCall(step: FaultStep): string {
   return `client${step.client}.${step.kind}(${args.filter(Boolean).join(', ')})`;
 }
 
+/** `converge` and `check` would let all that is held through at once. */
+function orderedReleases(lasting: readonly FaultStep[]): string[] {
+  return lasting.filter((step) => step.kind === 'hold' && step.release).flatMap(healLine);
+}
+
 function healLine(step: FaultStep): string[] {
-  if (step.kind === 'serverRestart') return [];
+  if (step.kind === 'serverRestart' || INSTANT.includes(step.kind)) return [];
   if (step.kind === 'hold')
     return [
       `await client${step.client}.release(${[step.direction, step.release].filter(Boolean).map(literal).join(', ')});`,
     ];
   const healer = HEALERS[step.kind];
-  return healer ? [`await client${step.client}.${healer}(${healer === 'heal' ? literal(step.kind) : ''});`] : [];
+  return [`await client${step.client}.${healer ? `${healer}()` : `heal(${literal(step.kind)})`};`];
 }
 
 function pauseLine({ pace }: Step, { learned }: ReplicasPlan): string[] {

@@ -2,10 +2,10 @@ import type { ClientRequest, IncomingMessage, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { corsHeaders } from '../format/cors.js';
-import { eventEnds } from '../format/sse.js';
+import { EventSplitter } from './event-splitter.js';
 import type { Connection, Message, RequestFault } from './link.js';
 import type { Write } from './recovery.js';
-import { type Route, endToEndHeaders } from './route.js';
+import { type Wiring, endToEndHeaders } from './wiring.js';
 import { endpointPath } from './traffic.js';
 
 // A GET that takes longer may be a long poll, which would never let the link look quiet.
@@ -17,15 +17,15 @@ const QUICK_RECONNECT = 'retry: 100\n';
 const UNREADABLE_RESPONSE = 'HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n';
 
 export async function relayHttp(
-  route: Route,
+  wiring: Wiring,
   url: URL,
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
   response.sendDate = false;
-  const [body, isData] = await Promise.all([buffer(request), route.traffic.isData(request, url)]);
-  const exchange = new Exchange(route, url, request, body, response);
-  if (isData) exchange.carry(await route.traffic.isEventSource(request, url));
+  const [body, isData] = await Promise.all([buffer(request), wiring.traffic.isData(request, url)]);
+  const exchange = new Exchange(wiring, url, request, body, response);
+  if (isData) exchange.carry(await wiring.traffic.isEventSource(request, url));
   else exchange.passThrough();
 }
 
@@ -38,7 +38,7 @@ class Exchange implements Connection {
   private isOver = false;
 
   constructor(
-    private readonly route: Route,
+    private readonly wiring: Wiring,
     private readonly url: URL,
     private readonly request: IncomingMessage,
     private readonly body: Buffer,
@@ -46,7 +46,10 @@ class Exchange implements Connection {
   ) {
     this.endpoint = `${request.method} ${endpointPath(url)}`;
     if (request.method === 'GET' || request.method === 'HEAD') return;
-    this.write = { endpoint: this.endpoint, marks: route.traffic.marksOf(url.pathname + url.search + body.toString()) };
+    this.write = {
+      endpoint: this.endpoint,
+      marks: wiring.traffic.marksOf(url.pathname + url.search + body.toString()),
+    };
   }
 
   passThrough(): void {
@@ -61,7 +64,7 @@ class Exchange implements Connection {
   }
 
   carry(isEventSource: boolean): void {
-    const { link, traffic } = this.route;
+    const { link, traffic } = this.wiring;
     const message = { label: this.endpoint, body: this.body };
     if (link.isOffline) {
       link.noteLost('up', message, 'offline');
@@ -103,7 +106,7 @@ class Exchange implements Connection {
   }
 
   private sendAwaited(onAnswer: (answer: IncomingMessage) => void): void {
-    const { awaited } = this.route;
+    const { awaited } = this.wiring;
     awaited.set(this, performance.now() + (this.write ? EXPECTED_WRITE_MS : EXPECTED_READ_MS));
     this.send(
       (answer) => {
@@ -118,7 +121,7 @@ class Exchange implements Connection {
 
   private send(onAnswer: (answer: IncomingMessage) => void, onError: () => void): void {
     const { url, request, body } = this;
-    const { upstream } = this.route;
+    const { upstream } = this.wiring;
     const length = 'transfer-encoding' in request.headers ? ['Content-Length', String(body.length)] : [];
     const path = request.url!.replace(/^https?:\/\/[^/]*/, '');
     const outgoing = (this.outgoing = upstream.request(url, request.method, path, [
@@ -142,19 +145,15 @@ class Exchange implements Connection {
   }
 
   private relayAnswer(answer: IncomingMessage, isEventSource: boolean): void {
-    const { link } = this.route;
+    const { link } = this.wiring;
     const { statusCode = 0, headers } = answer;
     const isPlain = !headers['content-encoding'];
     const isEvents = statusCode === 200 && !!headers['content-type']?.startsWith('text/event-stream');
     const reconnectsQuickly = isEventSource && isEvents && isPlain && !headers['content-length'];
     const label = isEvents ? 'event' : `${statusCode} ${this.endpoint}`;
     const down = (deliver: () => void, message?: Message): void => link.carry(this, 'down', deliver, message);
-    const write = (bytes: Buffer): void =>
-      down(() => this.response.write(bytes), {
-        label,
-        body: isPlain ? bytes : undefined,
-        isFramed: isEvents && isPlain,
-      });
+    const write = (bytes: Buffer, isFramed = false): void =>
+      down(() => this.response.write(bytes), { label, body: isPlain ? bytes : undefined, isFramed });
 
     const isStream = isEvents && !this.write;
     const start = (): void => {
@@ -164,21 +163,18 @@ class Exchange implements Connection {
       if (reconnectsQuickly) this.response.write(QUICK_RECONNECT);
     };
     link.carry(this, 'down', start, undefined, isStream);
-    let unsent = Buffer.alloc(0);
+    const events = isEvents && isPlain ? new EventSplitter(write) : undefined;
     let isEmpty = true;
     answer.on('data', (chunk: Buffer) => {
       // A byte order mark is one only at the very start, where our `retry` now is.
       const hasMark = isEmpty && reconnectsQuickly && chunk.toString('utf8', 0, 3) === '\ufeff';
       isEmpty = false;
-      if (!isEvents || !isPlain) return write(chunk);
-      unsent = Buffer.concat([unsent, chunk.subarray(hasMark ? 3 : 0)]);
-      const ends = [0, ...eventEnds(unsent)];
-      for (let index = 1; index < ends.length; index++) write(unsent.subarray(ends[index - 1], ends[index]));
-      unsent = unsent.subarray(ends.at(-1));
+      if (events) events.add(chunk.subarray(hasMark ? 3 : 0));
+      else write(chunk);
     });
     answer.on('error', () => this.breakOff());
     answer.on('end', () => {
-      if (unsent.length > 0) write(unsent);
+      events?.flush();
       const end = (): void => {
         this.finish(isEventSource);
         this.response.end();
@@ -188,7 +184,7 @@ class Exchange implements Connection {
   }
 
   private noteAnswered(status: number, isStream: boolean): void {
-    const { recovery } = this.route.link;
+    const { recovery } = this.wiring.link;
     this.isStream = isStream;
     if (status >= 500 || status === 429) return this.noteFailed();
     if (this.write) recovery.resent(this.write.marks, this.endpoint);
@@ -198,7 +194,7 @@ class Exchange implements Connection {
   }
 
   private noteFailed(): void {
-    const { recovery } = this.route.link;
+    const { recovery } = this.wiring.link;
     if (this.write) recovery.writeFailed(this.write);
     else recovery.readFailed(this.endpoint);
   }
@@ -218,8 +214,8 @@ class Exchange implements Connection {
 
   /** The page gets a network error, after all that is on its way down. */
   private breakOff(): void {
-    this.route.awaited.delete(this);
-    this.route.link.carry(this, 'down', () => this.kill());
+    this.wiring.awaited.delete(this);
+    this.wiring.link.carry(this, 'down', () => this.kill());
   }
 
   private failPage(): void {
@@ -231,14 +227,14 @@ class Exchange implements Connection {
   /** A write that is still on its way goes on to the server. Anything else ends with the page's interest in it. */
   private onPageGone(): void {
     if (this.isOver) return;
-    if (this.write && !this.response.headersSent) this.route.link.recovery.writeFailed(this.write, false);
+    if (this.write && !this.response.headersSent) this.wiring.link.recovery.writeFailed(this.write, false);
     else if (this.outgoing) this.finish(false);
   }
 
   private finish(wasLost: boolean): void {
     if (this.isOver) return;
     this.isOver = true;
-    const { link, awaited } = this.route;
+    const { link, awaited } = this.wiring;
     if (this.isStream) link.recovery.streamClosed(wasLost);
     link.unregister(this);
     awaited.delete(this);

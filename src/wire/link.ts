@@ -57,8 +57,8 @@ export class Link {
   readonly heldAt: Record<Direction, number> = { up: 0, down: 0 };
   /** Messages carried, in both directions. */
   messageCount = 0;
-  /** Connections that the page has made. */
-  connectionCount = 0;
+  /** WebSockets and event streams that the page has asked for. */
+  handshakeCount = 0;
   /** The HTTP requests that it has carried. */
   readonly requestKinds = new Set<'read' | 'write'>();
   /** Messages that have reached the page. */
@@ -96,7 +96,6 @@ export class Link {
 
   register(connection: Connection): void {
     this.connections.add(connection);
-    this.connectionCount++;
     this.lastActivityAt = performance.now();
   }
 
@@ -112,6 +111,7 @@ export class Link {
     if (!this.connections.has(connection)) return;
     const id = message && (this.observer?.sent(direction, message) ?? 0);
     if (message) this.messageCount++;
+    if (isOpening && direction === 'up') this.handshakeCount++;
     if (message && direction === 'up') this.sentAt = performance.now();
     const trap = message?.isFramed
       ? this.spring(connection, (each) => 'direction' in each && each.direction === direction)
@@ -132,7 +132,7 @@ export class Link {
     };
     const yielding = queue.findIndex((each) => each.isYielding && each.connection === connection);
     if (yielding >= 0) queue[yielding]!.isYielding = false;
-    queue.splice(yielding >= 0 && message ? yielding : queue.length, 0, parcel);
+    queue.splice(yielding >= 0 && message?.isFramed ? yielding : queue.length, 0, parcel);
 
     if (delayMs > 0) this.pumpLater(connection, direction, delayMs);
     const isHeld = this.isHeld(parcel, direction);

@@ -6,13 +6,12 @@ import { TLSSocket } from 'node:tls';
 import { proxyCertificate } from './certificate.js';
 import { relayHttp } from './http-relay.js';
 import { Link } from './link.js';
-import type { Route } from './route.js';
+import type { Wiring } from './wiring.js';
 import { Traffic, type TrafficOptions } from './traffic.js';
-import { Upstream, type UpstreamOptions } from './upstream.js';
+import { MAX_HEADER_BYTES, Upstream, type UpstreamOptions } from './upstream.js';
 import { relayWebSocket } from './websocket-relay.js';
 
 const TLS_HANDSHAKE = 0x16;
-const MAX_HEADER_BYTES = 256 * 1024;
 
 export interface ProxyOptions extends TrafficOptions, UpstreamOptions {
   /** Comes before the proxy shows the browser its certificate. */
@@ -21,7 +20,7 @@ export interface ProxyOptions extends TrafficOptions, UpstreamOptions {
 
 /** One client's proxy, on loopback. All of a browser context's traffic crosses it, its workers' too. */
 export class ClientProxy {
-  readonly route: Route;
+  readonly wiring: Wiring;
   private readonly server: Server;
   private readonly sockets = new Set<Duplex>();
   /** For sockets that came through CONNECT. */
@@ -29,7 +28,7 @@ export class ClientProxy {
 
   private constructor(private readonly options: ProxyOptions) {
     const [traffic, upstream] = [new Traffic(options), new Upstream(options)];
-    this.route = {
+    this.wiring = {
       link: new Link(),
       spareLink: new Link(),
       traffic,
@@ -47,12 +46,12 @@ export class ClientProxy {
     this.server.on('connection', (socket) => this.track(socket));
     this.server.on('connect', (request, socket) => void this.tunnel(request, socket).catch(() => socket.destroy()));
     this.server.on('request', (request, response) => {
-      const relay = async (): Promise<void> => relayHttp(this.route, this.urlOf(request), request, response);
+      const relay = async (): Promise<void> => relayHttp(this.wiring, this.urlOf(request), request, response);
       relay().catch(() => response.destroy());
     });
     this.server.on('upgrade', (request, socket, head) => {
       try {
-        relayWebSocket(this.route, this.urlOf(request), request, socket, head);
+        relayWebSocket(this.wiring, this.urlOf(request), request, socket, head);
       } catch {
         socket.destroy();
       }
@@ -71,15 +70,15 @@ export class ClientProxy {
 
   /** A server that has gone away, or the first one of all. An analytics host that never answered is neither. */
   get unreachableAppServer(): { origin: string; cause: string } | undefined {
-    const { unreachable, reached } = this.route.upstream;
+    const { unreachable, reached } = this.wiring.upstream;
     const [origin, cause] = [...unreachable].find(([each]) => reached.size === 0 || reached.has(each)) ?? [];
     return origin ? { origin, cause: cause! } : undefined;
   }
 
   close(): void {
-    this.route.link.close();
-    this.route.spareLink.close();
-    this.route.upstream.close();
+    this.wiring.link.close();
+    this.wiring.spareLink.close();
+    this.wiring.upstream.close();
     this.server.close();
     for (const socket of this.sockets) socket.destroy();
   }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Route } from './route.js';
+import type { Wiring } from './wiring.js';
 
 const BARRIER_LIMIT_MS = 100;
 
@@ -7,11 +7,11 @@ const BARRIER_LIMIT_MS = 100;
  * Waits until nothing has crossed these links for `quietMs`, and no answer is due, but at most `limitMs`.
  * What a fault holds does not count. Quiet links make runs repeatable; they never prove that an app is done.
  */
-export async function untilQuiet(routes: readonly Route[], quietMs: number, limitMs: number): Promise<void> {
+export async function untilQuiet(wirings: readonly Wiring[], quietMs: number, limitMs: number): Promise<void> {
   const deadline = performance.now() + limitMs;
   for (;;) {
-    const barriers = routes.flatMap((route) => [...route.barriers]);
-    for (const route of routes) route.barriers.clear();
+    const barriers = wirings.flatMap((wiring) => [...wiring.barriers]);
+    for (const wiring of wirings) wiring.barriers.clear();
     if (barriers.length > 0) {
       await Promise.race([
         Promise.all(barriers.map((barrier) => barrier())),
@@ -19,11 +19,11 @@ export async function untilQuiet(routes: readonly Route[], quietMs: number, limi
       ]);
     }
     const now = performance.now();
-    const isAnswerDue = routes.some(
+    const isAnswerDue = wirings.some(
       ({ link, awaited }) => link.hasDelayed || [...awaited.values()].some((until) => until > now),
     );
-    const quietAt = Math.max(...routes.map(({ link }) => link.lastActivityAt)) + quietMs;
-    if (now >= deadline || (!isAnswerDue && now >= quietAt && routes.every((route) => route.barriers.size === 0)))
+    const quietAt = Math.max(...wirings.map(({ link }) => link.lastActivityAt)) + quietMs;
+    if (now >= deadline || (!isAnswerDue && now >= quietAt && wirings.every((wiring) => wiring.barriers.size === 0)))
       return;
     await sleep(Math.max(1, quietAt - now));
   }

@@ -48,7 +48,7 @@ export class Recovery {
     this.hasFailedRead = false;
   }
 
-  /** A stream that the page or the server ended in good order is not expected back. */
+  /** `wasLost`: the page did not ask for the close, so the stream is expected back. */
   streamClosed(wasLost: boolean): void {
     if (wasLost) this.expectStreams(this.streams);
     this.streams--;

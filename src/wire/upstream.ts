@@ -11,6 +11,9 @@ export interface UpstreamOptions {
   ignoreHTTPSErrors?: boolean;
 }
 
+/** What Chromium takes. Node's default is 16 KB, which a long policy or a few cookies pass. */
+export const MAX_HEADER_BYTES = 256 * 1024;
+
 // Browsers resolve every name under .localhost themselves; the system may not.
 const lookupLikeBrowsers: LookupFunction = (hostname, options, callback) =>
   lookup(hostname.endsWith('.localhost') ? 'localhost' : hostname, options, callback);
@@ -44,7 +47,12 @@ export class Upstream {
   /** How to connect to `url`, for `http.request` and for a WebSocket. */
   routeTo(url: URL): https.RequestOptions {
     const agent = this.proxyFor(url)?.tunnel ?? (url.protocol === 'https:' ? this.secure : this.plain);
-    return { agent, lookup: lookupLikeBrowsers, rejectUnauthorized: !this.options.ignoreHTTPSErrors };
+    return {
+      agent,
+      lookup: lookupLikeBrowsers,
+      maxHeaderSize: MAX_HEADER_BYTES,
+      rejectUnauthorized: !this.options.ignoreHTTPSErrors,
+    };
   }
 
   /** `headers` are names and values in turn, and go as they are. */
@@ -56,7 +64,13 @@ export class Upstream {
     const login = Buffer.from(decodeURIComponent(`${proxy.username}:${proxy.password}`)).toString('base64');
     const authorized = proxy.username ? [...headers, 'Proxy-Authorization', `Basic ${login}`] : headers;
     const [client, agent] = proxy.protocol === 'https:' ? [https, this.secure] : [http, this.plain];
-    return client.request(proxy.origin, { agent, method, path: url.origin + path, headers: authorized });
+    return client.request(proxy.origin, {
+      agent,
+      method,
+      path: url.origin + path,
+      headers: authorized,
+      maxHeaderSize: MAX_HEADER_BYTES,
+    });
   }
 
   noteReached(url: URL): void {

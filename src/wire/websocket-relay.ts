@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { WebSocket, WebSocketServer } from 'ws';
 import type { Connection, Direction, Link } from './link.js';
-import { type Route, endToEndHeaders } from './route.js';
+import { type Wiring, endToEndHeaders } from './wiring.js';
 import { endpointPath } from './traffic.js';
 
 const EXPECTED_HANDSHAKE_MS = 400;
@@ -13,9 +13,9 @@ const ABNORMAL = 1006;
 // Pings and pongs are the app's to answer, and are held like all else.
 const TRANSPARENT = { autoPong: false, perMessageDeflate: false, maxPayload: 0 };
 
-export function relayWebSocket(route: Route, url: URL, request: IncomingMessage, socket: Duplex, head: Buffer): void {
-  const link = route.traffic.isDataSocket(request, url) ? route.link : route.spareLink;
-  const relay = new SocketRelay(route, link, url, request, socket, head);
+export function relayWebSocket(wiring: Wiring, url: URL, request: IncomingMessage, socket: Duplex, head: Buffer): void {
+  const link = wiring.traffic.isDataSocket(request, url) ? wiring.link : wiring.spareLink;
+  const relay = new SocketRelay(wiring, link, url, request, socket, head);
   link.admitHandshake(
     () => relay.connect(),
     () => socket.destroy(),
@@ -31,7 +31,7 @@ class SocketRelay implements Connection {
   private onBarrierPassed?: () => void;
 
   constructor(
-    private readonly route: Route,
+    private readonly wiring: Wiring,
     private link: Link,
     private readonly url: URL,
     private readonly request: IncomingMessage,
@@ -55,27 +55,27 @@ class SocketRelay implements Connection {
   }
 
   private dial(): void {
-    const { url, request, route } = this;
+    const { url, request, wiring } = this;
     if (this.socket.destroyed) return;
     const protocols = request.headers['sec-websocket-protocol']?.split(/\s*,\s*/);
     const pairs = endToEndHeaders(request.rawHeaders, HANDSHAKE_HEADER);
     const headers = Object.fromEntries(pairs.flatMap((name, index) => (index % 2 ? [] : [[name, pairs[index + 1]!]])));
     const server = (this.server = new WebSocket(url, protocols, {
-      ...route.upstream.routeTo(url),
+      ...wiring.upstream.routeTo(url),
       ...TRANSPARENT,
       headers,
     }));
-    if (this.link === route.link) route.awaited.set(this, performance.now() + EXPECTED_HANDSHAKE_MS);
+    if (this.link === wiring.link) wiring.awaited.set(this, performance.now() + EXPECTED_HANDSHAKE_MS);
 
     let answerHeaders: string[] = [];
     server.on('upgrade', ({ rawHeaders }) => (answerHeaders = endToEndHeaders(rawHeaders, HANDSHAKE_HEADER)));
     server.on('open', () => {
-      route.awaited.delete(this);
-      route.upstream.noteReached(url);
+      wiring.awaited.delete(this);
+      wiring.upstream.noteReached(url);
       this.link.carry(this, 'down', () => this.accept(server.protocol, answerHeaders), undefined, true);
     });
-    server.on('error', (error) => route.upstream.noteError(url, error));
-    server.once('message', (data: Buffer) => route.traffic.isHotReloadGreeting(data) && this.spare());
+    server.on('error', (error) => wiring.upstream.noteError(url, error));
+    server.once('message', (data: Buffer) => wiring.traffic.isHotReloadGreeting(data) && this.spare());
     this.forward(server, 'down');
   }
 
@@ -112,7 +112,7 @@ class SocketRelay implements Connection {
       else this.link.carry(this, direction, () => to()?.pong(data));
     });
     from.on('close', (code, reason) => {
-      this.route.awaited.delete(this);
+      this.wiring.awaited.delete(this);
       if (direction === 'up') this.noteClosed(false);
       this.link.carry(this, direction, () => {
         if (code === ABNORMAL || !this.page) return this.end(direction === 'down');
@@ -125,7 +125,7 @@ class SocketRelay implements Connection {
   }
 
   private noteSentUp(body: Buffer): void {
-    const { link, barriers, traffic } = this.route;
+    const { link, barriers, traffic } = this.wiring;
     if (this.link !== link) return;
     barriers.add(this.barrier);
     if (link.recovery.awaitsWrite) link.recovery.resent(traffic.marksOf(body.toString()));
@@ -143,7 +143,7 @@ class SocketRelay implements Connection {
   private spare(): void {
     this.noteClosed(false);
     this.link.unregister(this);
-    this.link = this.route.spareLink;
+    this.link = this.wiring.spareLink;
     this.link.register(this);
   }
 
@@ -155,7 +155,7 @@ class SocketRelay implements Connection {
   private end(wasLost: boolean): void {
     this.noteClosed(wasLost);
     this.link.unregister(this);
-    this.route.awaited.delete(this);
+    this.wiring.awaited.delete(this);
     this.server?.terminate();
     this.socket.destroy();
   }

@@ -25,6 +25,7 @@ export async function startListApp() {
   }
 
   const server = createServer(async (request, response) => {
+    if (request.url === '/worker.js') return void response.writeHead(200, { 'content-type': 'text/javascript' }).end();
     if (request.method === 'POST' && docOf(request.url).bug === 'full') return void response.writeHead(409).end();
     if (request.method === 'POST' && docOf(request.url).bug === 'slowWrite') await sleep(1500);
     if (request.method === 'POST') change(docOf(request.url), { add: await text(request) });

@@ -51,7 +51,7 @@ window.connect = () => {
       setInterval(() => socket.readyState === WebSocket.CLOSED && window.connect(), 2000);
     else if (bug === 'givesUp') setTimeout(() => setTimeout(() => window.connect(), 100), 2000);
     else if (bug !== 'manualReconnect') setTimeout(() => window.connect(), 2000);
-    if (bug?.startsWith('givesUp')) giveUp = setTimeout(() => delete window.items, 8000);
+    if (bug?.startsWith('givesUp')) giveUp = setTimeout(() => (delete window.items, fetch('/telemetry')), 8000);
     if (bug === 'throwsOnClose') throw new TypeError(`socket ${Math.random()} closed`);
   };
 };

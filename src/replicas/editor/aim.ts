@@ -10,9 +10,9 @@ export interface Aim {
 }
 
 /** `lost`: no input was seen and yet the text changed, so a second try might type it twice. */
-export type Outcome = 'arrived' | 'missed' | 'lost';
+export type Landing = 'arrived' | 'missed' | 'lost';
 
-export type GuardedWindow = Window & { [key: symbol]: (() => Outcome) | undefined };
+export type GuardedWindow = Window & { [key: symbol]: (() => Landing) | undefined };
 
 /**
  * Runs in the page. Places the caret, and guards the input that follows: a remote edit may move the caret into a word
@@ -106,15 +106,15 @@ export async function aim(
 
   const textBefore = scanEditor().text;
   const listening = new AbortController();
-  let outcome: Outcome | undefined;
+  let landing: Landing | undefined;
   function guard(event: Event): void {
     if (!event.isTrusted) return;
     // A composition cannot be stopped, but its start comes early enough to move the caret.
     if (event.type === 'compositionstart' && !isOnTarget() && isEnabled()) place();
-    outcome = !event.cancelable || event.type === 'compositionstart' || isOnTarget() ? 'arrived' : 'missed';
+    landing = !event.cancelable || event.type === 'compositionstart' || isOnTarget() ? 'arrived' : 'missed';
     // What follows a key that arrived is the editor's own doing.
-    if (outcome === 'arrived' && event.type === 'keydown') listening.abort();
-    if (outcome === 'arrived') return;
+    if (landing === 'arrived' && event.type === 'keydown') listening.abort();
+    if (landing === 'arrived') return;
     event.preventDefault();
     event.stopImmediatePropagation();
   }
@@ -123,14 +123,14 @@ export async function aim(
   guarded[guardKey] = () => {
     const wasKey = listening.signal.aborted;
     listening.abort();
-    if (outcome === 'arrived' && !wasKey) releaseKey();
+    if (landing === 'arrived' && !wasKey) releaseKey();
     delete guarded[guardKey];
-    return outcome ?? (scanEditor().text === textBefore ? 'missed' : 'lost');
+    return landing ?? (scanEditor().text === textBefore ? 'missed' : 'lost');
   };
   return window === window.top ? 'guardedInPage' : 'guardedInFrame';
 }
 
 /** Runs in the page. */
-export function liftGuard(): Outcome {
+export function liftGuard(): Landing {
   return (window as unknown as GuardedWindow)[Symbol.for('playwright-faults.guard')]?.() ?? 'lost';
 }

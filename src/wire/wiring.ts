@@ -3,7 +3,7 @@ import type { Traffic } from './traffic.js';
 import type { Upstream } from './upstream.js';
 
 /** What the relays of one proxy share. */
-export interface Route {
+export interface Wiring {
   link: Link;
   /** Carries what no fault may touch. */
   spareLink: Link;
