@@ -30,10 +30,12 @@ test('a written spec repeats socket messages between clicks, and two answers tha
 }) => {
   const mirror = new Mirror({ recordsAll: false, hide: (work) => work(), warn() {} });
   mirror.player.faults = [{ kind: 'cut', at: { event: 2 }, times: 2 }];
-  mirror.expose([
-    { from: '**/backend/*', to: '/api/chat' },
-    { from: '**/live', to: '/socket' },
-  ]);
+  const expose = () =>
+    mirror.expose([
+      { from: '**/backend/*', to: '/api/chat' },
+      { from: '**/live', to: '/socket' },
+    ]);
+  expose();
   await mirror.setRenderer(renderer);
   await mirror.setSource(source);
   serveHtml(site, RENDERER);
@@ -47,11 +49,13 @@ test('a written spec repeats socket messages between clicks, and two answers tha
     mirror.library.pinned = mirror.takes.all.at(-1);
     await renderer.click('#ask');
     await expect(log).toContainText(`${name} more broken`);
+    // As at every change of the settings.
+    expose();
   }
   app.sockets.on('connection', (socket) => socket.on('message', (text: Buffer) => socket.send(text.toString())));
   mirror.player.faults = [];
   await source.evaluate(`new Promise((done) => ((window.socket = new WebSocket('/live')).onopen = done))`);
-  for (const message of ['one', 'two']) {
+  for (const message of ['one', '{"api_key":"x9-planted-7"}', 'x9-planted-7']) {
     await renderer.click('#note');
     await source.evaluate(`socket.send('${message}')`);
     await expect(log).toContainText(`note ${message}`);
@@ -61,7 +65,7 @@ test('a written spec repeats socket messages between clicks, and two answers tha
   const shown = await mirror.renderer!.texts();
   const { spec, tape } = specOf({ title: 'kept', tapeName: 'kept.jsonl', script, shown, redact: [] });
   await mirror.stop();
-  expect(spec).toContain('abc more broken xyz more broken note one note two');
+  expect(spec).toContain('abc more broken xyz more broken note one note {"api_key":"REDACTED****"} note REDACTED****');
   writeTape(project.write({ 'kept.spec.ts': spec }).path('kept.jsonl'), tape);
   expect((await project.test()).output, spec).toContain('1 passed');
 });

@@ -13,7 +13,7 @@ const EACH_CHUNK = (body: string) =>
   `let text = ''; for await (const chunk of (await fetch('/api/chat')).body) { ${body} }`;
 const DECODES_ALONE = EACH_CHUNK('show(text += new TextDecoder().decode(chunk))');
 
-/** With so few places to cut, the sweep soon comes to the plan with all events in one chunk. */
+/** With so few places to split, the sweep soon comes to the plan with all events in one chunk. */
 const LINES = tapeOf(['a\n', 'b\n']);
 const JOINED_RUN = 3;
 
@@ -189,6 +189,18 @@ test('a WebSocket is fuzzed by its messages', async ({ tap, page }) => {
   const invariants = { once: (text: string) => text.length <= 3 };
   const { counterexample } = await tap.search({ ...options, faults: ['duplicate'], invariants });
   expect(counterexample!.plan.steps).toEqual([{ kind: 'duplicate', stream: 0, at: { event: 0 } }]);
+});
+
+test('a run whose WebSocket escapes the tape is inconclusive', async ({ tap, page, site }) => {
+  const tape = { streams: [{ ...tapeOf(['a', 'b']).streams[0], kind: 'websocket' as const, status: 101 }] };
+  const appWith = (socket: string) =>
+    campaign(page, `let text = ''; new ${socket}('/api/chat').onmessage = ({ data }) => show(text += data)`);
+  site.sockets.on('connection', (socket) => socket.send('real'));
+  let calls = 0;
+  // The constructor as it was before the replay wrapped it, which is what a worker that starts too soon has.
+  const run = (page: Page) => appWith(++calls === 4 ? 'WebSocket.prototype.constructor' : 'WebSocket').run(page);
+  const options = { ...appWith('WebSocket'), tape, run, faults: ['duplicate' as const], runs: 2 };
+  expect(await tap.search(options)).toMatchObject({ runs: 2, counterexample: null });
 });
 
 test('a read that cannot serve as an oracle is a set-up error', async ({ tap, page }) => {

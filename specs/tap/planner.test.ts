@@ -11,13 +11,13 @@ function plannerOf(chunks: (string | Uint8Array)[], type: string) {
   return new Planner(new Map([[0, stream!]]), { rechunk: {} });
 }
 
-async function firstCuts(planner: Planner) {
+async function firstSplits(planner: Planner) {
   const dice = await Dice.from(1);
   const steps = Array.from({ length: FIRST_PLANS }, (_, index) => planner.plan(dice, index)).flat();
   return steps.map(({ at }: any) => at.byte);
 }
 
-test('the first plans cut what is rare in a long stream', async () => {
+test('the first plans split what is rare in a long stream', async () => {
   const texts = Array.from({ length: 2000 }, () => '漢字')
     .with(700, '🙂')
     .with(900, '<think>')
@@ -25,14 +25,14 @@ test('the first plans cut what is rare in a long stream', async () => {
   const events = texts.map((text) => `data: {"text":"${text}"}\n\n`);
   const body = Buffer.from(events.join(''));
   const rare = [body.indexOf('🙂') + 3, body.indexOf('<think>') + 2, body.indexOf('\\u00e9') + 3];
-  expect(await firstCuts(plannerOf(events, 'text/event-stream'))).toEqual(expect.arrayContaining(rare));
+  expect(await firstSplits(plannerOf(events, 'text/event-stream'))).toEqual(expect.arrayContaining(rare));
 });
 
-test('text is cut inside its characters whatever its type, and a binary frame at both its ends', async () => {
+test('text is split inside its characters whatever its type, and a binary frame at both its ends', async () => {
   const text = plannerOf([`${'x'.repeat(5000)}é`], 'application/octet-stream');
   expect(text.plan(await Dice.from(1), 0)).toMatchObject([{ at: { byte: 5001 } }]);
   const frames = plannerOf([Buffer.alloc(5000, 0xff)], 'application/octet-stream');
-  expect(await firstCuts(frames)).toEqual(expect.arrayContaining([1, 2, 3, 4, 5, 4996, 4999]));
+  expect(await firstSplits(frames)).toEqual(expect.arrayContaining([1, 2, 3, 4, 5, 4996, 4999]));
 });
 
 test('the places that a tape lacks are named', () => {

@@ -132,3 +132,33 @@ test('a masked JSON number stays a number, and a field is known by the end of it
   expect(JSON.parse(saved(file, tape).body).user).toBe(1111111111111111);
   expect(readFileSync(file, 'utf8')).not.toContain('PLANTED');
 });
+
+test('a backslash that is no JSON escape, and random bytes, are saved as they are', ({ file }) => {
+  const text = String.raw`data: save it in "C:\Temp", as "a \Rightarrow \U0041"`;
+  expect(saved(file, tapeOf([text]), 'hunter2').body).toBe(text);
+  fc.assert(
+    fc.property(fc.uint8Array({ minLength: 4000, maxLength: 4000 }), (bytes) => {
+      expect(saved(file, tapeOf([bytes]), 'hunter2').chunks[0].equals(bytes)).toBe(true);
+    }),
+    { seed: 1, numRuns: 30 },
+  );
+});
+
+test('a password goes from every kind of form, and a token from wherever it comes again', ({ file }) => {
+  const requestBodies = [
+    'name=ada&user%5Bpassword%5D=planted&user[password_confirmation]=planted',
+    '--b\r\nContent-Disposition: form-data; name="password"\r\n\r\nplanted\r\n--b--',
+    JSON.stringify([JSON.stringify({ password: 'a"planted' })]),
+    'CONNECT\nAuthorization:Bearer x9-planted-7\n',
+  ];
+  for (const requestBody of requestBodies) {
+    const tape = tapeOf(['{"access_token":"x9-planted-7"}'], { headers: { location: '/back#access_token=planted' } });
+    saved(file, { streams: [{ ...tape.streams[0], requestBody }] });
+    expect(readFileSync(file, 'utf8')).not.toContain('planted');
+  }
+});
+
+test('digits in any place of JSON are masked with digits', ({ file }) => {
+  const { body } = saved(file, tapeOf(['{"ids":[9876543210987654],"p":-0.9876543210987654}']), /\d{16}/);
+  expect(body).toBe('{"ids":[1111111111111111],"p":-0.1111111111111111}');
+});

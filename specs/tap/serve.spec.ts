@@ -144,3 +144,27 @@ test('done() does not wait for ever for a stream that waits for next()', async (
   await server.done();
   expect(await text).toBe(EVENTS.join(''));
 });
+
+test('done() ends although the client polls, and never asks for the rest of the tape', async ({ tap }) => {
+  const server = await tap.serve({ streams: [answer('same', '/poll'), answer('never', '/other')] });
+  const polling = setInterval(() => void textOf(`${server.url}/poll`).catch(() => {}), 100);
+  await expect(server.done({ timeoutMs: 1000 }).finally(() => clearInterval(polling))).resolves.toBeUndefined();
+});
+
+test('a body in which a number was redacted still matches its request', async ({ tap, file }) => {
+  const body = '{"q":"hi","account":9876543210987654}';
+  writeTape(file, { streams: [answer('yes', '/ask', { method: 'POST', requestBody: body })] }, { redact: /\d{16}/ });
+  const server = await tap.serve(file, { match: ['body'] });
+  expect(await textOf(`${server.url}/ask`, { method: 'POST', body })).toBe('yes');
+});
+
+test('line endings change in events of any type, and in no other text', async ({ tap }) => {
+  const headers = { 'content-type': 'text/plain' };
+  const streams = [
+    answer('id: 7\ndata: a\n\n', '/events', { headers }),
+    answer('id: 7\nname: a\n', '/text', { headers }),
+  ];
+  const server = await tap.serve({ streams }, { faults: [{ kind: 'lineEndings' }] });
+  expect(await textOf(`${server.url}/events`)).toBe('id: 7\r\ndata: a\r\n\r\n');
+  expect(await textOf(`${server.url}/text`)).toBe('id: 7\nname: a\n');
+});

@@ -81,12 +81,14 @@ test('a recording warns of the first requests of a worker that it was too late f
   beLateForWorkers(page);
   const recording = await tap.record(page, { url: /api|live/ });
   await fetched(page, '/api/moved');
+  await page.route('**/api/chat', (route) => route.abort(), { times: 1 });
+  await fetched(page);
   await inNewWorker(page, `fetch('${site.url}/unwanted').then(() => postMessage(''))`);
   expect(warnings).toEqual([]);
 
   await inNewWorker(page, `fetch('${site.url}/api/chat').then(() => postMessage(''))`);
   await inNewWorker(page, firstMessageFrom(site.port));
-  expect((await recording.tape()).streams).toHaveLength(1);
+  expect((await recording.tape()).streams).toHaveLength(2);
   expect(warnings).toEqual([
     expect.stringContaining('tap: GET /api/chat was not recorded'),
     expect.stringContaining('tap: WS /live was not recorded'),

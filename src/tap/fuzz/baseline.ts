@@ -4,7 +4,7 @@ import { briefly, stateDiff } from '../../format/state-diff.js';
 import { indented } from '../../format/words.js';
 import { type Reading, setupError } from './reading.js';
 import type { Rig } from './rig.js';
-import { type Patience, Take } from './take.js';
+import { type Patience, Run } from './run.js';
 
 /** What the page shows when the tape is delivered one event at a time, and how it gets there. */
 export interface Baseline {
@@ -69,96 +69,96 @@ async function withheldRun(
 ): Promise<{ withheld?: Reading; released: string; pauseMs: number }> {
   let release = (): void => {};
   rig.withholding = new Promise((resolve) => (release = resolve));
-  const take = new Take(rig, []);
+  const run = new Run(rig, []);
   try {
-    await take.requested();
-    const [hasRun] = await Promise.all([take.runs(WITHHELD_MS), sleep(WITHHELD_MS / 4)]);
-    const reading = hasRun ? await take.read(WITHHELD_MS) : undefined;
+    await run.requested();
+    const [hasRun] = await Promise.all([run.runs(WITHHELD_MS), sleep(WITHHELD_MS / 4)]);
+    const reading = hasRun ? await run.read(WITHHELD_MS) : undefined;
     const withheld = reading?.error ? undefined : reading;
     release();
     // The request may have come from the page as it was before `run`, which is then still on its way.
-    await take.played(Math.max(graceMs, FIRST_RUN_TAIL_MS));
+    await run.played(Math.max(graceMs, FIRST_RUN_TAIL_MS));
     const patience = { quietMs: graceMs, graceMs: 2 * graceMs, timersMs: TIMERS_MS, readMs: READ_LIMIT_MS };
     const lateUntil = performance.now() + LATE_RENDER_MS;
     // A timeout may fire between a read and this question, so only a read after a "no" is final.
     let isPending = true;
     async function mayRenderLate(): Promise<boolean> {
       const wasPending = isPending;
-      isPending = performance.now() < lateUntil && (await take.hasTimer(LATE_RENDER_MS));
+      isPending = performance.now() < lateUntil && (await run.hasTimer(LATE_RENDER_MS));
       return wasPending || isPending;
     }
-    const { key, error } = await take.settle(
+    const { key, error } = await run.settle(
       patience,
       async (now) => !now.error && now.key !== withheld?.key && !(await mayRenderLate()),
     );
     if (error && hasRun) throw setupError(error);
-    checkSettled(take);
-    return { withheld, released: key, pauseMs: take.longestPauseMs };
+    checkSettled(run);
+    return { withheld, released: key, pauseMs: run.longestPauseMs };
   } finally {
     release();
-    await take.end();
+    await run.end();
   }
 }
 
 async function plainRun(rig: Rig, patience: Patience, expectedKey: string): Promise<Baseline> {
   const start = performance.now();
-  const take = new Take(rig, []);
+  const run = new Run(rig, []);
   try {
-    await take.requested();
+    await run.requested();
     const startMs = performance.now() - start;
-    await take.played(RUN_TAIL_LIMIT_MS);
+    await run.played(RUN_TAIL_LIMIT_MS);
     const runMs = performance.now() - start - startMs;
     const [miss] = rig.player.misses;
     if (miss) throw miss;
-    if (take.runError) throw setupError(take.runError);
-    const reading = await take.settle(
+    if (run.runError) throw setupError(run.runError);
+    const reading = await run.settle(
       { ...patience, finalKey: expectedKey },
       ({ key, error }) => !error && key === expectedKey,
     );
-    checkSettled(take);
+    checkSettled(run);
     if (reading.error) throw setupError(reading.error);
     return {
       ...reading,
-      streams: take.streams,
-      hasErrors: take.errors.length > 0,
-      pauseMs: take.longestPauseMs,
+      streams: run.streams,
+      hasErrors: run.errors.length > 0,
+      pauseMs: run.longestPauseMs,
       startMs,
       runMs,
-      readMs: take.longestReadMs,
-      chunkMs: take.longestChunkMs,
+      readMs: run.longestReadMs,
+      chunkMs: run.longestChunkMs,
     };
   } finally {
-    await take.end();
+    await run.end();
   }
 }
 
 /** Whether a run without faults still gives the baseline. */
 export async function givesBaseline(rig: Rig, baseline: Baseline): Promise<boolean> {
   const { graceMs = DEFAULT_GRACE_MS } = rig.options;
-  const take = new Take(rig, []);
+  const run = new Run(rig, []);
   try {
-    await take.requested(graceMs + 5 * baseline.startMs);
-    await take.played(graceMs + 3 * baseline.runMs, baseline.key);
+    await run.requested(graceMs + 5 * baseline.startMs);
+    await run.played(graceMs + 3 * baseline.runMs, baseline.key);
     const patience = {
       quietMs: quietFor(baseline),
       graceMs: graceMs + 3 * baseline.pauseMs,
       timersMs: 0,
       ...readLimitsFor(baseline, graceMs),
     };
-    const { key } = await take.settle(
+    const { key } = await run.settle(
       { ...patience, finalKey: baseline.key },
       (reading) => reading.key === baseline.key,
     );
-    return key === baseline.key && !take.runError;
+    return key === baseline.key && !run.runError;
   } catch (error) {
     if (error instanceof SetupError) return false;
     throw error;
   } finally {
-    await take.end();
+    await run.end();
   }
 }
 
-function checkSettled({ isStillChanging, reading }: Take): void {
+function checkSettled({ isStillChanging, reading }: Run): void {
   if (!isStillChanging || !reading || reading.error) return;
   throw new SetupError(
     `What \`read\` gives never stopped changing after the stream had ended. Leave clocks and animations out of it. It was last ${briefly(reading.state)}.`,

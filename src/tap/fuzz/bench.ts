@@ -9,7 +9,7 @@ import { keepsMeaning } from './options.js';
 import type { Step, TapPlan } from './plan.js';
 import type { Reading } from './reading.js';
 import type { Rig } from './rig.js';
-import { type Patience, Take } from './take.js';
+import { type Patience, Run } from './run.js';
 import { Tracer } from './tracer.js';
 
 // An EventSource reconnects after three seconds.
@@ -56,61 +56,67 @@ export class Bench {
     const isShort = purpose === 'shrink' || this.outlasted.has(id);
     // A parser that throws stops reading, and each run would wait for it in vain.
     rig.player.readTimeoutMs = Math.min(1000, (purpose === 'shrink' ? 80 : 250) + 3 * baseline.chunkMs);
-    const take = new Take(rig, plan.steps, tracer);
+    const run = new Run(rig, plan.steps, tracer);
     try {
-      await take.requested();
-      if (purpose === 'confirm') void take.sample();
-      const runLimitMs = this.patience(take, isShort).graceMs + 3 * baseline.runMs;
-      await take.played(runLimitMs, plan.steps.every(keepsMeaning) ? baseline.key : undefined, 2 * runLimitMs);
+      await run.requested();
+      if (purpose === 'confirm') void run.sample();
+      const runLimitMs = this.patience(run, isShort).graceMs + 3 * baseline.runMs;
+      await run.played(runLimitMs, plan.steps.every(keepsMeaning) ? baseline.key : undefined, 2 * runLimitMs);
 
       const matters = (check: string): boolean => (hunting ?? check) === check;
       // An uncaught error does not go away, so there is no point in waiting for that.
       const mayPass = (check: string): boolean => check !== 'noPageError' && matters(check);
-      const hasAllStreams = (): boolean => [...baseline.streams].every((stream) => take.streams.has(stream));
+      const hasAllStreams = (): boolean => [...baseline.streams].every((stream) => run.streams.has(stream));
       const { invariants } = rig.options;
       const isRight = async (now: Reading): Promise<boolean> =>
-        !now.error && hasAllStreams() && !!(await verdictsOn(take, now, baseline, invariants, mayPass).next()).done;
-      const reading = await this.settled(take, isShort, isRight);
+        !now.error && hasAllStreams() && !!(await verdictsOn(run, now, baseline, invariants, mayPass).next()).done;
+      const reading = await this.settled(run, isShort, isRight);
       rig.checkPage();
-      const verdict = await firstUnknown(verdictsOn(take, reading, baseline, invariants, matters), ignore);
-      this.fired = plan.steps.filter((step) => take.fired.includes(step));
+      const verdict = await firstUnknown(verdictsOn(run, reading, baseline, invariants, matters), ignore);
+      this.fired = plan.steps.filter((step) => run.fired.includes(step));
       const isHarmless = this.fired.every(keepsMeaning);
       // A navigation does not help: storage outlives it, and so does a `run` that is stuck.
-      this.isSuspect = !isHarmless || !!verdict || !!take.runError || reading.key !== baseline.key;
+      this.isSuspect = !isHarmless || !!verdict || !!run.runError || reading.key !== baseline.key;
       const work = { steps: this.fired.length, actions: 0 };
-      if (take.isStillChanging) return { ...work, verdict: 'inconclusive', reason: 'the page never stopped changing' };
+      if (run.isStillChanging) return { ...work, verdict: 'inconclusive', reason: 'the page never stopped changing' };
       // `run` may have waited for a passing state, such as a Stop button, that a fast delivery skips.
-      const doubt = reading.error ?? (isHarmless ? take.runError : undefined);
+      const doubt = reading.error ?? (isHarmless ? run.runError : undefined);
       if (!verdict && doubt) return { ...work, verdict: 'inconclusive', reason: doubt.message.split('\n')[0]! };
       if (!verdict) return { ...work, verdict: 'pass' };
       // An app may recover from a fault by a request that the tape does not have. The 404 is ours.
       const [miss] = isHarmless ? [] : rig.player.misses;
-      if (miss) return { ...work, verdict: 'inconclusive', reason: miss.message.split('\n')[0]! };
+      const excuse = rig.escape ?? miss?.message.split('\n')[0];
+      if (excuse) return { ...work, verdict: 'inconclusive', reason: excuse };
       if (!isShort) this.outlasted.add(JSON.stringify([plan.steps, verdict.failure.check]));
       const trace = await tracer?.finish(rig.page, verdict.failure, baseline.state);
       return { ...work, ...verdict, verdict: 'fail', plan: { ...plan, steps: this.fired }, trace };
+    } catch (error) {
+      if (!rig.escape || !(error instanceof SetupError)) throw error;
+      this.fired = [];
+      this.isSuspect = true;
+      return { steps: 0, actions: 0, verdict: 'inconclusive', reason: rig.escape };
     } finally {
-      await take.end();
+      await run.end();
     }
   }
 
   /** What to wait for depends on the faults that fired, and one in a later request may fire while the page is watched. */
-  private async settled(take: Take, isShort: boolean, isRight: (now: Reading) => Promise<boolean>): Promise<Reading> {
-    const harms = (): number => take.fired.filter((fault) => !keepsMeaning(fault)).length;
+  private async settled(run: Run, isShort: boolean, isRight: (now: Reading) => Promise<boolean>): Promise<Reading> {
+    const harms = (): number => run.fired.filter((fault) => !keepsMeaning(fault)).length;
     for (;;) {
       const known = harms();
-      await this.awaitRetry(take);
-      const reading = await take.settle(this.patience(take, isShort), (now) => harms() > known || isRight(now));
+      await this.awaitRetry(run);
+      const reading = await run.settle(this.patience(run, isShort), (now) => harms() > known || isRight(now));
       if (harms() <= known) return reading;
     }
   }
 
-  private patience(take: Take, isShort: boolean): Patience {
+  private patience(run: Run, isShort: boolean): Patience {
     const { baseline } = this;
     const { graceMs = DEFAULT_GRACE_MS } = this.rig.options;
     const quietMs = quietFor(baseline) + (this.rig.options.serve ? 20 : 0);
     const readLimits = readLimitsFor(baseline, isShort ? 0 : graceMs);
-    const finalKey = take.fired.every(keepsMeaning) ? baseline.key : undefined;
+    const finalKey = run.fired.every(keepsMeaning) ? baseline.key : undefined;
     if (isShort)
       return {
         quietMs,
@@ -119,22 +125,22 @@ export class Bench {
         graceMs: Math.min(graceMs, SHORT_GRACE_MS) + 3 * baseline.pauseMs,
         timersMs: 0,
       };
-    const isRetryUnseen = this.hidesTimers(take) && take.fired.some(endsEarly);
+    const isRetryUnseen = this.hidesTimers(run) && run.fired.some(endsEarly);
     const waitMs = Math.max(graceMs, isRetryUnseen ? RETRY_MS : 0);
     return { quietMs, finalKey, ...readLimits, graceMs: waitMs + 3 * baseline.pauseMs, timersMs: TIMERS_MS };
   }
 
   /** The timer of a retry may be in the browser itself, in a worker or in the back end. */
-  private hidesTimers(take: Take): boolean {
-    return take.hasEventSource || !!this.rig.options.serve || this.rig.page.workers().length > 0;
+  private hidesTimers(run: Run): boolean {
+    return run.hasEventSource || !!this.rig.options.serve || this.rig.page.workers().length > 0;
   }
 
   /** What an app does with the stream the second time is part of the run. One that never asks again is not waited for. */
-  private async awaitRetry(take: Take): Promise<void> {
-    const fault = take.fired.find(endsEarly);
+  private async awaitRetry(run: Run): Promise<void> {
+    const fault = run.fired.find(endsEarly);
     const key = fault && `${fault.kind} ${fault.stream}`;
     if (!key || this.retries.get(key) === false) return;
-    const hasRetried = await take.retried(RETRY_MS, this.hidesTimers(take));
+    const hasRetried = await run.retried(RETRY_MS, this.hidesTimers(run));
     this.retries.set(key, hasRetried || this.retries.has(key));
   }
 

@@ -6,7 +6,7 @@ import { brokenInvariant } from '../../search/invariants.js';
 import type { Baseline } from './baseline.js';
 import { type TapOptions, keepsMeaning } from './options.js';
 import type { Reading } from './reading.js';
-import type { Take } from './take.js';
+import type { Run } from './run.js';
 
 export interface Verdict {
   failure: Failure;
@@ -18,13 +18,13 @@ type Invariants = TapOptions<unknown>['invariants'];
 
 /** The checks that a run fails with this reading, of those that matter, in their order. */
 export async function* verdictsOn(
-  take: Take,
+  run: Run,
   reading: Reading,
   baseline: Baseline,
   invariants: Invariants,
   matters: (check: string) => boolean,
 ): AsyncGenerator<Verdict, undefined> {
-  const { fired, errors, runError } = take;
+  const { fired, errors, runError } = run;
   const [error] = errors;
   const thrown = error && `The page threw ${error.text}${error.frames ? `\n${indented(error.frames)}` : ''}`;
   const diff = (label: string): string | undefined =>

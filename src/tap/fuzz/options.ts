@@ -30,7 +30,7 @@ export interface Tunings {
 export interface TapOptions<State> extends Campaign, MatchOptions {
   /** Without it, `url` is recorded from one real run, and that is the tape. */
   tape?: TapeSource;
-  /** Secrets of your own, for a tape that is recorded here. */
+  /** Secrets of your own, masked in the tape before it is played. */
   redact?: Redact;
   /** Gives the tape to the app's back end, in place of the page. */
   serve?: { port: number };

@@ -37,13 +37,13 @@ export function placeOf({ body, isText }: Layout, offset: number): Place {
 }
 
 /** Every offset inside an event, by its kind of place. Those `elsewhere` are too many to list. */
-export function likelyCuts(layout: Layout): Map<Place, number[]> {
-  const cuts = new Map<Place, number[]>(PLACES.map((place) => [place, []]));
+export function likelySplits(layout: Layout): Map<Place, number[]> {
+  const splits = new Map<Place, number[]>(PLACES.map((place) => [place, []]));
   forEachOffset(layout, (offset) => {
     const place = placeOf(layout, offset);
-    if (place !== 'elsewhere') cuts.get(place)!.push(offset);
+    if (place !== 'elsewhere') splits.get(place)!.push(offset);
   });
-  return new Map([...cuts].filter(([, offsets]) => offsets.length > 0));
+  return new Map([...splits].filter(([, offsets]) => offsets.length > 0));
 }
 
 /**
@@ -51,7 +51,7 @@ export function likelyCuts(layout: Layout): Map<Place, number[]> {
  * the one emoji of a long answer. In a binary body, it is one for each distance from an event's start or end, where
  * lengths and checksums are.
  */
-export function distinctCuts(layout: Layout): number[] {
+export function distinctSplits(layout: Layout): number[] {
   const { body, isText } = layout;
   const firsts = new Map<number, number>();
   forEachOffset(layout, (offset, start, end) => {

@@ -3,21 +3,21 @@ import type { Dice } from '../../search/dice.js';
 import type { FaultKind, LineEnding } from '../replay/faults.js';
 import { Layout } from '../replay/layout.js';
 import { type Tunings, keepsMeaning } from './options.js';
-import { type Place, distinctCuts, likelyCuts } from './places.js';
+import { type Place, distinctSplits, likelySplits } from './places.js';
 import type { Step } from './plan.js';
 
-const MAX_CUTS = 24;
+const MAX_SPLITS = 24;
 const MAX_DISTINCT_SWEEPS = 12;
 // Each chunk is a round trip to the page, so most runs of a longer stream join its events.
 const LONG_STREAM_EVENTS = 40;
 
-/** One stream with one kind of line ending, and where it can be cut. */
+/** One stream with one kind of line ending, and where it can be split. */
 interface Variant {
   stream: number;
   /** The step that changes its line endings, if they are changed. */
   steps: Step[];
   layout: Layout;
-  cuts: Map<Place, number[]>;
+  splits: Map<Place, number[]>;
 }
 
 /** Makes plans: first a sweep over each likely kind of fault, and then random mixes. */
@@ -45,7 +45,7 @@ export class Planner {
     if (!this.kinds.includes('rechunk') || !variants.some(({ layout }) => layout.isText)) return [];
     const hasEvents = variants.some(({ layout }) => layout.framing === 'sse');
     const telling: Place[] = hasEvents ? ['inside a character', 'between CR and LF'] : ['inside a character'];
-    return telling.filter((place) => !variants.some(({ cuts }) => cuts.has(place)));
+    return telling.filter((place) => !variants.some(({ splits }) => splits.has(place)));
   }
 
   plan(dice: Dice, index: number): Step[] {
@@ -72,16 +72,16 @@ export class Planner {
   private sweepsOf(variants: Variant[]): Planner['sweeps'] {
     const [recorded, ...changed] = variants as [Variant, ...Variant[]];
     const kinds = this.kinds.filter((kind) => allows(variants, kind));
-    const cutsAt = (variant: Variant, places: Iterable<Place>): Planner['sweeps'] =>
+    const splitsAt = (variant: Variant, places: Iterable<Place>): Planner['sweeps'] =>
       [...places]
-        .filter((place) => kinds.includes('rechunk') && variant.cuts.has(place))
-        .map((place) => (dice) => [...variant.steps, ...cutSteps(variant, sample(dice, variant.cuts.get(place)!))]);
+        .filter((place) => kinds.includes('rechunk') && variant.splits.has(place))
+        .map((place) => (dice) => [...variant.steps, ...splitSteps(variant, sample(dice, variant.splits.get(place)!))]);
     const events = recorded.layout.eventEnds.length;
     return [
-      ...cutsAt(recorded, recorded.cuts.keys()),
+      ...splitsAt(recorded, recorded.splits.keys()),
       ...(kinds.includes('rechunk') && events > 1 ? [() => [joinStep(recorded, 0, events)]] : []),
       ...(kinds.includes('rechunk') ? distinctSweeps(recorded) : []),
-      ...changed.flatMap((variant) => [() => variant.steps, ...cutsAt(variant, ['between CR and LF'])]),
+      ...changed.flatMap((variant) => [() => variant.steps, ...splitsAt(variant, ['between CR and LF'])]),
       ...kinds
         .filter((kind) => !keepsMeaning({ kind }))
         .map((kind) => (dice: Dice) => [this.harm(dice, recorded, kind)]),
@@ -110,20 +110,20 @@ export class Planner {
 function variantsOf(stream: number, recorded: TapeStream, endings: readonly LineEnding[]): Variant[] {
   const variantOf = (steps: Step[]): Variant => {
     const layout = Layout.under(recorded, steps);
-    return { stream, steps, layout, cuts: likelyCuts(layout) };
+    return { stream, steps, layout, splits: likelySplits(layout) };
   };
   const plain = variantOf([]);
   const changed = endings.map((to) => variantOf([{ kind: 'lineEndings', stream, to }]));
   return [plain, ...changed.filter(({ layout }) => !layout.body.equals(plain.layout.body))];
 }
 
-/** They take turns, so that neighbouring cuts fall into different plans. */
+/** They take turns, so that neighbouring splits fall into different plans. */
 function distinctSweeps(variant: Variant): Planner['sweeps'] {
-  const offsets = distinctCuts(variant.layout);
-  const length = Math.min(MAX_DISTINCT_SWEEPS, Math.ceil(offsets.length / (2 * MAX_CUTS)));
+  const offsets = distinctSplits(variant.layout);
+  const length = Math.min(MAX_DISTINCT_SWEEPS, Math.ceil(offsets.length / (2 * MAX_SPLITS)));
   return Array.from({ length }, (_, turn) => (dice) => {
     const share = offsets.filter((_offset, index) => index % length === turn);
-    return cutSteps(variant, sample(dice, share));
+    return splitSteps(variant, sample(dice, share));
   });
 }
 
@@ -138,20 +138,20 @@ function randomChunking(dice: Dice, variant: Variant): Step[] {
   const { body, eventEnds } = variant.layout;
   const events = eventEnds.length;
   const anywhere = (): number => dice.int(1, body.length - 1);
-  const places = dice.swarm([...variant.cuts.values()]);
+  const places = dice.swarm([...variant.splits.values()]);
   const likely = (): number => (places.length > 0 ? dice.pick(dice.pick(places)) : anywhere());
-  const several = (pick: () => number): number[] => Array.from({ length: dice.int(1, MAX_CUTS) }, pick);
+  const several = (pick: () => number): number[] => Array.from({ length: dice.int(1, MAX_SPLITS) }, pick);
   const evenly = (from: number, stride: number): number[] =>
-    Array.from({ length: MAX_CUTS }, (_, index) => from + index * stride).filter(
+    Array.from({ length: MAX_SPLITS }, (_, index) => from + index * stride).filter(
       (each) => each > 0 && each < body.length,
     );
   const offsets = dice.pick([
     () => several(likely),
     () => several(likely),
     () => several(anywhere),
-    // Byte by byte: some parsers survive one cut in a line, but not two.
+    // Byte by byte: some parsers survive one split in a line, but not two.
     () => evenly(likely() - dice.int(0, 8), 1),
-    () => evenly(0, dice.int(Math.ceil(body.length / MAX_CUTS), Math.ceil(body.length / 2))),
+    () => evenly(0, dice.int(Math.ceil(body.length / MAX_SPLITS), Math.ceil(body.length / 2))),
   ])();
 
   const joins: Step[] = [];
@@ -160,16 +160,16 @@ function randomChunking(dice: Dice, variant: Variant): Step[] {
     const from = dice.int(0, events - 2);
     joins.push(joinStep(variant, from, dice.int(from + 2, events)));
   }
-  return [...joins, ...cutSteps(variant, offsets)];
+  return [...joins, ...splitSteps(variant, offsets)];
 }
 
 /** All of them if they are few; else the first, the last and some between. */
 function sample(dice: Dice, offsets: number[]): number[] {
-  if (offsets.length <= 2 * MAX_CUTS) return offsets;
-  return [offsets[0]!, offsets.at(-1)!, ...Array.from({ length: 2 * MAX_CUTS }, () => dice.pick(offsets))];
+  if (offsets.length <= 2 * MAX_SPLITS) return offsets;
+  return [offsets[0]!, offsets.at(-1)!, ...Array.from({ length: 2 * MAX_SPLITS }, () => dice.pick(offsets))];
 }
 
-function cutSteps({ stream }: Variant, offsets: number[]): Step[] {
+function splitSteps({ stream }: Variant, offsets: number[]): Step[] {
   return [...new Set(offsets)].sort((a, b) => a - b).map((byte) => ({ kind: 'rechunk', stream, at: { byte } }));
 }
 

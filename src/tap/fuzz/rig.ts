@@ -26,6 +26,8 @@ export class Rig implements Library {
   withholding: Promise<void> | undefined;
   /** Called when a stream that the last run's document took is given to this run's own. */
   onStartOver: () => void = () => {};
+  /** Says so if a WebSocket of this run went past the tape, to the network. */
+  escape: string | undefined;
   private readonly tape: TapeLibrary;
   private readonly closers: (() => Promise<unknown>)[] = [];
   private readonly ended = new Set<number | undefined>();
@@ -57,7 +59,7 @@ export class Rig implements Library {
       const listener = await servePlayer(player, { port: options.serve.port, gapMs: () => this.gapMs });
       this.closers.push(() => listener.close());
     } else {
-      const interception = await Interception.start(page, player);
+      const interception = await Interception.start(page, player, { warn: (message) => this.noteEscape(message) });
       this.passedOver = interception.passedOver;
       this.closers.push(() => interception.stop());
     }
@@ -92,7 +94,7 @@ export class Rig implements Library {
   rewind(): void {
     this.tape.rewind();
     for (const streams of [this.ended, this.given, this.stolen]) streams.clear();
-    this.requestsAtLoad = undefined;
+    this.requestsAtLoad = this.escape = undefined;
     this.player.misses.length = 0;
   }
 
@@ -129,9 +131,15 @@ export class Rig implements Library {
   private noteLoad(): void {
     if (this.requestsAtLoad !== undefined) return;
     this.requestsAtLoad = this.player.requests;
+    this.escape = undefined;
     [this.stolen, this.given] = [this.given, new Set()];
     this.tape.rewind();
     this.ended.clear();
+  }
+
+  private noteEscape(message: string): void {
+    this.escape = message;
+    this.player.changed.notify();
   }
 
   private startOver(stream: number | undefined): void {

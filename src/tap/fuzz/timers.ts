@@ -5,10 +5,9 @@ const KEY = 'playwright-faults.timers';
 
 type Timers = Map<number, { setAt: number; delayMs: number }>;
 
-/** Keeps a list of the page's pending timeouts. A retry or a debounce that is still to come shows nowhere else. */
+/** Keeps a list of the page's pending timeouts. A retry or a debounce that is still to come shows nowhere else. Needs `Page.enable`. */
 export async function trackTimers(session: CDPSession): Promise<void> {
   const source = `(${wrapTimers.toString()})(${JSON.stringify(KEY)})`;
-  await session.send('Page.enable');
   await session.send('Page.addScriptToEvaluateOnNewDocument', { source, runImmediately: true });
 }
 

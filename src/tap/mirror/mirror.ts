@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Locator, Page } from '@playwright/test';
 import { SetupError, messageOf } from '../../format/errors.js';
 import { count } from '../../format/words.js';
@@ -73,7 +74,11 @@ export class Mirror {
 
   expose(endpoints: readonly MirroredEndpoint[]): void {
     const onError = (error: unknown): void => this.setup.warn(`An endpoint's predicate threw: ${messageOf(error)}`);
-    this.library.routes = endpoints.map((endpoint) => new Route(endpoint, onError));
+    // What the renderer has been shown is told apart by its route, so one that stays must stay the same object.
+    const { routes } = this.library;
+    this.library.routes = endpoints.map(
+      (endpoint) => routes.find((route) => isDeepStrictEqual(route.endpoint, endpoint)) ?? new Route(endpoint, onError),
+    );
     this.changed.notify();
   }
 

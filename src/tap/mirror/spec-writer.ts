@@ -1,7 +1,7 @@
 import { redactUrl } from '../../format/redact-url.js';
-import { type Tape, type TapeStream, bodyOf } from '../../format/tape.js';
+import type { Tape, TapeStream } from '../../format/tape.js';
 import { asDelivered } from '../replay/delivered.js';
-import { type Redact, redactTape } from '../tape/redact.js';
+import { type Redact, maskerFor, redactTape } from '../tape/redact.js';
 import type { Agent, Step } from './protocol.js';
 import type { Route } from './routes.js';
 import type { Script, Showing } from './script.js';
@@ -25,7 +25,9 @@ export function specOf({ title, tapeName, script, shown, redact }: SpecInput): {
     // The renderer saw the connection break where the source's tab went.
     return take.state === 'cut' ? { ...stream, end: { ...stream.end, how: 'reset' } } : stream;
   });
-  const text = (value: string): string => quoted(masked(value, streams, redact));
+  // The spec holds no secret, and expects what the tape gives.
+  const masked = maskerFor({ streams }, redact);
+  const text = (value: string): string => quoted(masked(value));
   const routes = [...new Set(showings.map(({ route }) => route))];
   const nameOf = (route: Route): string => (routes.length > 1 ? `replay${routes.indexOf(route) + 1}` : 'replay');
   const lastOf = (route: Route): number => showings.findLastIndex((showing) => showing.route === route);
@@ -61,7 +63,7 @@ export function specOf({ title, tapeName, script, shown, redact }: SpecInput): {
   const checks = shown.map(({ selector, texts }) => {
     const lines = texts.map((each) => text(each.replace(/\s+/g, ' ')));
     const expected = lines.length === 1 ? lines[0] : `[${lines.join(', ')}]`;
-    return `await expect(page.locator(${quoted(selector)})).toHaveText(${expected}, { useInnerText: true });`;
+    return `await expect(page.locator(${text(selector)})).toHaveText(${expected}, { useInnerText: true });`;
   });
   const address = Object.assign(redactUrl(script.url), { hash: new URL(script.url).hash.replace(/^.*=.*$/, '') });
   const body = [
@@ -107,25 +109,11 @@ function globOf(glob: string, urls: URL[]): string {
 }
 
 function lineOf(step: Step, text: (value: string) => string): string {
-  const locator = `page.locator(${quoted(step.selector)})`;
+  const locator = `page.locator(${text(step.selector)})`;
   if (step.verb === 'submit') return `await ${locator}.evaluate((form: HTMLFormElement) => form.requestSubmit());`;
   // The verb comes from a page, and goes into code.
   const verb = (['fill', 'selectOption', 'press'] as const).find((known) => known === step.verb);
   return verb && 'value' in step ? `await ${locator}.${verb}(${text(step.value)});` : `await ${locator}.click();`;
-}
-
-/** Text with the masks that the tape's streams get, so that the spec holds no secret and expects what the tape gives. */
-export function masked(text: string, streams: TapeStream[], redact: Redact): string {
-  const carrier: TapeStream = {
-    kind: 'http',
-    status: 200,
-    headers: {},
-    headersMs: 0,
-    chunks: [{ ms: 0, data: Buffer.from(text) }],
-    end: { ms: 0, how: 'complete' },
-  };
-  const credentials = streams.map((stream) => ({ ...stream, chunks: [] }));
-  return bodyOf(redactTape({ streams: [carrier, ...credentials] }, redact).streams[0]!).toString();
 }
 
 function literalOf(value: unknown): string {

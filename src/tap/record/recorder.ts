@@ -7,7 +7,7 @@ import { Feed } from '../feed.js';
 import { noop } from '../noop.js';
 import { type Session, hasDocument, watchSessions } from '../sessions.js';
 import { Signal } from '../signal.js';
-import { endpointOf } from '../tape/catalogue.js';
+import { endpointOf, isDataType } from '../tape/catalogue.js';
 import { type Warn, warnOnConsole } from '../warn.js';
 import { Capture } from './capture.js';
 import { MissedRequests } from './missed.js';
@@ -15,7 +15,6 @@ import { watchWebSockets } from './websockets.js';
 
 const DEFAULT_MAX_BYTES = 64 * 1024 * 1024;
 
-const DATA_TYPES = ['Fetch', 'XHR', 'EventSource'];
 // A synchronous XHR blocks the thread that would arm its capture.
 const MAX_HOLD_MS = 1000;
 const BROWSER_HEADER = /^(sec-|user-agent$|accept-(encoding|language)$|referer$|origin$)/;
@@ -109,7 +108,7 @@ export class Recorder {
 
   private watchHttp(session: Session): void {
     session.on('Network.requestWillBeSent', ({ requestId, request, type, timestamp, frameId, loaderId, ...rest }) => {
-      if (rest.redirectResponse || !DATA_TYPES.includes(type ?? '') || !request.url.startsWith('http')) return;
+      if (rest.redirectResponse || !isDataType(type ?? '') || !request.url.startsWith('http')) return;
       const { method, url, postData: requestBody } = request;
       const feed = this.open({ kind: 'http', method, url, requestHeaders: appHeaders(request.headers), requestBody });
       if (!feed) return;

@@ -64,8 +64,15 @@ export function controlsOf(player: Player, library: TapeLibrary, unasked: () => 
       fields({ timeoutMs: aNumber(0) })(options, 'done');
       const { timeoutMs = REQUEST_TIMEOUT_MS } = options;
       await firstRequest(timeoutMs);
-      do await playing(() => false, timeoutMs);
-      while ((library.hasUnplayed || player.requests === requestsWhenDone) && (await until(isActive, NEXT_REQUEST_MS)));
+      let news = { unplayed: Infinity, at: 0 };
+      for (let mayGoOn = true; mayGoOn;) {
+        await playing(() => false, timeoutMs);
+        const unplayed = library.unplayedCount;
+        if (unplayed < news.unplayed) news = { unplayed, at: performance.now() };
+        // A page that polls always has a next request, and may never ask for the rest of the tape.
+        const expectsMore = unplayed > 0 && performance.now() - news.at <= timeoutMs;
+        mayGoOn = (expectsMore || player.requests === requestsWhenDone) && (await until(isActive, NEXT_REQUEST_MS));
+      }
       requestsWhenDone = player.requests;
     },
   };

@@ -140,7 +140,7 @@ export class Interception {
     const request = { kind: 'http' as const, method: asked ?? sent.method, url, headers, body: sent.postData ?? '' };
     if (!this.claims(request)) return session.send('Fetch.continueRequest', { requestId });
     if (asked) {
-      const answer = Object.entries(preflightHeaders(headers.origin, headers));
+      const answer = Object.entries(preflightHeaders(headers));
       const responseHeaders = answer.map(([name, value]) => ({ name, value }));
       return session.send('Fetch.fulfillRequest', { requestId, responseCode: 204, responseHeaders });
     }

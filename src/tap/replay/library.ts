@@ -76,8 +76,8 @@ export class TapeLibrary implements Library {
     return endpointsOf(this.streams);
   }
 
-  get hasUnplayed(): boolean {
-    return this.played.size < this.streams.length;
+  get unplayedCount(): number {
+    return this.streams.length - this.played.size;
   }
 
   rewind(): void {
@@ -145,7 +145,8 @@ export class TapeLibrary implements Library {
 
 const FITS: Record<Match, (stream: TapeStream, request: StreamRequest) => boolean> = {
   query: ({ url = '/' }, request) => fits(sortedQuery(parseUrl(url)), sortedQuery(request.url)),
-  body: ({ requestBody = '' }, request) => fits(sortedJson(requestBody), sortedJson(request.body)),
+  // A body in which a number was redacted is no JSON any more, and keeps its order.
+  body: ({ requestBody = '' }, { body }) => fits(sortedJson(requestBody), sortedJson(body)) || fits(requestBody, body),
 };
 
 /** What was redacted can be anything. */

@@ -35,7 +35,7 @@ export function servePlayer(player: Player, settings: ServeSettings = {}): Promi
       const headers = headersOf(request);
       if (!isAllowed(request)) return void response.writeHead(403).end('Only local pages may read this tape.');
       if (request.method === 'OPTIONS' && headers['access-control-request-method'])
-        return void response.writeHead(204, preflightHeaders(headers.origin, headers)).end();
+        return void response.writeHead(204, preflightHeaders(headers)).end();
       text(request).then(
         (body) => player.take(requestOf('http', request, body)).connect(new HttpSink(response, reader, headers.origin)),
         () => response.destroy(),

@@ -174,9 +174,9 @@ export class WebSocketSink extends SocketSink implements Sink {
 }
 
 /** The answer to a CORS preflight with these headers. */
-export function preflightHeaders(origin: string | undefined, headers: Record<string, string>): Record<string, string> {
+export function preflightHeaders(headers: Record<string, string>): Record<string, string> {
   return {
-    ...corsHeaders(origin),
+    ...corsHeaders(headers.origin),
     'access-control-allow-methods': headers['access-control-request-method'] ?? '',
     'access-control-allow-headers': headers['access-control-request-headers'] ?? '',
     'access-control-allow-private-network': 'true',

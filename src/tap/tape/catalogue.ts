@@ -30,3 +30,8 @@ export function endpointOf({ kind, method, url }: Addressed): string {
 export function endpointsOf(streams: readonly Addressed[]): string[] {
   return [...new Set(streams.map(endpointOf))];
 }
+
+/** Whether a browser's name for a type of request means data, and not a document or an asset. */
+export function isDataType(resourceType: string): boolean {
+  return ['fetch', 'xhr', 'eventsource', 'websocket'].includes(resourceType.toLowerCase());
+}

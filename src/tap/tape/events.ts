@@ -5,14 +5,16 @@ import { type TapeChunk, type TapeStream, bodyOf, bufferOf, serverChunks } from 
 /** What an event is: an SSE event, a line, or a recorded chunk, as for binary bodies and WebSocket messages. */
 export type Framing = 'sse' | 'lines' | 'chunks';
 
-const SNIFFED_BYTES = 64;
+const SNIFFED_BYTES = 256;
 
 export function framingOf({ kind, headers, chunks }: Pick<TapeStream, 'kind' | 'headers' | 'chunks'>): Framing {
   if (kind === 'websocket') return 'chunks';
   const type = headers['content-type'] ?? '';
   const first = chunks.slice(0, SNIFFED_BYTES).map((chunk) => chunk.data.subarray(0, SNIFFED_BYTES));
   const start = Buffer.concat(first).toString();
-  if (/event-stream/i.test(type) || /^\uFEFF?\s*(data|event|id|retry|):/.test(start)) return 'sse';
+  // Some servers send events under another type. Other text may start with "id:" too, but has no "data:" line.
+  const looksLikeEvents = /^\uFEFF?\s*(data|event|id|retry|):/.test(start) && (!type || /^\uFEFF?data:/m.test(start));
+  if (/event-stream/i.test(type) || looksLikeEvents) return 'sse';
   return /^text\/|json/i.test(type) || /^\s*\{\s*"/.test(start) ? 'lines' : 'chunks';
 }
 

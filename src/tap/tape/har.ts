@@ -10,6 +10,7 @@ import { MAX_TAPE_FILE_BYTES } from '../../format/tape-file.js';
 import type { Tape, TapeChunk, TapeStream } from '../../format/tape.js';
 import { type UrlPattern, urlMatcher } from '../../format/url-pattern.js';
 import { clipped } from '../../format/words.js';
+import { isDataType } from './catalogue.js';
 import { eventChunks } from './events.js';
 
 type Headers = { name: string; value: string }[];
@@ -27,7 +28,6 @@ interface Entry {
   _webSocketMessages?: { type: string; time: number; opcode: number; data: string }[];
 }
 
-const DATA_TRAFFIC = ['fetch', 'xhr', 'eventsource', 'websocket'];
 const ASSET_TYPE = /^(image|font)\/|html|css|javascript/;
 
 /**
@@ -57,7 +57,7 @@ function urlOf({ request: { url } }: Entry, name = 'The HAR'): URL {
 }
 
 function isDataTraffic({ _resourceType: type, response }: Entry): boolean {
-  return type ? DATA_TRAFFIC.includes(type) : !ASSET_TYPE.test(response.content?.mimeType ?? '');
+  return type ? isDataType(type) : !ASSET_TYPE.test(response.content?.mimeType ?? '');
 }
 
 function streamOf(entry: Entry, file: string | undefined): TapeStream {

@@ -46,7 +46,7 @@ class MappedText {
 }
 
 const JSON_STRING = /"([^"\\\n]*(?:\\.[^"\\\n]*)*)"(\s*:\s*)?/g;
-const ESCAPE_OR_RUN = /\\u[\da-f]{4}|\\["\\/bfnrt]|\\|[^\\]+/gi;
+const ESCAPE_OR_RUN = /\\u[\da-fA-F]{4}|\\["\\/bfnrt]|\\|[^\\]+/g;
 const SPACE = 0x20;
 const DATA_LINES = 'data';
 const DATA_LINE = /(?<=^data:)( ?)(.*)/gm;
@@ -57,7 +57,7 @@ const DATA_LINE = /(?<=^data:)( ?)(.*)/gm;
  */
 export function maskSecrets(chunks: Uint8Array[], patterns: RegExp[], fields: RegExp[]): Uint8Array[] {
   const body = Buffer.concat(chunks);
-  // One binary message, or a cut inside a character, must not hide a secret in the text around it.
+  // One binary message, or a split inside a character, must not hide a secret in the text around it.
   const found = isUtf8(body)
     ? secretsIn(body, 'utf8', patterns, fields)
     : [
@@ -65,21 +65,17 @@ export function maskSecrets(chunks: Uint8Array[], patterns: RegExp[], fields: Re
         ...(patterns.length > 0 ? secretsIn(wellFormed(body), 'utf8', patterns, []) : []),
       ];
   for (const ranges of found) {
+    // It may be a JSON number, or part of one. Letters in its place would make a correct parser throw.
+    const isNumber = ranges.every(([start, end]) => /^\d+$/.test(body.toString('latin1', start, end)));
     let masked = 0;
     for (const [start, end] of ranges) {
-      if (isJsonNumber(body, start, end)) body.fill('1', start, end);
+      if (isNumber) body.fill('1', start, end);
       else body.fill('*', start, end).write(REDACTED.slice(masked, masked + end - start), start);
       masked += end - start;
     }
   }
   let offset = 0;
   return chunks.map(({ length }) => body.subarray(offset, (offset += length)));
-}
-
-/** Letters in its place would make a correct parser throw. */
-function isJsonNumber(body: Buffer, start: number, end: number): boolean {
-  const before = body.toString('latin1', Math.max(0, start - 4), start);
-  return /"\s*:\s*$/.test(before) && /^\d+$/.test(body.toString('latin1', start, end));
 }
 
 /** The byte ranges of each secret. */

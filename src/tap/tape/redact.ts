@@ -3,6 +3,7 @@ import { REDACTED, isCredentialName, redactUrl } from '../../format/redact-url.j
 import { type Tape, type TapeChunk, type TapeStream, lowerCased, parseUrl } from '../../format/tape.js';
 import { escapeRegExp } from '../../format/words.js';
 import { maskSecrets } from './mask.js';
+import { CLIENT_FIELDS, SERVER_FIELDS, secretsInFields } from './secret-fields.js';
 import { PROTOCOL_HEADER, isSecretProtocol, keysInProtocols, protocolsIn } from './subprotocols.js';
 
 /** Secrets of your own: exact text, or a pattern. */
@@ -16,39 +17,45 @@ export function aRedact(value: unknown, name: string): void {
   (Array.isArray(value) ? aListOf(aSecret) : aSecret)(value, name);
 }
 
-// A plain "token" is left alone in what a server sends: language models stream their text under that name.
-const FIELD_NAMES =
-  '(?:access|refresh|id|auth|session)[_-]?token|[\\w-]{0,32}(?:(?:api|secret|private)[_-]?key|secret|password)';
-const jsonField = (names: string): RegExp =>
-  new RegExp(`"(?:${names})"\\s*:\\s*"(?<secret>(?:[^"\\\\]|\\\\.)+)"`, 'dgi');
-const SERVER_FIELDS = [jsonField(FIELD_NAMES)];
-const CLIENT_FIELDS = [
-  jsonField(`${FIELD_NAMES}|token|authorization|jwt`),
-  new RegExp(`(?:^|&)(?:${FIELD_NAMES}|token)=(?<secret>[^&]+)`, 'dgi'),
-];
 const URL_HEADERS = ['referer', 'location', 'content-location', ':path'];
 // Their names sound like credentials, and apps read them.
 const HARMLESS_HEADER = /^(access-control-|:authority$|(\w+-)*ratelimit-)/;
 
 /** A copy with no credentials. Chunks keep their lengths, so every position on the tape stays what it was. */
 export function redactTape(tape: Tape, redact: Redact = []): Tape {
-  const streams = tape.streams.map((stream) => ({
+  const streams = tape.streams.map(withLowerCasedHeaders);
+  const patterns = patternsFor(streams, redact);
+  return { streams: streams.map((stream) => redactStream(stream, patterns)) };
+}
+
+/** Gives any text the masks that this tape's streams get. */
+export function maskerFor(tape: Tape, redact: Redact): (text: string) => string {
+  const patterns = patternsFor(tape.streams.map(withLowerCasedHeaders), redact);
+  return (text) => Buffer.concat(maskSecrets([Buffer.from(text)], patterns, SERVER_FIELDS)).toString();
+}
+
+function withLowerCasedHeaders(stream: TapeStream): TapeStream {
+  const { headers, requestHeaders } = stream;
+  return {
     ...stream,
-    headers: lowerCased(stream.headers),
-    ...(stream.requestHeaders && { requestHeaders: lowerCased(stream.requestHeaders) }),
-  }));
-  // A server may echo a credential in its body.
-  const echoes = new Set([...streams.flatMap(credentialsOf), ...streams.flatMap(keysInProtocols)].filter(looksRandom));
+    headers: lowerCased(headers),
+    ...(requestHeaders && { requestHeaders: lowerCased(requestHeaders) }),
+  };
+}
+
+function patternsFor(streams: TapeStream[], redact: Redact): RegExp[] {
+  // A credential may come again anywhere, under any name.
+  const found = [credentialsOf, keysInProtocols, secretsInFields].flatMap((find) => streams.flatMap(find));
+  const echoes = new Set(found.filter(looksRandom));
   const own = [redact].flat();
   const texts = [...own.filter((secret) => typeof secret === 'string'), ...echoes].sort((a, b) => b.length - a.length);
   const spellings = new Set(
     texts.flatMap((text) => [text, encodeURIComponent(text), JSON.stringify(text).slice(1, -1)]),
   );
-  const patterns = [
+  return [
     ...(spellings.size > 0 ? [new RegExp([...spellings].map(escapeRegExp).join('|'), 'g')] : []),
     ...own.flatMap((each) => (each instanceof RegExp ? new RegExp(each, `${each.flags.replace(/[gy]/g, '')}g`) : [])),
   ];
-  return { streams: streams.map((stream) => redactStream(stream, patterns)) };
 }
 
 function redactStream(stream: TapeStream, patterns: RegExp[]): TapeStream {
@@ -116,7 +123,7 @@ function isSecretHeader(name: string): boolean {
 
 function cleanUrl(url: string): string {
   if (URL.canParse(url)) return redactUrl(url).href;
-  return url.replace(/\?.*/s, (query) => redactUrl(parseUrl(query)).search);
+  return url.replace(/#.*/s, '').replace(/\?.*/s, (query) => redactUrl(parseUrl(query)).search);
 }
 
 function credentialsOf({ url, headers, requestHeaders = {} }: TapeStream): string[] {

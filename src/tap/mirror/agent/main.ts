@@ -10,7 +10,7 @@ import {
   cssString,
 } from '../protocol.js';
 import { Bindings } from './bindings.js';
-import { Capture } from './capture.js';
+import { UserWatch } from './user-watch.js';
 import { interestOf, isControl, isSecret, isVisible, shownBy, textOf } from './controls.js';
 import { labelOf, roleOf, selectorsOf } from './describe.js';
 import { listen } from './events.js';
@@ -31,9 +31,9 @@ export function install(name: string, role: Role): void {
 
   const picker = new Picker((element) => report({ type: 'picked', element: element && described(element) }));
   const bindings = new Bindings(changed, (node) => node === picker.outline);
-  const capture = new Capture(bindings, report);
+  const user = new UserWatch(bindings, report);
   const performer = new Performer(report);
-  const listeners = role === 'source' ? capture.listeners : performer.listeners;
+  const listeners = role === 'source' ? user.listeners : performer.listeners;
 
   function changed(): void {
     listenToUser();
@@ -103,7 +103,7 @@ export function install(name: string, role: Role): void {
     },
     isOnly: (elements, id) => elements.length === 1 && elements[0] === known.get(id)?.deref(),
     keepTags: (names) => bindings.keep(names),
-    settle: (doubt) => capture.settle(doubt),
+    settle: (doubt) => user.settle(doubt),
     perform: (elements, action) => performer.perform(elements, action),
     pick: (isOn) => picker.switch(isOn),
     dispose() {

@@ -13,7 +13,7 @@ const GESTURE_MS = 500;
 const MAX_DOUBTS = 1000;
 
 /** Tells what the user does to the source's tagged elements. It only listens; of other elements nothing leaves the page. */
-export class Capture {
+export class UserWatch {
   private gesture = newGesture();
   private readonly doubts = new Map<number, () => Action | undefined>();
   private lastDoubt = 0;

@@ -35,7 +35,7 @@ const ARRIVED_QUIET_MS = 100;
 const SAMPLE_INTERVAL_MS = 20;
 
 /** One run: calls `run`, plays the tape under some faults, and watches the page until it stops changing. */
-export class Take {
+export class Run {
   /** The streams of the tape that were asked for. */
   readonly streams = new Set<number>();
   reading: Reading | undefined;
@@ -113,8 +113,12 @@ export class Take {
     const error = this.hasRun && this.requests === 0 ? await this.running : undefined;
     rig.checkPage();
     if (error) throw setupError(error);
-    if (!(await changed.until(() => this.requests > 0, Math.min(limitMs, REQUEST_LIMIT_MS))))
-      throw new SetupError(`${rig.unaskedMessage()}. \`run\` has to start the stream each time that it is called.`);
+    await changed.until(() => this.requests > 0 || rig.escape, Math.min(limitMs, REQUEST_LIMIT_MS));
+    if (this.requests === 0) {
+      throw new SetupError(
+        rig.escape ?? `${rig.unaskedMessage()}. \`run\` has to start the stream each time that it is called.`,
+      );
+    }
     // That may have been the last run's document reconnecting, with `run` still on its way to a new one.
     if (this.expectsLoad) await changed.until(() => rig.requestsSinceLoad ?? this.hasRun, REQUEST_LIMIT_MS);
   }
