@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { FullConfig, Reporter, TestCase, TestResult } from '@playwright/test/reporter';
+import type { FullConfig, Reporter, Suite, TestCase, TestResult } from '@playwright/test/reporter';
 import { messageOf } from '../src/format/errors.js';
 import { CUT_SHORT } from '../src/format/finding.js';
 import { aString, anything, fields } from '../src/format/options.js';
@@ -8,6 +8,7 @@ import { Journal, STATE_ATTACHMENT, type TestState } from '../src/search/journal
 import { ourReporterIndex, reportFolder } from '../src/search/report-folder.js';
 import { writeFinding } from '../src/viewer/artifacts.js';
 import { failureMessage } from '../src/viewer/message.js';
+import { orphanWarnings } from './orphans.js';
 import { ProgressDisplay } from './progress.js';
 import { type FinishedTest, writeSummary } from './summary.js';
 
@@ -35,8 +36,13 @@ export default class FaultsReporter implements Reporter {
     return false;
   }
 
-  onBegin(config: FullConfig): void {
+  onBegin(config: FullConfig, suite: Suite): void {
     this.config = config;
+    try {
+      orphanWarnings(config, suite).forEach(warn);
+    } catch (error) {
+      warn(error);
+    }
     const names = config.reporter.map(([name]) => name);
     // Stdout may be another reporter's JSON or XML.
     const isStdoutData = config.reporter.some(
@@ -70,7 +76,11 @@ export default class FaultsReporter implements Reporter {
     for (const test of this.tests) {
       const last = test.results.at(-1)!;
       const state = attachedState(last) ?? journalOf(test).readState();
-      if (state.violation && !hasCounterexample(last)) await recover(state.violation, last);
+      if (state.violation && !hasCounterexample(last)) {
+        // What is attached has no trace, and its plan is redacted. Only merged shards have nothing else.
+        state.violation = journalOf(test).readState().violation ?? state.violation;
+        await recover(state.violation, last);
+      }
       showOnFirstTab(test);
       finished.push({ state, attachments: last.attachments });
     }

@@ -1,4 +1,6 @@
 import { expect, test } from '@playwright/test';
+import { test as ours } from 'playwright-faults';
+import { TimeKeeper } from '../../fixtures/time-keeper.js';
 import { urlMatcher } from '../../src/format/url-pattern.js';
 import { searchPlans } from '../../src/search/campaign.js';
 import { defaultSeed, resolveSettings } from '../../src/search/settings.js';
@@ -65,7 +67,10 @@ test('an ignored failure is counted, and the search goes on', async () => {
     ignore: ({ check }) => check === 'known',
   });
   expect({ found, totals }).toEqual({ found: undefined, totals: { runs: 4, steps: 80, actions: 0 } });
-  expect(coverage.warnings).toEqual(['4 runs ignored: known']);
+  expect(coverage.warnings).toEqual([
+    '4 runs ignored: known',
+    expect.stringContaining('Every run ended at an ignored'),
+  ]);
 });
 
 test('a campaign in which no run came to a verdict is vacuous', async () => {
@@ -81,9 +86,24 @@ test('a URL pattern matches as page.route does', () => {
   expect(matches('/sync/**', 'ws://app.test/sync/room')).toBe(true);
   expect(matches('/sync/**', 'ws://other.test/sync/room')).toBe(false);
   expect(matches('**/a?b=1', 'http://a.test/a?b=1')).toBe(true);
+  for (const path of ['api/*', './api/*', '../api/*']) expect(matches(path, 'http://app.test/api/chat')).toBe(true);
+  expect(matches('{http,https}://a.test/*', 'https://a.test/chat')).toBe(true);
 });
 
 test("a variable of the user's own may share our prefix", () => {
   expect(resolveSettings({}, {}, 9, { FAULTS_URL: 'x', FAULTS_USER: 'y', FAULTS_TEST: 'z' }).seed).toBe(9);
   expect(() => resolveSettings({}, {}, 9, { FAULTS_BUDGET: '5' })).toThrow('Did you mean "FAULTS_BUDGET_MS"?');
+});
+
+test('calls that overlap extend the timeout until the last has ended, and no longer', ({}, testInfo) => {
+  const { timeout } = testInfo;
+  const [first, second] = [new TimeKeeper(testInfo), new TimeKeeper(testInfo)];
+  first.stop();
+  expect(testInfo.timeout).toBeGreaterThan(3 * timeout);
+  second.stop();
+  expect(testInfo.timeout).toBeLessThan(2 * timeout);
+});
+
+test("a campaign's option among a test's details is refused", () => {
+  expect(() => ours.sim('title', { runs: 5 } as any, () => {})).toThrow('Give it to `fuzz`');
 });

@@ -88,10 +88,15 @@ test("an ordinary error runs the body again only for the user's own retries", as
 });
 
 test('a campaign that is not awaited fails its test', async ({ project }) => {
-  writeToySpec(project, `test.sim('hasty', ({ toy }) => { void toy.fuzz({ judge: () => false }); });`);
+  writeToySpec(
+    project,
+    `test.sim('hasty', ({ toy }) => { void toy.fuzz({ judge: () => false }); });
+test('hasty run', ({ sim }) => { void sim.run({ seed: 1, nodes: 1, process: class { init() {} }, until: { steps: 1 } }); });`,
+  );
   const { code, tests } = await project.test();
   expect(code).toBe(1);
   expect(tests[0].results.map(errorOf)).toEqual(Array(3).fill(expect.stringContaining('Put `await` in front')));
+  expect(errorOf(tests[1].results[0])).toContain('Put `await` in front');
 });
 
 test('a timeout or a killed worker during shrinking still reports the best plan so far', async ({ project }) => {

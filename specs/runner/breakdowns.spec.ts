@@ -55,7 +55,7 @@ for (const [breakdown, { code, told }] of Object.entries(BREAKDOWNS)) {
 test('Ctrl-C keeps the smallest plan so far', async ({ project }) => {
   writeToySpec(
     project,
-    `test.sim('slow', ({ toy }) => toy.fuzz({ seed: 1, async judge(steps) {
+    `test.sim('slow', ({ toy }) => toy.fuzz({ generate: () => ({ url: 'http://a.test/?code=42', steps: [3, 7, ...Array(18).fill(0)] }), async judge(steps) {
   if (steps.length < 6) await new Promise(() => console.log('stuck'));
   return steps.includes(3) && steps.includes(7) && 'pair';
 } }));`,
@@ -67,6 +67,7 @@ test('Ctrl-C keeps the smallest plan so far', async ({ project }) => {
   expect(code).toBe(130);
   expect(output).toContain('Shrinking was cut short');
   expect(project.readJson('faults-report/summary.json').counterexamples[0].steps).toBeLessThan(20);
+  expect(project.read(/FAULTS_REPLAY=(\S+)/.exec(output)![1]!), 'the plan is as it ran').toContain('?code=42');
 });
 
 test('a failure is shrunk and told although no file can be written', async ({ project }) => {

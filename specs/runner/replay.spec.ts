@@ -6,7 +6,7 @@ const SPEC = `
 const judge = (name) => (steps, { purpose }) => (log(name + ' ' + purpose), !process.env.FIXED && steps.includes(3) && steps.includes(7) && 'pair');
 test('pairs', async ({ toy }) => {
   await toy.fuzz({ runs: 1, judge: () => void log('first call') });
-  await toy.fuzz({ seed: 1, runs: 2, judge: judge('pairs') });
+  await toy.fuzz({ seed: 1, runs: 2, judge: judge('pairs'), ignore: () => !!process.env.KNOWN });
 });
 test.sim('other', ({ toy }) => toy.fuzz({ runs: 1, judge: () => void log('other') }));`;
 
@@ -40,6 +40,18 @@ test('the printed command replays that plan alone: red with the bug, and green w
   expect(logOf(project)).toEqual(Array(5).fill('pairs confirm'));
 });
 
+test('a campaign that a helper declares belongs to the spec that calls the helper', async ({ project }) => {
+  const calling = `import { declare } from './helper';\ndeclare();`;
+  writeToySpec(project, '').write({
+    'helper.ts': `import { test } from './toy';\nexport const declare = () => test('pairs', ({ toy }) => toy.search({ seed: 1, runs: 1, shrinkBudgetMs: 0 }));`,
+    'a.spec.ts': calling,
+    'b.spec.ts': calling,
+  });
+  await project.test();
+  const { campaigns } = project.readJson('faults-report/summary.json');
+  expect(campaigns.map(({ test }) => test.file)).toEqual(['a.spec.ts', 'b.spec.ts']);
+});
+
 test('a replay that matches no campaign is an error, with any reporter', async ({ project }) => {
   const renamed = { ...COUNTEREXAMPLE, test: { ...COUNTEREXAMPLE.test, titlePath: ['renamed'] } };
   writeToySpec(project, SPEC).write({ 'old.json': JSON.stringify(renamed) });
@@ -57,9 +69,17 @@ test('a kept counterexample replays before each search, however an editor saved 
     /^Kept as toy\.spec\.ts-regressions\/pairs-\w+\.json/,
   );
 
-  const red = await project.test(['--grep=pairs']);
-  expect(errorOf(red.tests[0].results[0])).toContain('This is a kept regression');
+  const renamed = { ...COUNTEREXAMPLE, test: { ...COUNTEREXAMPLE.test, titlePath: ['old name'] } };
+  const red = await project.write({ 'toy.spec.ts-regressions/old.json': JSON.stringify(renamed) }).test();
+  expect(errorOf(red.tests[0].results[0])).toMatch(/This is a kept regression[^]*reproduced 3\/4/);
   expect(logOf(project)).not.toContain('pairs search');
+  expect(red.output.match(/\w+\.json is not replayed.*"/g)).toEqual([
+    'old.json is not replayed: this run has no test "old name"',
+  ]);
+
+  const { output } = await project.test(['--grep=pairs'], { KNOWN: '1' });
+  expect(output).toContain('still fails pair, which `ignore` hides');
+  expect(output).not.toMatch(/regression passed|is not replayed/);
 
   project.write({ 'log.txt': '' });
   expect(await project.test(['--grep=pairs'], { FIXED: '1' })).toMatchObject({

@@ -280,6 +280,13 @@ test('an eventually counts only after the last fault, and gets its grace even pa
   );
   expect(failureOf(({ time }) => time >= 1800)).toBeUndefined();
   expect(failureOf(({ time }) => time >= 1000, 50)).toContain('within 50 ms');
+  expect(failureOf(() => {})).toContain('It returned nothing');
+});
+
+test('a request that waits for ever at a frozen node does not keep an eventually from being met', () => {
+  const faults = { freezes: [{ node: 1, start: 5, end: Infinity }] };
+  const options = { faults, requests: [{ node: 1, at: 10, request: 1 }], eventually: { always: () => true } };
+  expect(run({ onRequest() {} }, options).violation).toBeNull();
 });
 
 test('with no time to go by, the grace of an eventually is counted in events from the last fault', () => {
@@ -309,8 +316,8 @@ test('time does not stand still for a long backlog, or for the answers to it', (
 test('a run that never ends hits a stated limit', () => {
   const again = (ms) => ({ init: (ctx) => ctx.setTimer('t', ms) ?? {}, onTimer: (ctx) => ctx.setTimer('t', ms) });
   const { violation } = run(again(0), { trace: false });
-  expect(violation).toMatchObject({ invariant: 'terminates', detail: expect.stringContaining('100000 steps') });
-  expect(() => run(again(1), { until: {}, trace: false })).toThrow('has not ended after 200000 steps');
+  expect(violation).toMatchObject({ invariant: 'terminates', detail: expect.stringContaining('100000 events') });
+  expect(() => run(again(1), { until: {}, trace: false })).toThrow('has not ended after 200000 events');
   const flood = (ctx) => {
     for (;;) ctx.broadcast({ type: 'more' });
   };
@@ -363,6 +370,11 @@ test('mistakes in the options are named', () => {
     [{ requests: [{ node: 1, at: 0, request: 1 }] }, 'has no onRequest'],
     [{ steps: [{ kind: 'freeze', at: 0, node: 3 }] }, 'step 1 names node 3'],
     [{ steps: [{ kind: 'latency', at: 0, from: 1, to: 2, type: 't' }] }, "required property 'byMs'"],
+    [{ steps: [{ kind: 'crash', at: 0, node: 1, restartAt: 5 }] }, 'A step heals at "until"'],
+    [{ process: Object.assign(processWith({}), { persistent: ['term'] }) }, 'must not be static'],
+    [{ invariants: async () => ({ never: () => false }) }, 'invariants() must be a plain object'],
+    [{ invariants: new Map([['never', () => false]]) }, 'invariants must be a plain object'],
+    [{ eventually: { agree: () => 'they differ' } }, 'must return true or false'],
     [{ invariants: { slow: async () => true } }, 'must be synchronous'],
     [{ process: processWith({ ...chatter, onTimer: async () => {} }) }, 'onTimer returned a promise'],
   ];

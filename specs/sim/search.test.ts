@@ -178,6 +178,13 @@ test('a failure with no fault hints at invariants that remember other runs', asy
   expect((await (await campaign({ ...base, invariants: { inOrder } }, { runs: 300 })).shrink()).hint).toBeUndefined();
 });
 
+test('a failure after a crash hints at a persistent field that the state did not have', async ({ sim }) => {
+  const process = processWith({ ...ticker, persistent: ['snet'] });
+  const faults = { crashes: [{ node: 1, at: 120, restartAt: 130 }] };
+  const options = { seed: 1, nodes: 2, process, until: base.until, faults, invariants: { inOrder } };
+  await expect(sim.run(options)).rejects.toThrow('Hint: "persistent" lists "snet", but no node has such a field');
+});
+
 test('a campaign fails if it never reaches a sometimes, or if nothing happens', async ({ sim }) => {
   const sometimes = { ticks: ({ time }) => time > 0, flies: () => false };
   await expect(sim.fuzz({ ...base, runs: 5, sometimes })).rejects.toThrow('"sometimes" condition "flies"');
@@ -200,6 +207,7 @@ test('nondeterminism is an error that names the first event that differs', async
 
 test('mistakes in the options are named', async ({ sim }) => {
   await expect(sim.fuzz({ ...base, faults: ['partiton'] })).rejects.toThrow('Did you mean "partition"?');
+  await expect(sim.fuzz({ ...base, faults: new Set(['drop']) })).rejects.toThrow('must be a list of names');
   await expect(sim.fuzz({ ...base, network: { dropRate: 0.1 } })).rejects.toThrow('has no option "dropRate"');
   await expect(sim.fuzz({ ...base, requests: fc.nat() })).rejects.toThrow('no node has an onRequest');
   const requests = fc.nat().map((n) => ({

@@ -18,6 +18,10 @@ export function rule(expected: string, accepts: (value: unknown) => boolean): Ru
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
+/** A Map, a Set, a promise or an instance of a class would read as an object with nothing in it. */
+export const isPlainRecord = (value: unknown): boolean =>
+  isRecord(value) && Object.getPrototypeOf(Object.getPrototypeOf(value) ?? Object.prototype) === null;
+
 export const anything: Rule = () => {};
 export const aFunction = rule('a function', (value) => typeof value === 'function');
 export const aBoolean = rule('true or false', (value) => typeof value === 'boolean');
@@ -63,7 +67,7 @@ export function aListOf(item: Rule): Rule {
 
 export function aRecordOf(item: Rule): Rule {
   return (value, name) => {
-    anObject(value, name);
+    rule('a plain object', isPlainRecord)(value, name);
     for (const [key, each] of Object.entries(value as object)) item(each, `${name}.${key}`);
   };
 }

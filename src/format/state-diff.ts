@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { structuredPatch } from 'diff';
 import { type Json, decode, encode } from './codec.js';
-import { clipped } from './words.js';
+import { clipped, commonLength } from './words.js';
 
 const MAX_DIFF_LINES = 40;
 const MAX_LINE_LENGTH = 140;
@@ -71,9 +71,7 @@ function linesOf(state: unknown): string {
 /** The column at which the first removed and the first added line part. */
 function firstDifference(lines: readonly string[]): number {
   const [removed = '', added = ''] = ['-', '+'].map((sign) => lines.find((line) => line[0] === sign)?.slice(1));
-  let column = 0;
-  while (column < removed.length && removed[column] === added[column]) column++;
-  return column;
+  return commonLength(removed, added);
 }
 
 function excerpt(line: string, around: number): string {

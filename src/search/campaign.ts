@@ -26,6 +26,7 @@ export interface Searched<P extends Plan> {
 
 // On a slow app, a longer run would leave no budget to shrink it.
 const MAX_RUN_MS = 30_000;
+const ALL_ENDED_EARLY = 'Every run ended at an ignored failure, so nothing that would follow it was checked.';
 
 /** Runs the plan without faults, then new plans until one fails or a limit is reached. */
 export async function searchPlans<P extends Plan>(
@@ -37,6 +38,7 @@ export async function searchPlans<P extends Plan>(
   const totals: Totals = { runs: 0, steps: 0, actions: 0 };
   const ignored: string[] = [];
   const inconclusive: string[] = [];
+  let runsEndedByIgnored = 0;
 
   const ignoredInRun = new Set<string>();
   async function ignore(failure: Failure): Promise<boolean> {
@@ -68,6 +70,7 @@ export async function searchPlans<P extends Plan>(
     totals.steps += outcome.steps;
     totals.actions += outcome.actions;
     found = await counts(outcome);
+    if (outcome.verdict === 'fail' && !found) runsEndedByIgnored++;
     if (performance.now() >= deadline) break;
     // A synchronous driver would otherwise keep out timeouts and Ctrl-C.
     await yieldToEvents();
@@ -78,6 +81,7 @@ export async function searchPlans<P extends Plan>(
     // A search that stopped at a failure has left much untried, and that is no news.
     ...(found ? [] : coverage.warnings),
     ...countedLines(ignored, 'ignored'),
+    ...(totals.runs > 0 && runsEndedByIgnored === totals.runs ? [ALL_ENDED_EARLY] : []),
     ...countedLines(inconclusive, 'inconclusive'),
   ];
   const undecided = totals.runs > 0 && inconclusive.length >= totals.runs;

@@ -1,4 +1,4 @@
-import { type Rule, aBoolean, aListOf, fields, isRecord, oneOf, rule } from '../format/options.js';
+import { type Rule, aBoolean, aListOf, fields, isPlainRecord, isRecord, oneOf, rule } from '../format/options.js';
 
 /** A list of names, or an object laid over the defaults: `{ resend: false, latency: { maxMs: 200 } }`. */
 export type FaultChoice<Tunings> =
@@ -17,7 +17,7 @@ export function aFaultChoice<Tunings>(table: FaultTable<Tunings>): Rule {
   ]);
   return (value, name) => {
     if (Array.isArray(value)) return aListOf(oneOf(Object.keys(table)))(value, name);
-    rule('a list of names or an object', isRecord)(value, name);
+    rule('a list of names or an object', isPlainRecord)(value, name);
     fields(Object.fromEntries(tuningRules))(value, name);
   };
 }

@@ -12,11 +12,16 @@ export async function brokenInvariant<Args extends unknown[]>(
     try {
       result = await invariant(...args);
     } catch (error) {
-      result = stripVTControlCharacters(messageOf(error));
+      result = messageOf(error);
     }
-    if (result === false || typeof result === 'string') {
-      return { check: `invariant:${name}`, message: result || `The invariant "${name}" does not hold.` };
-    }
+    const message = complaintOf(name, result);
+    if (message !== undefined) return { check: `invariant:${name}`, message };
   }
   return undefined;
+}
+
+/** Why an invariant fails, if it does. `result` is what it returned, or the message of what it threw. */
+export function complaintOf(name: string, result: unknown): string | undefined {
+  if (result !== false && typeof result !== 'string') return undefined;
+  return stripVTControlCharacters(result || `The invariant "${name}" does not hold.`);
 }

@@ -17,13 +17,18 @@ export function regressionsFolder(specFile: string): string {
 
 /** The counterexamples kept for one campaign. They hold for every project that runs its test. */
 export function regressionsOf(specFile: string, { titlePath, call }: Counterexample['test']): Stored[] {
+  return keptFor(specFile).filter(
+    ({ counterexample: { test } }) => test.call === call && isDeepStrictEqual(test.titlePath, titlePath),
+  );
+}
+
+export function keptFor(specFile: string): Stored[] {
   const folder = regressionsFolder(specFile);
   if (!existsSync(folder)) return [];
   return readdirSync(folder)
     .filter((name) => name.endsWith('.json'))
     .sort()
-    .map((name) => ({ file: join(folder, name), counterexample: readCounterexample(join(folder, name)) }))
-    .filter(({ counterexample: { test } }) => test.call === call && isDeepStrictEqual(test.titlePath, titlePath));
+    .map((name) => ({ file: join(folder, name), counterexample: readCounterexample(join(folder, name)) }));
 }
 
 /** Runs a stored plan until it fails, at most `times` times. */
@@ -32,7 +37,7 @@ export async function replay<P extends Plan>(
   { file, counterexample }: Stored,
   times: number,
   ignore: Settings['ignore'],
-): Promise<{ failed: Failed<P>; runs: number } | undefined> {
+): Promise<Failed<P> | undefined> {
   if (counterexample.kind !== driver.kind) {
     throw new SetupError(`${file} came from ${counterexample.kind}, but this campaign now uses ${driver.kind}.`);
   }
@@ -41,7 +46,7 @@ export async function replay<P extends Plan>(
   for (let runs = 1; runs <= times; runs++) {
     const outcome = await driver.run(plan, { purpose: 'confirm', ignore });
     if (outcome.verdict === 'inconclusive') doubts.push(outcome.reason);
-    if (outcome.verdict === 'fail' && !(await ignore(outcome.failure))) return { failed: { ...outcome, plan }, runs };
+    if (outcome.verdict === 'fail' && !(await ignore(outcome.failure))) return { ...outcome, plan };
   }
   if (doubts.length === times) throw new SetupError(`The replay of ${file} proved nothing: ${doubts[0]}`);
   return undefined;

@@ -30,6 +30,10 @@ export function partSuffix({ index, of }: Part): string {
   return of > 1 ? ` (part ${index + 1} of ${of})` : '';
 }
 
+export function withoutPartSuffix(title: string): string {
+  return title.replace(/ \(part \d+ of \d+\)$/, '');
+}
+
 export const CAMPAIGN_RULES: Record<keyof Campaign, Rule> = {
   seed: anInteger(Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER),
   runs: anInteger(0),

@@ -1,5 +1,5 @@
 import { SetupError } from '../format/errors.js';
-import { clipped } from '../format/words.js';
+import { clipped, commonLength } from '../format/words.js';
 
 const SHOWN = 240;
 
@@ -9,8 +9,7 @@ export function assertSameTrace(first: string, second: string): void {
   const [ours, theirs] = [first.split('\n'), second.split('\n')];
   const index = ours.findIndex((line, place) => line !== theirs[place]);
   const [one, other] = [ours[index] ?? '', theirs[index] ?? ''];
-  let column = 0;
-  while (column < one.length && one[column] === other[column]) column++;
+  const column = commonLength(one, other);
   const skipped = column < SHOWN - 40 ? 0 : column - SHOWN / 2;
   const show = (line: string): string =>
     line === ''

@@ -33,7 +33,12 @@ export function detailOf({ failure, world }: Simulation): string {
   return [`It fails at ${msOf(world.time)}, after ${count(world.step, 'event')}:`, ...states, ...thrown].join('\n');
 }
 
-export function hintOf({ failure, world }: Simulation): string | undefined {
+export function hintOf({ failure, world, hosts }: Simulation): string | undefined {
+  // A field that some node has is optional, and not misspelt.
+  const stray = hosts
+    .map(({ missingField }) => missingField)
+    .find((field) => field && !world.nodes.some(({ state }) => field in Object(state)));
+  if (stray) return `"persistent" lists "${stray}", but no node has such a field in its state.`;
   if (failure!.kind === 'eventually') return 'If the system only needs more time, raise graceMs.';
   const readsCrashedNode =
     failure!.kind === 'invariant' && failure!.error instanceof TypeError && world.nodes.some((node) => node.crashed);

@@ -117,11 +117,17 @@ function rulesFor(options: unknown): Rule {
         clockSkews: aListOf(fields({ node, at: aTime, byMs }, ['node', 'at', 'byMs'])),
       }),
       requests: aListOf(fields({ node, at: aTime, request: anything }, ['node', 'at'])),
-      steps: aListOf(anything),
+      steps: aListOf(aStep),
       trace: aBoolean,
     },
     ['seed', 'nodes', 'process', 'until'],
   );
+}
+
+/** A plan's schema lets unknown keys pass, and a fault with one of these would never heal. */
+function aStep(value: unknown, name: string): void {
+  const stray = ['restartAt', 'end'].find((key) => isRecord(value) && key in value);
+  if (stray) throw new SetupError(`${name} has no option "${stray}". A step heals at "until".`);
 }
 
 function inOrder(first: string, second: string, shape: Rule): Rule {

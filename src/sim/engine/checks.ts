@@ -1,4 +1,5 @@
 import { SetupError, messageOf } from '../../format/errors.js';
+import { complaintOf } from '../../search/invariants.js';
 import { refusePromise } from './host.js';
 import type { Simulation } from './simulation.js';
 import type { Conditions, World } from './types.js';
@@ -19,6 +20,8 @@ interface Goal {
   /** The script's count of disturbances when it last held. */
   heldAfter: number;
   lastError?: string;
+  /** Whether it has ever given anything but `undefined`. Not set until it has returned. */
+  returnsValue?: boolean;
 }
 
 const MIN_GRACE_EVENTS = 100_000;
@@ -80,7 +83,8 @@ export class Checks {
     const since = sim.script.fired.length > 0 ? `the last step, at ${sim.script.calmAt} ms` : 'the start';
     const grace = settings.graceMs < Infinity ? `${settings.graceMs} ms` : `${this.graceEvents} events`;
     const period = settings.graceMs === Infinity && this.hasGrace(sim.time) ? 'after' : `within ${grace} of`;
-    const cause = goal.lastError === undefined ? '' : ` It threw: ${goal.lastError}`;
+    const thrown = goal.lastError === undefined ? '' : ` It threw: ${goal.lastError}`;
+    const cause = goal.returnsValue === false ? ' It returned nothing, and has to return true.' : thrown;
     sim.fail({
       kind: 'eventually',
       name: goal.name,
@@ -116,8 +120,8 @@ export class Checks {
     if (result === null || result === undefined || result === true) return;
     const { name } = invariant;
     refusePromise(result, `The invariant "${name}"`);
-    if (result !== false && typeof result !== 'string') return;
-    this.sim.fail({ kind: 'invariant', name, detail: result || `The invariant "${name}" does not hold.`, error });
+    const detail = complaintOf(name, result);
+    if (detail !== undefined) this.sim.fail({ kind: 'invariant', name, detail, error });
   }
 
   private noteReached(): void {
@@ -129,7 +133,7 @@ export class Checks {
         throw new SetupError(`sometimes.${condition[0]} threw: ${messageOf(error)}. A crashed node's state is null.`);
       }
       if (!result) continue;
-      refusePromise(result, `sometimes.${condition[0]}`);
+      checkTruth(result, `sometimes.${condition[0]}`);
       this.unreached = this.unreached.filter((other) => other !== condition);
     }
   }
@@ -142,12 +146,20 @@ export class Checks {
       let result: unknown;
       try {
         result = goal.holds(world);
+        goal.returnsValue ||= result !== undefined;
       } catch (error) {
         goal.lastError = messageOf(error);
       }
       if (!result) continue;
-      refusePromise(result, `eventually.${goal.name}`);
+      checkTruth(result, `eventually.${goal.name}`);
       goal.heldAfter = script.disturbances;
     }
   }
+}
+
+/** An invariant fails by a string, so a condition written like one would always count as true. */
+function checkTruth(result: unknown, name: string): void {
+  refusePromise(result, name);
+  if (typeof result === 'string')
+    throw new SetupError(`${name} returned the string ${JSON.stringify(result)}, but must return true or false.`);
 }

@@ -29,6 +29,8 @@ export class Host {
   outages = 0;
   skewMs = 0;
   sendsInHandler = 0;
+  /** A field that `persistent` lists, and that the state did not have at the last crash. */
+  missingField: string | undefined;
   /** Absent while the node is down. */
   ctx: Ctx<unknown> | undefined;
   private process: Process<unknown> | undefined;
@@ -96,7 +98,9 @@ export class Host {
     const state = this.ctx.state as Fields | undefined;
     // A crash in `init` leaves the disk as it was.
     if (typeof state === 'object' && state !== null) {
-      const kept = ((this.process!.persistent ?? []) as readonly string[]).filter((field) => field in state);
+      const fields = (this.process!.persistent ?? []) as readonly string[];
+      const kept = fields.filter((field) => field in state);
+      this.missingField = fields.find((field) => !kept.includes(field));
       this.disk = copyOf(Object.fromEntries(kept.map((field) => [field, state[field]])), 'The persistent state');
     }
     this.ctx = this.process = undefined;
@@ -142,7 +146,9 @@ function checkProcess(process: Process<unknown>, id: number): void {
     throw new SetupError(`"persistent" in the class of node ${id} must be a list of the state's field names.`);
   }
   if (process.persistent !== undefined) return;
-  // A misspelt list would lose the node's disk at every crash, which reads as a bug in the protocol.
+  // A misplaced or misspelt list would lose the node's disk at every crash, which reads as a bug in the protocol.
+  if ('persistent' in process.constructor)
+    throw new SetupError(`"persistent" in the class of node ${id} must not be static.`);
   for (const [name, value] of Object.entries(process)) {
     if (Array.isArray(value) && typeof value[0] === 'string' && isTypoOf(name, ['persistent']))
       throw unknownName(`The class of node ${id} has a list named`, name, ['persistent']);

@@ -126,7 +126,7 @@ export class Simulation {
       if (!this.failure) checks.afterStep();
       standstill += event.sequence < firstOfInstant ? -allowance : 1;
       if (standstill > instantLimit) {
-        const detail = `Time stands still at ${this.time} ms after ${instantLimit} steps, which is the limit. Look for a timer or a reply with no delay that causes itself.`;
+        const detail = `Time stands still at ${this.time} ms after ${instantLimit} events, which is the limit. Look for a timer or a reply with no delay that causes itself.`;
         this.fail({ kind: 'builtIn', name: 'terminates', detail, node: event.host?.id });
       } else if (world.step > limit) {
         const advice =
@@ -134,7 +134,7 @@ export class Simulation {
             ? 'It is past "until", and waits for an "eventually". Lower graceMs, or end the faults sooner.'
             : 'Lower until.simTime, or set until.steps.';
         throw new SetupError(
-          `The run has not ended after ${limit} steps, at ${this.time} ms, which is the limit. ${advice}`,
+          `The run has not ended after ${limit} events, at ${this.time} ms, which is the limit. ${advice}`,
         );
       }
     }
@@ -146,6 +146,7 @@ export class Simulation {
     const hasWaited = event.sequence < 0 && event.sequence >= FIRST_SEQUENCE.thawed;
     if (event.kind === 'request' && !hasWaited) {
       this.script.fired.push(event.payload);
+      this.script.tickOff();
       this.tracer?.request(event.payload, host.ctx === undefined);
     } else if (event.from > 0 && !hasWaited && this.network.separates(event.from, host.id)) {
       return this.drop(event as Delivery, 'partition');
@@ -160,7 +161,7 @@ export class Simulation {
       host.timers.cancel(event.payload.name);
       this.tracer?.timer(host.id, event.payload.name);
     } else if (event.kind === 'request') {
-      this.script.tickOff();
+      if (hasWaited) this.script.disturbUntil(this.time);
       if (!host.ctx) return true;
       this.requestsHandled++;
     } else {

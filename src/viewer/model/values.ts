@@ -1,5 +1,5 @@
 import type { Json } from '../../format/codec.js';
-import { clipped } from '../../format/words.js';
+import { clipped, commonLength } from '../../format/words.js';
 
 /** A value is written as a word, or as entries between brackets. */
 type Form = string | { open: string; close: string; size: number; entry(index: number): [prefix: string, value: Json] };
@@ -120,8 +120,7 @@ export function inlineFromChange(value: Json, other: Json | undefined, maxLength
   const whole = inline(value, maxLength + 1);
   if (whole.length <= maxLength || other === undefined) return clipped(whole, maxLength);
   const [text, otherText] = [inline(value, 100_000), inline(other, 100_000)];
-  let same = 0;
-  while (same < text.length && text[same] === otherText[same]) same++;
+  const same = commonLength(text, otherText);
   const start = Math.min(same - Math.floor(maxLength / 3), text.length - maxLength + 1);
   return clipped(start > 0 ? `…${text.slice(start)}` : text, maxLength);
 }
