@@ -84,7 +84,7 @@ export class ScriptedGroup implements Group<unknown, unknown> {
 
   converge = (): Promise<unknown> =>
     this.scene.step('Heal and converge', async () => {
-      await this.failOn(await this.session.checkpoint(ASSUMED_SYNC_MS));
+      await this.failOn(await this.checkpoint());
       this.story.push('all heal and sync');
       return this.session.views[0]?.state;
     });
@@ -94,7 +94,7 @@ export class ScriptedGroup implements Group<unknown, unknown> {
       if (this.isChecked)
         throw new SetupError('`check` ends a scripted test, and can be called only once. Use `converge` before it.');
       this.isChecked = true;
-      await this.failOn(await this.session.finale(await this.session.checkpoint(ASSUMED_SYNC_MS)));
+      await this.failOn(await this.session.finale(await this.checkpoint()));
     });
 
   inject(...faults: Fault[]): Promise<void> {
@@ -166,6 +166,14 @@ export class ScriptedGroup implements Group<unknown, unknown> {
     // `teardown` needs a page that works. If it does not, its own error will say more than ours.
     if (spec.teardown) await healAll(cluster, nemesis).catch(() => {});
     await cluster.close();
+  }
+
+  /** What a client sends as it reconnects may be the bug, and its back-off may be longer than the grace. */
+  private async checkpoint(): Promise<Breach | undefined> {
+    const { cluster, nemesis } = this.session;
+    await healAll(cluster, nemesis);
+    await this.catchUp(cluster.present);
+    return this.session.checkpoint(ASSUMED_SYNC_MS);
   }
 
   private async catchUp(clients: readonly Client[]): Promise<void> {
