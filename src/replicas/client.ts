@@ -1,5 +1,5 @@
 import type { BrowserContext, Page, Response } from '@playwright/test';
-import { CallbackError, callUser, within } from '../browser/callback.js';
+import { type CallbackError, callUser, within } from '../browser/callback.js';
 import type { PageError } from '../browser/page-errors.js';
 import { urlMatcher } from '../format/url-pattern.js';
 import type { Link } from '../wire/link.js';
@@ -258,12 +258,17 @@ export class Client {
     const onResponse = (response: Response): boolean => (this.loadsOnlineOnly ||= isFromNetwork(response));
     page.on('response', onResponse);
     this.open();
-    this.opening = this.opening.then(() => {
+    const opening: Promise<void> = this.opening.then(async () => {
       page.off('response', onResponse);
-      if (!this.loadsOnlineOnly) return;
-      this.status = 'closed';
-      this.openError ??= new CallbackError(`The service worker of ${this.name} does not serve the page offline.`);
+      if (!this.loadsOnlineOnly || this.opening !== opening || this.isCrashed) return;
+      // Until it has left, nothing else may open it.
+      this.status = 'opening';
+      await this.tab.unload().catch(() => {});
+      if (this.opening !== opening) return;
+      this.noteClosed();
+      this.resume();
     });
+    this.opening = opening;
   }
 
   private noteClosed(): void {

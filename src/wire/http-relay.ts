@@ -172,7 +172,10 @@ class Exchange implements Connection {
       if (events) events.add(chunk.subarray(hasMark ? 3 : 0));
       else write(chunk);
     });
-    answer.on('error', () => this.breakOff());
+    answer.on('error', () => {
+      events?.flush();
+      this.breakOff();
+    });
     answer.on('end', () => {
       events?.flush();
       const end = (): void => {

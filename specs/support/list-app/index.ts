@@ -8,6 +8,12 @@ import { listen } from '../loopback.js';
 
 const PAGE = `<link rel="icon" href="data:,"><script type="module">${readFileSync(new URL('page.js', import.meta.url), 'utf8')}</script>`;
 
+const WORKERS: Record<string, string> = {
+  '/push-worker.js': 'onpush = () => {}',
+  '/cache-worker.js': `oninstall = (event) => event.waitUntil(caches.open('app').then((cache) => cache.add('/')));
+    onfetch = (event) => event.request.mode === 'navigate' && event.respondWith(caches.match('/'))`,
+};
+
 /** A small synced list whose query picks one planted mistake, so that each check has something to find. */
 export async function startListApp() {
   const docs = new Map<string, { items: string[]; sockets: Set<any> }>();
@@ -25,7 +31,8 @@ export async function startListApp() {
   }
 
   const server = createServer(async (request, response) => {
-    if (request.url === '/worker.js') return void response.writeHead(200, { 'content-type': 'text/javascript' }).end();
+    const worker = WORKERS[request.url!];
+    if (worker) return void response.writeHead(200, { 'content-type': 'text/javascript' }).end(worker);
     if (request.method === 'POST' && docOf(request.url).bug === 'full') return void response.writeHead(409).end();
     if (request.method === 'POST' && docOf(request.url).bug === 'slowWrite') await sleep(1500);
     if (request.method === 'POST') change(docOf(request.url), { add: await text(request) });
