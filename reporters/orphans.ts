@@ -9,7 +9,7 @@ const FILTERING_ARGUMENT = /^(?:-g|-G|--grep|--last-failed|--test-list)|:\d+$/;
 
 /** A warning for each kept regression that no test would replay, as after a test was renamed. */
 export function orphanWarnings(config: FullConfig, suite: Suite): string[] {
-  if (config.shard || process.argv.some((argument) => FILTERING_ARGUMENT.test(argument))) return [];
+  if (isFiltered(config)) return [];
   const titlesBySpec = new Map<string, string[][]>();
   for (const test of suite.allTests()) {
     const [, , spec = '', ...groups] = test.titlePath().slice(0, -1);
@@ -21,7 +21,12 @@ export function orphanWarnings(config: FullConfig, suite: Suite): string[] {
       .filter(({ counterexample: { test } }) => !titles.some((each) => isDeepStrictEqual(each, test.titlePath)))
       .map(
         ({ file, counterexample: { test } }) =>
-          `${relative('.', file)} is not replayed: this run has no test "${test.titlePath.join(' › ')}". If it was renamed, change test.titlePath in that file.`,
+          `${relative('.', file)} is not replayed: this run has no test "${test.titlePath.join(' › ')}". Unless \`.only\` left it out, change test.titlePath in that file.`,
       ),
   );
+}
+
+function isFiltered({ shard, projects }: FullConfig): boolean {
+  const greps = projects.some(({ grep, grepInvert }) => grepInvert || String(grep) !== '/.*/');
+  return !!shard || greps || process.argv.some((argument) => FILTERING_ARGUMENT.test(argument));
 }

@@ -31,13 +31,14 @@ test('an edit in doubt that has arrived does not excuse a later one that counts 
 });
 
 test('a removal whose write failed may still take the tokens that come after a checkpoint', () => {
-  function waiverAfterRemoval(lastFailedWriteAt: number) {
+  function waiverAfterRemoval(lastFailedWriteAt: number, awaitsWrite = true) {
     const ledger = new Ledger(true);
-    const client = { link: { recovery: { lastFailedWriteAt } } };
+    const client = { link: { recovery: { lastFailedWriteAt, awaitsWrite } } };
     ledger.edits.push({ client, removes: true, segment: 0, startedAt: 1, isComplete: true } as any);
     ledger.closeSegment([]);
     return ledger.lossWaiver({ client, segment: 1, startedAt: 3, hasToken: true } as any);
   }
   expect(waiverAfterRemoval(2)).toBe('tokens gone after a removing action');
+  expect(waiverAfterRemoval(2, false), 'the write was sent again in time').toBeUndefined();
   expect(waiverAfterRemoval(0)).toBeUndefined();
 });

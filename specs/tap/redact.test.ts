@@ -158,6 +158,14 @@ test('a password goes from every kind of form, and a token from wherever it come
   }
 });
 
+test('a name for a secret is none, and a very long secret goes from its field', ({ file }) => {
+  const { body } = saved(file, tapeOf([`{"reset_password":"reset_password","secret":"${'語'.repeat(4000)}"}`]));
+  expect(JSON.parse(body)).toEqual({
+    reset_password: 'REDACTED******',
+    secret: expect.stringMatching(/^REDACTED\*+$/),
+  });
+});
+
 test('digits in any place of JSON are masked with digits', ({ file }) => {
   const { body } = saved(file, tapeOf(['{"ids":[9876543210987654],"p":-0.9876543210987654}']), /\d{16}/);
   expect(body).toBe('{"ids":[1111111111111111],"p":-0.1111111111111111}');

@@ -18,9 +18,13 @@ export function rule(expected: string, accepts: (value: unknown) => boolean): Ru
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
-/** A Map, a Set, a promise or an instance of a class would read as an object with nothing in it. */
-export const isPlainRecord = (value: unknown): boolean =>
-  isRecord(value) && Object.getPrototypeOf(Object.getPrototypeOf(value) ?? Object.prototype) === null;
+/** A Map, a Set, a promise or an instance with only methods would read as an object with nothing in it. */
+export function isPlainRecord(value: unknown): boolean {
+  if (!isRecord(value) || value instanceof Promise) return false;
+  return (
+    Object.keys(value).length > 0 || Object.getPrototypeOf(Object.getPrototypeOf(value) ?? Object.prototype) === null
+  );
+}
 
 export const anything: Rule = () => {};
 export const aFunction = rule('a function', (value) => typeof value === 'function');

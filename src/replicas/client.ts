@@ -17,7 +17,7 @@ const OWN_TIMEOUT_LEAD_MS = 500;
 // A later open may take this many times as long as the first.
 const OPEN_SLACK = 3;
 const CLOSE_LIMIT_MS = 5000;
-const MAX_SKIPPED_BACK_OFF_MS = 10_000;
+export const MAX_BACK_OFF_MS = 10_000;
 const CONNECT_AFTER_SKIP_MS = 200;
 
 /** One user of the app: a browser context behind a proxy of its own. */
@@ -236,7 +236,7 @@ export class Client {
     if (this.isFrozen) return;
     const { link } = this;
     const before = link.handshakeCount;
-    const skips = this.tabs.map(({ page }) => bestEffort(page.evaluate(skipBackOff, MAX_SKIPPED_BACK_OFF_MS)));
+    const skips = this.tabs.map(({ page }) => bestEffort(page.evaluate(skipBackOff, MAX_BACK_OFF_MS)));
     if (!(await Promise.all(skips)).includes(true)) return;
     setTimeout(() => (this.hasSkippedInVain ||= link.handshakeCount === before), CONNECT_AFTER_SKIP_MS).unref();
   }
@@ -249,7 +249,7 @@ export class Client {
 
   /** No fault touches a document, so one may load that a browser with no network would not have got. */
   private openOffline(): void {
-    const { page } = this;
+    const { page, tab } = this;
     function isFromNetwork(response: Response): boolean {
       return (
         response.request().isNavigationRequest() && !response.fromServiceWorker() && !response.frame().parentFrame()
@@ -258,13 +258,14 @@ export class Client {
     const onResponse = (response: Response): boolean => (this.loadsOnlineOnly ||= isFromNetwork(response));
     page.on('response', onResponse);
     this.open();
+    const isSuperseded = (): boolean => this.opening !== opening || this.tab !== tab;
     const opening: Promise<void> = this.opening.then(async () => {
       page.off('response', onResponse);
-      if (!this.loadsOnlineOnly || this.opening !== opening || this.isCrashed) return;
+      if (!this.loadsOnlineOnly || isSuperseded() || this.isCrashed) return;
       // Until it has left, nothing else may open it.
       this.status = 'opening';
-      await this.tab.unload().catch(() => {});
-      if (this.opening !== opening) return;
+      await tab.unload().catch(() => {});
+      if (isSuperseded()) return;
       this.noteClosed();
       this.resume();
     });

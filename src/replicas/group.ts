@@ -5,7 +5,7 @@ import { SetupError } from '../format/errors.js';
 import { oneOf } from '../format/options.js';
 import type { Breach } from './checks.js';
 import { ClientPool } from './client-pool.js';
-import type { Client } from './client.js';
+import { type Client, MAX_BACK_OFF_MS } from './client.js';
 import { describeFault } from './describe.js';
 import { evidenceOf } from './evidence.js';
 import type { Group, Replica } from './group-types.js';
@@ -172,12 +172,12 @@ export class ScriptedGroup implements Group<unknown, unknown> {
   private async checkpoint(): Promise<Breach | undefined> {
     const { cluster, nemesis } = this.session;
     await healAll(cluster, nemesis);
-    await this.catchUp(cluster.present);
+    await this.catchUp(cluster.present, MAX_BACK_OFF_MS);
     return this.session.checkpoint(ASSUMED_SYNC_MS);
   }
 
-  private async catchUp(clients: readonly Client[]): Promise<void> {
-    await this.session.cluster.caughtUp(clients, this.session.spec.reconnect ? 0 : RETURN_LIMIT_MS);
+  private async catchUp(clients: readonly Client[], limitMs = RETURN_LIMIT_MS): Promise<void> {
+    await this.session.cluster.caughtUp(clients, this.session.spec.reconnect ? 0 : limitMs);
   }
 
   private async failOn(breach: Breach | undefined): Promise<void> {

@@ -31,7 +31,7 @@ export interface Edit {
   /** The page that showed its token was last seen without it. */
   isTakenBack?: boolean;
   /** As things stood when its segment ended. */
-  closed?: { hadFault: boolean; hadFailedWrite: boolean };
+  closed?: { hadFault: boolean; hadFailedWrite: boolean; mayBeRetried: boolean };
 }
 
 /** The edits of one run, and the rules on which of them the app must keep. docs/no-false-alarms.md gives the reasons. */
@@ -65,7 +65,7 @@ export class Ledger {
   lossWaiver(edit: Edit): string | undefined {
     // One that was in doubt at its checkpoint may take effect at any time after.
     const mayFollow = (other: Edit): boolean =>
-      other.segment >= edit.segment || !other.isComplete || !!other.closed?.hadFailedWrite;
+      other.segment >= edit.segment || !other.isComplete || !!other.closed?.mayBeRetried;
     if (this.edits.some((other) => other.removes && other !== edit && mayFollow(other)))
       return 'tokens gone after a removing action';
     return this.mayBeWithdrawn(edit) ? 'tokens withdrawn after a failed write' : undefined;
@@ -88,7 +88,13 @@ export class Ledger {
     for (const edit of this.edits) {
       // A token that has come through a checkpoint can no longer be withdrawn.
       const isKept = edit.hasToken && views.every((view) => view.countOf(edit.token) > 0);
-      edit.closed ??= { hadFault: edit.client.isDisturbed, hadFailedWrite: !isKept && hasFailedWriteSince(edit) };
+      const { isDisturbed, link } = edit.client;
+      const hadFailedWrite = !isKept && hasFailedWriteSince(edit);
+      edit.closed ??= {
+        hadFault: isDisturbed,
+        hadFailedWrite,
+        mayBeRetried: hadFailedWrite && link.recovery.awaitsWrite,
+      };
     }
     this.segment++;
   }

@@ -156,6 +156,6 @@ function hintFor({ cluster, spec }: Session, { check }: Breach): string {
 function noTraffic({ url }: Session['spec']): string {
   const cause = url
     ? 'Check that `url` matches what the app syncs over.'
-    : 'The app may sync over WebRTC, or `page.wiring` may be answering for its server.';
+    : 'The app may sync over WebRTC, or `page.route` may be answering for its server.';
   return `no data traffic crossed the proxy, so no network fault could touch it. ${cause}`;
 }

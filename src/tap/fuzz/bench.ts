@@ -78,6 +78,7 @@ export class Bench {
       // A navigation does not help: storage outlives it, and so does a `run` that is stuck.
       this.isSuspect = !isHarmless || !!verdict || !!run.runError || reading.key !== baseline.key;
       const work = { steps: this.fired.length, actions: 0 };
+      if (rig.escape) return { ...work, verdict: 'inconclusive', reason: rig.escape };
       if (run.isStillChanging) return { ...work, verdict: 'inconclusive', reason: 'the page never stopped changing' };
       // `run` may have waited for a passing state, such as a Stop button, that a fast delivery skips.
       const doubt = reading.error ?? (isHarmless ? run.runError : undefined);
@@ -85,8 +86,7 @@ export class Bench {
       if (!verdict) return { ...work, verdict: 'pass' };
       // An app may recover from a fault by a request that the tape does not have. The 404 is ours.
       const [miss] = isHarmless ? [] : rig.player.misses;
-      const excuse = rig.escape ?? miss?.message.split('\n')[0];
-      if (excuse) return { ...work, verdict: 'inconclusive', reason: excuse };
+      if (miss) return { ...work, verdict: 'inconclusive', reason: miss.message.split('\n')[0]! };
       if (!isShort) this.outlasted.add(JSON.stringify([plan.steps, verdict.failure.check]));
       const trace = await tracer?.finish(rig.page, verdict.failure, baseline.state);
       return { ...work, ...verdict, verdict: 'fail', plan: { ...plan, steps: this.fired }, trace };

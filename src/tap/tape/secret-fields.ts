@@ -6,7 +6,9 @@ const NAMES =
   '(?:access|refresh|id|auth|session)[_-]?token|[\\w-]{0,32}(?:(?:api|secret|private)[_-]?key|secret|password(?:[_-]?confirm\\w*)?)';
 const CLIENT_NAMES = `${NAMES}|token|authorization|jwt`;
 // A longer value is masked in its field alone, since a RegExp has a limit on its size.
-const MAX_ECHO_LENGTH = 4096;
+const MAX_ECHO_BYTES = 4096;
+// Such as "reset_password", or the label of a field.
+const ABOUT_A_SECRET = /^(?=.*(?:password|secret))[a-z_ .?!-]+$/i;
 
 const field = (source: string): RegExp => new RegExp(source, 'dgi');
 
@@ -35,5 +37,7 @@ export function secretsInFields({ chunks, requestBody = '' }: TapeStream): strin
   return [
     ...valuesIn(sentBy(), SERVER_FIELDS),
     ...[requestBody, sentBy('client')].flatMap((text) => valuesIn(text, CLIENT_FIELDS)),
-  ].filter((value) => value.length <= MAX_ECHO_LENGTH && !value.startsWith(REDACTED));
+  ].filter(
+    (value) => Buffer.byteLength(value) <= MAX_ECHO_BYTES && !value.startsWith(REDACTED) && !ABOUT_A_SECRET.test(value),
+  );
 }
