@@ -17,30 +17,34 @@ export function checkLinearizable<S, I, O>(
   history: readonly Operation<I, O>[],
   options: { budgetMs?: number } = {},
 ): Linearization {
-  for (const search = check(model, history, options); ;) {
+  for (const search = check(model, history, options, refutation); ;) {
     const { done, value } = search.next();
     if (done) return value;
     throw new SetupError('model.step returned a promise, but must be synchronous.');
   }
 }
 
-/** For the `model` check of replicas: `step` may be async, and operations may name others that they come `after`. */
+/**
+ * For the `model` check of replicas: `step` may be async, and operations may name others that they come `after`.
+ * It gives only the verdict, since explaining a refutation prints every input.
+ */
 export async function checkLinearizableAsync<S, I, O>(
   model: AsyncModel<S, I, O>,
   history: readonly OrderedOperation<I, O>[],
   options: { budgetMs?: number } = {},
-): Promise<Linearization> {
-  const search = check(model, history, options);
+): Promise<Pick<Linearization, 'verdict'>> {
+  const search = check(model, history, options, () => ({ verdict: 'not-linearizable' as const }));
   let next = search.next();
   while (!next.done) next = search.next(await next.value);
   return next.value;
 }
 
-function* check<S, I, O>(
+function* check<S, I, O, Refuted>(
   model: AsyncModel<S, I, O>,
   history: readonly OrderedOperation<I, O>[],
   options: { budgetMs?: number },
-): Searching<Linearization> {
+  refute: (...stuck: Parameters<typeof refutation>) => Refuted,
+): Searching<Linearization | Refuted> {
   checkArguments(model, history, options);
   const { budgetMs = DEFAULT_BUDGET_MS } = options;
   const deadline = performance.now() + budgetMs;
@@ -59,7 +63,7 @@ function* check<S, I, O>(
       let next = part.search.next();
       while (!next.done && next.value && performance.now() <= deadline) next = part.search.next(yield next.value);
       if (next.done) {
-        if (isStuck(next.value)) return refutation(history, part.indices, part.key, next.value);
+        if (isStuck(next.value)) return refute(history, part.indices, part.key, next.value);
         orders.push(next.value.order);
         undecided.delete(part);
       } else if (performance.now() > deadline) {

@@ -116,24 +116,18 @@ export class ModelCheck {
     stragglers: readonly Edit[],
     budgetMs = BUDGET_MS,
   ): Promise<Linearization['verdict']> {
-    const history: OrderedOperation<number | null, never>[] = edits.map((edit, index) => {
+    const history: OrderedOperation<Edit | null, never>[] = edits.map((edit, index) => {
       const previous = edits.findLastIndex((other, position) => position < index && other.client === edit.client);
       return {
-        input: index,
+        input: edit,
         start: 0,
         end: this.ledger.isInDoubt(edit) ? undefined : 1,
         after: previous < 0 ? [] : [previous],
       };
     });
-    // Inputs are indices, since an explanation would print each edit with all that its client holds.
-    const all = [...edits, ...stragglers];
-    history.push(...stragglers.map((_, index) => ({ input: edits.length + index, start: 0 })), {
-      input: null,
-      start: 2,
-      end: 3,
-    });
-    const step = async (text: string, { input }: { input: number | null }): Promise<{ state: string } | null> => {
-      if (input !== null) return { state: await this.apply(text, all[input]!) };
+    history.push(...stragglers.map((edit) => ({ input: edit, start: 0 })), { input: null, start: 2, end: 3 });
+    const step = async (text: string, { input }: { input: Edit | null }): Promise<{ state: string } | null> => {
+      if (input) return { state: await this.apply(text, input) };
       return text === goal ? { state: text } : null;
     };
     return (await checkLinearizableAsync({ initial, step }, history, { budgetMs })).verdict;

@@ -1,5 +1,5 @@
 import { REDACTED } from '../../format/redact-url.js';
-import type { TapeStream } from '../../format/tape.js';
+import { type TapeStream, bodyOf } from '../../format/tape.js';
 
 // A plain "token" is left alone in what a server sends: language models stream their text under that name.
 const NAMES =
@@ -30,13 +30,12 @@ export const CLIENT_FIELDS = [
 
 /** The values of those fields, on both sides of a stream. */
 export function secretsInFields({ chunks, requestBody = '' }: TapeStream): string[] {
-  const sentBy = (from?: 'client'): string =>
-    Buffer.concat(chunks.filter((chunk) => chunk.from === from).map(({ data }) => data)).toString();
+  const sent = Buffer.concat(chunks.filter(({ from }) => from).map(({ data }) => data)).toString();
   const valuesIn = (text: string, fields: RegExp[]): string[] =>
     fields.flatMap((each) => Array.from(text.matchAll(each), ({ groups }) => groups!.secret!));
   return [
-    ...valuesIn(sentBy(), SERVER_FIELDS),
-    ...[requestBody, sentBy('client')].flatMap((text) => valuesIn(text, CLIENT_FIELDS)),
+    ...valuesIn(bodyOf({ chunks }).toString(), SERVER_FIELDS),
+    ...[requestBody, sent].flatMap((text) => valuesIn(text, CLIENT_FIELDS)),
   ].filter(
     (value) => Buffer.byteLength(value) <= MAX_ECHO_BYTES && !value.startsWith(REDACTED) && !ABOUT_A_SECRET.test(value),
   );
