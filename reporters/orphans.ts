@@ -1,7 +1,7 @@
 import { relative, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { FullConfig, Suite } from '@playwright/test/reporter';
-import { keptFor } from '../src/search/regressions.js';
+import { keptFor, specFileOf } from '../src/search/regressions.js';
 import { withoutPartSuffix } from '../src/search/settings.js';
 
 // Playwright does not tell a reporter of the filters on its command line.
@@ -12,12 +12,13 @@ export function orphanWarnings(config: FullConfig, suite: Suite): string[] {
   if (isFiltered(config)) return [];
   const titlesBySpec = new Map<string, string[][]>();
   for (const test of suite.allTests()) {
-    const [, , spec = '', ...groups] = test.titlePath().slice(0, -1);
+    const [, , loaded = '', ...groups] = test.titlePath().slice(0, -1);
+    const spec = specFileOf(resolve(config.rootDir, loaded), test.location.file);
     if (!titlesBySpec.has(spec)) titlesBySpec.set(spec, []);
     titlesBySpec.get(spec)!.push([...groups, withoutPartSuffix(test.title)]);
   }
   return [...titlesBySpec].flatMap(([spec, titles]) =>
-    keptFor(resolve(config.rootDir, spec))
+    keptFor(spec)
       .filter(({ counterexample: { test } }) => !titles.some((each) => isDeepStrictEqual(each, test.titlePath)))
       .map(
         ({ file, counterexample: { test } }) =>

@@ -1,4 +1,5 @@
 import { expect } from '@playwright/test';
+import { buildSync } from 'esbuild';
 import { test } from '../support/runner.js';
 import { errorOf, logOf, writeToySpec } from '../support/toy-project.js';
 
@@ -50,6 +51,25 @@ test('a campaign that a helper declares belongs to the spec that calls the helpe
   await project.test();
   const { campaigns } = project.readJson('faults-report/summary.json');
   expect(campaigns.map(({ test }) => test.file)).toEqual(['a.spec.ts', 'b.spec.ts']);
+});
+
+test('a compiled spec has the regressions that are kept beside its source', async ({ project }) => {
+  const renamed = { ...COUNTEREXAMPLE, test: { ...COUNTEREXAMPLE.test, titlePath: ['old name'] } };
+  writeToySpec(project, SPEC).write({
+    'toy.spec.ts-regressions/pairs.json': JSON.stringify(COUNTEREXAMPLE),
+    'toy.spec.ts-regressions/old.json': JSON.stringify(renamed),
+  });
+  buildSync({
+    entryPoints: [project.path('toy.spec.ts'), project.path('toy.ts')],
+    outdir: project.path('compiled'),
+    sourcemap: true,
+  });
+  project.write({
+    'playwright.config.ts': project.read('playwright.config.ts').replace('{', "{ testDir: 'compiled',"),
+  });
+  const { output } = await project.test();
+  expect(output).toContain('This is a kept regression');
+  expect(output).toContain('old.json is not replayed');
 });
 
 test('a replay that matches no campaign is an error, with any reporter', async ({ project }) => {

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { extname, join, parse } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { type Counterexample, type Plan, readCounterexample } from '../format/counterexample.js';
 import { SetupError } from '../format/errors.js';
@@ -9,6 +9,12 @@ import type { Settings } from './settings.js';
 export interface Stored {
   file: string;
   counterexample: Counterexample;
+}
+
+/** Playwright may have loaded what a spec was compiled to, and a helper may declare tests for several specs. */
+export function specFileOf(loaded: string, declaredIn: string): string {
+  const isSource = parse(declaredIn).name === parse(loaded).name && extname(declaredIn) !== extname(loaded);
+  return isSource ? declaredIn : loaded;
 }
 
 export function regressionsFolder(specFile: string): string {
