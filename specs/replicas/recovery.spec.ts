@@ -100,6 +100,35 @@ for (const [worker, loadsOffline] of [
   });
 }
 
+test('closing a second tab that was reloaded offline leaves the first one alone', async ({ replicas, list }) => {
+  let finishOpening: Promise<void> | undefined;
+  const open = (page: any, who: any) =>
+    list
+      .options()
+      .open(page, who)
+      .then(() => finishOpening);
+  const group = await replicas.launch({ ...list.options(), open, clients: 1 });
+  const client = group.clients[0]!;
+  await client.page.evaluate(`navigator.serviceWorker.register('/push-worker.js')
+    .then(() => navigator.serviceWorker.ready).then(() => (document.title = 'first load'))`);
+  await client.newTab();
+  await client.offline();
+  finishOpening = new Promise((resolve) => client.page.on('close', () => resolve()));
+  await client.reload();
+  await group.converge();
+  expect(await client.page.title()).toBe('first load');
+});
+
+test('the socket of a second tab that has closed is not waited for', async ({ replicas, list }) => {
+  const group = await replicas.launch({ ...list.options(), clients: 1, invariants: { never: () => false } });
+  const client = group.clients[0]!;
+  await client.newTab();
+  await client.offline();
+  const message = await group.converge().catch(String);
+  expect(message).toContain('never');
+  expect(message).not.toContain('had not connected again');
+});
+
 test('a write that the server is slow to answer is waited for beyond the grace', async ({ browser, list }) => {
   const options = { ...list.options({ via: 'http', bug: 'slowWrite' }), checks: { stillSyncs: false } };
   expect((await runSteps(browser, options, [add(0)])).check).toBe('pass');

@@ -216,6 +216,7 @@ export class Client {
   async closeSecondTab(): Promise<void> {
     await this.tabs.pop()!.page.close();
     await this.opening;
+    this.link.recovery.tabClosed(this.usualStreams);
     this.status = 'open';
     this.openError = undefined;
   }

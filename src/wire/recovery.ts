@@ -60,6 +60,11 @@ export class Recovery {
     this.expectedStreams = Math.max(this.expectedStreams, amount);
   }
 
+  /** One of two tabs has closed, and the `share` of streams that each has will not come back for it. */
+  tabClosed(share: number): void {
+    if (this.expectedStreams > share) this.expectedStreams = Math.max(share, this.expectedStreams - share);
+  }
+
   readFailed(endpoint: string): void {
     this.restartClock();
     this.hasFailedRead = true;
