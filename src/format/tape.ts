@@ -49,6 +49,10 @@ export function serverChunks({ chunks }: Pick<TapeStream, 'chunks'>): TapeChunk[
   return chunks.filter((chunk) => !chunk.from);
 }
 
+export function clientChunks({ chunks }: Pick<TapeStream, 'chunks'>): TapeChunk[] {
+  return chunks.filter((chunk) => chunk.from);
+}
+
 /** All that the server sent. */
 export function bodyOf(stream: Pick<TapeStream, 'chunks'>): Buffer {
   return Buffer.concat(serverChunks(stream).map((chunk) => chunk.data));

@@ -1,6 +1,14 @@
 import { aListOf, rule } from '../../format/options.js';
 import { REDACTED, isCredentialName, redactUrl } from '../../format/redact-url.js';
-import { type Tape, type TapeChunk, type TapeStream, lowerCased, parseUrl } from '../../format/tape.js';
+import {
+  type Tape,
+  type TapeChunk,
+  type TapeStream,
+  clientChunks,
+  lowerCased,
+  parseUrl,
+  serverChunks,
+} from '../../format/tape.js';
 import { escapeRegExp } from '../../format/words.js';
 import { maskSecrets } from './mask.js';
 import { CLIENT_FIELDS, SERVER_FIELDS, secretsInFields } from './secret-fields.js';
@@ -83,14 +91,8 @@ function redactStream(stream: TapeStream, patterns: RegExp[]): TapeStream {
     );
     side.forEach((chunk, index) => (chunk.data = masked[index]!));
   };
-  maskSide(
-    chunks.filter((chunk) => !chunk.from),
-    SERVER_FIELDS,
-  );
-  maskSide(
-    chunks.filter((chunk) => chunk.from),
-    CLIENT_FIELDS,
-  );
+  maskSide(serverChunks({ chunks }), SERVER_FIELDS);
+  maskSide(clientChunks({ chunks }), CLIENT_FIELDS);
 
   const { url, requestHeaders, requestBody } = stream;
   const offered = protocolsIn(requestHeaders);

@@ -1,5 +1,5 @@
 import { REDACTED } from '../../format/redact-url.js';
-import { type TapeStream, bodyOf } from '../../format/tape.js';
+import { type TapeStream, bodyOf, clientChunks } from '../../format/tape.js';
 
 // A plain "token" is left alone in what a server sends: language models stream their text under that name.
 const NAMES =
@@ -30,7 +30,7 @@ export const CLIENT_FIELDS = [
 
 /** The values of those fields, on both sides of a stream. */
 export function secretsInFields({ chunks, requestBody = '' }: TapeStream): string[] {
-  const sent = Buffer.concat(chunks.filter(({ from }) => from).map(({ data }) => data)).toString();
+  const sent = Buffer.concat(clientChunks({ chunks }).map(({ data }) => data)).toString();
   const valuesIn = (text: string, fields: RegExp[]): string[] =>
     fields.flatMap((each) => Array.from(text.matchAll(each), ({ groups }) => groups!.secret!));
   return [
