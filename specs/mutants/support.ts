@@ -76,3 +76,8 @@ export function outlineOf({ plan }: Counterexample) {
   );
   return words.join(', ') || 'no steps';
 }
+
+/** A failure of a correct app in one line, with the seed that brings it back. */
+export function describeAlarm(alarm: Counterexample) {
+  return `seed ${alarm.seed}: ${alarm.failure.message} (${outlineOf(alarm)})`;
+}

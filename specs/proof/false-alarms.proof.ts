@@ -4,7 +4,7 @@ import { Worker } from 'node:worker_threads';
 import { seedFor } from '../../src/search/dice.js';
 import { defaultSeed } from '../../src/search/settings.js';
 import { CORRECT_APPS } from '../mutants/correct-apps.js';
-import { outlineOf, test, withServer } from '../mutants/support.js';
+import { describeAlarm, test, withServer } from '../mutants/support.js';
 import { gate } from './gate.js';
 import { shareOf } from './share.js';
 
@@ -35,7 +35,7 @@ for (const app of CORRECT_APPS) {
         planned += campaign.runs;
         done += result.runs;
         const alarm = result.counterexample;
-        if (alarm) alarms.push(`${name}, seed ${alarm.seed}: ${alarm.failure.message} (${outlineOf(alarm)})`);
+        if (alarm) alarms.push(`${name}, ${describeAlarm(alarm)}`);
       }
       await gate({
         name: app.name,

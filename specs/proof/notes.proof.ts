@@ -4,7 +4,7 @@ import { seconds } from '../../src/format/words.js';
 import { seedFor } from '../../src/search/dice.js';
 import { defaultSeed } from '../../src/search/settings.js';
 import { NOTES } from '../mutants/correct-apps.js';
-import { outlineOf, test, withServer } from '../mutants/support.js';
+import { describeAlarm, outlineOf, test, withServer } from '../mutants/support.js';
 import { startExample } from '../support/example-server.js';
 import { freePort } from '../support/loopback.js';
 import { timesFailed } from '../support/replays.js';
@@ -78,9 +78,7 @@ withServer(NOTES.served, () =>
     for (const [index, campaign] of CORRECT_CAMPAIGNS.entries())
       results.push(await hunt({ ...NOTES.options, ...campaign, seed: seedFor(defaultSeed(), 'correct', index) }));
     const [planned, done] = [CORRECT_CAMPAIGNS, results].map((each) => each.reduce((sum, { runs }) => sum + runs, 0));
-    const alarms = results.flatMap(({ counterexample: alarm }) =>
-      alarm ? [`seed ${alarm.seed}: ${alarm.failure.message} (${outlineOf(alarm)})`] : [],
-    );
+    const alarms = results.flatMap(({ counterexample: alarm }) => (alarm ? [describeAlarm(alarm)] : []));
     await gate({
       name: 'Failures of the correct binding, with the default faults and every text action',
       target: `0 in ${planned} runs`,

@@ -2,7 +2,7 @@
 import { seedFor } from '../../src/search/dice.js';
 import { defaultSeed } from '../../src/search/settings.js';
 import { CORRECT_APPS } from '../mutants/correct-apps.js';
-import { outlineOf, test, withServer } from '../mutants/support.js';
+import { describeAlarm, test, withServer } from '../mutants/support.js';
 import { gate } from './gate.js';
 import { shareOf } from './share.js';
 
@@ -19,7 +19,7 @@ for (const { name, served, options } of CORRECT_APPS) {
       await gate({
         name,
         target: `no false alarm in ${campaign.runs} runs`,
-        measured: alarm ? `seed ${alarm.seed}: ${alarm.failure.message} (${outlineOf(alarm)})` : `0 in ${runs} runs`,
+        measured: alarm ? describeAlarm(alarm) : `0 in ${runs} runs`,
         passed: !alarm && runs === campaign.runs,
       });
     }),
