@@ -77,6 +77,8 @@ interface Work {
 
 export interface Passed extends Work {
   verdict: 'pass';
+  /** A phrase for each step that was skipped, or whose fault touched nothing. Only a `confirm` run has to give it. */
+  unfired?: string[];
 }
 
 export interface Inconclusive extends Work {
