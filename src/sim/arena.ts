@@ -8,6 +8,7 @@ import { copyOf } from './engine/copy.js';
 import { Simulation } from './engine/simulation.js';
 import type { Step } from './engine/steps.js';
 import type { Conditions } from './engine/types.js';
+import { runSynchronous } from './escapes.js';
 import { SIM_FAULTS, type SimFaultTunings } from './faults.js';
 import { type Latency, SYSTEM_RULES, type SystemOptions, aLatency, processesOf, scenarioOf } from './options.js';
 import type { Arena } from './strategy.js';
@@ -51,7 +52,7 @@ export async function arenaOf(options: SimOptions<unknown>): Promise<Arena> {
   const scenario = scenarioOf({ ...options, invariants: [], eventually: undefined }, 0);
   const steps = await calmRequests({ requests, servers }, REQUESTS_IN_PROBE);
   const counter = new ChangeCounter();
-  const { world } = new Simulation({ ...scenario, steps }, counter).run();
+  const { world } = runSynchronous(new Simulation({ ...scenario, steps }, counter));
   const { simTime, steps: maxSteps } = scenario.until;
   return {
     faults: chosenFaults(SIM_FAULTS, options.faults),

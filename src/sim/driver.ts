@@ -8,10 +8,11 @@ import { SimCoverage } from './coverage.js';
 import { assertSameTrace, notDeterministic } from './determinism.js';
 import { type Scenario, Simulation } from './engine/simulation.js';
 import type { Step } from './engine/steps.js';
+import { runSynchronous } from './escapes.js';
 import { detailOf, failureOf, hintOf, sharedHistoryHintOf, signatureOf } from './failure.js';
 import { scenarioOf } from './options.js';
 import { simplifyingPasses, weigh } from './passes.js';
-import { type SimPlan, checkedPlan, storyOf } from './plan.js';
+import { type SimPlan, checkedPlan, storyOf, unfiredSteps } from './plan.js';
 import { type Arena, type Strategy, strategyFor } from './strategy.js';
 
 /** Only a plan that is being searched has a strategy. One that failed has the steps that its strategy chose. */
@@ -31,6 +32,8 @@ export class SimDriver implements Driver<Played> {
   private searched = 0;
   private lastSample: { plan: Played; trace: string } | undefined;
   private searchedAfreshBelow = Infinity;
+  private lateUse: Error | undefined;
+  private readonly onLateUse = (error: Error): void => void (this.lateUse ??= error);
 
   static async for(options: SimOptions<unknown>): Promise<SimDriver> {
     return new SimDriver(options, await arenaOf(options));
@@ -72,7 +75,8 @@ export class SimDriver implements Driver<Played> {
       if (isPowerOfTwo || nth % RERUN_EVERY === 0) this.checkDeterminism(plan);
       if (sim.failure && !this.repeats(plan, sim)) return passed;
     }
-    return sim.failure ? this.failedOf(sim) : passed;
+    if (sim.failure) return this.failedOf(sim);
+    return purpose === 'confirm' ? { ...passed, unfired: storyOf(unfiredSteps(plan.steps, sim.script.fired)) } : passed;
   }
 
   revive(plan: Plan, file: string): Played {
@@ -107,13 +111,15 @@ export class SimDriver implements Driver<Played> {
   }
 
   coverage(): Coverage {
+    if (this.lateUse) throw this.lateUse;
     return this.covered.report();
   }
 
   private play({ seed, steps, strategy }: Played, changes: Partial<Scenario> = {}): Simulation {
-    const { options, arena } = this;
-    const scenario = { ...scenarioOf(options, seed), steps, needsRequest: !!options.requests, ...changes };
-    return new Simulation(scenario, strategy && new StrategicAdversary(strategy, arena)).run();
+    const { options, arena, onLateUse } = this;
+    if (this.lateUse) throw this.lateUse;
+    const scenario = { ...scenarioOf(options, seed), steps, needsRequest: !!options.requests, onLateUse, ...changes };
+    return runSynchronous(new Simulation(scenario, strategy && new StrategicAdversary(strategy, arena)));
   }
 
   private failedOf(sim: Simulation): Failed<Played> {

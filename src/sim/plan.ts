@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { SetupError } from '../format/errors.js';
 import { validated } from '../format/schema.js';
 import { HEALING_WORDS, type Step, nodesOf, wordsFor } from './engine/steps.js';
@@ -18,6 +19,17 @@ export function checkedPlan(plan: unknown, nodes: number, where: string): SimPla
       throw new SetupError(`${where}: step ${index + 1} ends before it begins.`);
   });
   return { seed, steps };
+}
+
+/** A step that waits for a send fires later than it was planned, and is recorded with that time. */
+export function unfiredSteps(planned: readonly Step[], fired: readonly Step[]): Step[] {
+  const left = planned.toSorted((a, b) => a.at - b.at);
+  const untimed = (step: Step): object => ({ ...step, at: 0, nth: 0 });
+  for (const step of fired) {
+    const index = left.findIndex((each) => each.at <= step.at && isDeepStrictEqual(untimed(each), untimed(step)));
+    if (index >= 0) left.splice(index, 1);
+  }
+  return left;
 }
 
 export function storyOf(steps: readonly Step[]): string[] {

@@ -5,6 +5,7 @@ import { copyOf } from './engine/copy.js';
 import { Simulation } from './engine/simulation.js';
 import type { Step } from './engine/steps.js';
 import type { NodeView, RecordedOperation, Violation } from './engine/types.js';
+import { runWatched } from './escapes.js';
 import { type Latency, SYSTEM_RULES, type SystemOptions, aLatency, aTime, scenarioOf } from './options.js';
 import { checkedPlan } from './plan.js';
 
@@ -58,7 +59,7 @@ export function runOnce<S, R>(typed: SimulateOptions<S, R>, name: string): Simul
   const options = typed as SimulateOptions<unknown>;
   rulesFor(options)(options, name);
   const steps = stepsOf(options).sort((a, b) => a.at - b.at);
-  return new Simulation({ ...scenarioOf(options, options.seed), steps, trace: options.trace ?? true }).run();
+  return runWatched(new Simulation({ ...scenarioOf(options, options.seed), steps, trace: options.trace ?? true }));
 }
 
 export function resultOf<S>({ failure, world, tracer }: Simulation): SimulateResult<S> {

@@ -30,6 +30,8 @@ const MIN_GRACE_EVENTS = 100_000;
 export class Checks {
   /** The `sometimes` conditions that have not been true yet. */
   unreached: [string, Goal['holds']][];
+  /** The name of the check that is running, or ran last. */
+  running = '';
   private readonly goals: Goal[];
   private readonly graceEvents: number;
   /** The last event before the calm, and the script's count of disturbances then. */
@@ -111,6 +113,7 @@ export class Checks {
   private check(invariant: CheckSettings['invariants'][number]): void {
     let result: unknown;
     let error: unknown;
+    this.running = invariant.name;
     try {
       result = invariant.check(this.sim.world);
     } catch (thrown) {
@@ -127,6 +130,7 @@ export class Checks {
   private noteReached(): void {
     for (const condition of this.unreached) {
       let result: unknown;
+      this.running = condition[0];
       try {
         result = condition[1](this.sim.world);
       } catch (error) {
@@ -144,6 +148,7 @@ export class Checks {
     for (const goal of this.goals) {
       if (goal.heldAfter === script.disturbances) continue;
       let result: unknown;
+      this.running = goal.name;
       try {
         result = goal.holds(world);
         goal.returnsValue ||= result !== undefined;

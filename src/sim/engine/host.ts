@@ -29,6 +29,8 @@ export class Host {
   outages = 0;
   skewMs = 0;
   sendsInHandler = 0;
+  /** The handler that is running, or ran last. */
+  handler = CONSTRUCTOR;
   /** A field that `persistent` lists, and that the state did not have at the last crash. */
   missingField: string | undefined;
   /** Absent while the node is down. */
@@ -50,34 +52,39 @@ export class Host {
   }
 
   start(): void {
-    const { disk } = this;
-    let handler = CONSTRUCTOR;
+    const { disk, sim } = this;
+    sim.runningOn = this.id;
+    this.handler = CONSTRUCTOR;
     this.sendsInHandler = 0;
     try {
       const process = (this.process = new this.processClass());
       checkProcess(process, this.id);
-      const ctx = (this.ctx = contextFor(this.sim, this));
-      handler = 'init';
+      const ctx = (this.ctx = contextFor(sim, this));
+      this.handler = 'init';
       ctx.state = process.init(ctx);
-      refusePromise(ctx.state, handler);
+      refusePromise(ctx.state, this.handler);
       // It caught its own crash.
       if (!this.ctx) return;
       this.disk ??= {};
       if (disk) {
-        handler = 'onRestart';
+        this.handler = 'onRestart';
         if (Object.keys(disk).length > 0) Object.assign(ctx.state as Fields, copyOf(disk, 'state'));
-        refusePromise(process.onRestart?.(ctx, copyOf(disk, 'state')), handler);
+        refusePromise(process.onRestart?.(ctx, copyOf(disk, 'state')), this.handler);
       }
     } catch (error) {
-      this.caught(error, handler);
+      this.caught(error);
+    } finally {
+      sim.runningOn = 0;
     }
-    if (this.ctx) this.view.crashed = this.ctx.state === undefined && this.sim.failure !== undefined;
+    if (this.ctx) this.view.crashed = this.ctx.state === undefined && sim.failure !== undefined;
     this.showState();
   }
 
   handle(event: NodeEvent): void {
     const process = this.process!;
     const ctx = this.ctx!;
+    this.sim.runningOn = this.id;
+    this.handler = handlerOf(event);
     this.sendsInHandler = 0;
     try {
       let result: unknown;
@@ -85,10 +92,11 @@ export class Host {
       else if (event.kind !== 'request') result = process.onMessage(ctx, event.from, event.payload);
       else if (process.onRequest) result = process.onRequest(ctx, decode(event.payload.request.value));
       else throw new SetupError(`Node ${this.id} gets a request, but its class has no onRequest.`);
-      if (result !== undefined) refusePromise(result, handlerOf(event));
+      if (result !== undefined) refusePromise(result, this.handler);
     } catch (error) {
-      this.caught(error, handlerOf(event));
+      this.caught(error);
     }
+    this.sim.runningOn = 0;
     this.showState();
   }
 
@@ -118,7 +126,8 @@ export class Host {
     this.sim.adversary?.afterHandler(this);
   }
 
-  private caught(error: unknown, handler: string): void {
+  private caught(error: unknown): void {
+    const { handler } = this;
     if (error instanceof SetupError) throw error;
     if (this.process && ['onMessage', 'onTimer'].includes(handler) && !(handler in this.process))
       throw new SetupError(`The class of node ${this.id} has no ${handler} method.`);

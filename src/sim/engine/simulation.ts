@@ -19,6 +19,8 @@ export interface Scenario extends CheckSettings {
   network: NetworkSettings;
   steps: readonly Step[];
   trace: boolean;
+  /** Told when `ctx` is used outside a handler, since the caller may swallow the error. */
+  onLateUse?: (error: Error) => void;
 }
 
 /** Chooses steps during a run, from what it sees. */
@@ -49,6 +51,9 @@ export class Simulation {
   time = 0;
   sequence = 0;
   requestsHandled = 0;
+  /** The node whose handler is running, or 0. */
+  runningOn = 0;
+  isOver = false;
   failure: RunFailure | undefined;
   readonly queue = new EventQueue<SimEvent>();
   readonly hosts: Host[];
@@ -72,15 +77,28 @@ export class Simulation {
     this.tracer = scenario.trace ? new Tracer(this) : undefined;
   }
 
-  run(): this {
-    for (const step of this.scenario.steps.toSorted((a, b) => a.at - b.at)) this.script.add(step);
-    this.adversary?.begin(this);
-    for (const host of this.hosts) if (!this.failure) host.start();
-    if (!this.failure) this.checks.afterStep();
-    this.loop();
-    if (!this.failure) this.checks.atEnd();
+  /** A failure that `lastCheck` gives replaces any other, which it may have caused. */
+  run(lastCheck?: () => RunFailure | undefined): this {
+    try {
+      for (const step of this.scenario.steps.toSorted((a, b) => a.at - b.at)) this.script.add(step);
+      this.adversary?.begin(this);
+      for (const host of this.hosts) if (!this.failure) host.start();
+      if (!this.failure) this.checks.afterStep();
+      this.loop();
+      if (!this.failure) this.checks.atEnd();
+    } finally {
+      this.runningOn = 0;
+      this.isOver = true;
+    }
+    this.failure = lastCheck?.() ?? this.failure;
     if (this.failure) this.tracer?.violation(this.failure);
     return this;
+  }
+
+  /** The user's code that is running, in words. */
+  caller(): string {
+    const host = this.hosts[this.runningOn - 1];
+    return host ? `Node ${host.id}, in ${host.handler},` : `The check "${this.checks.running}"`;
   }
 
   /** The first failure ends the run. */

@@ -1,0 +1,132 @@
+import { createHook } from 'node:async_hooks';
+import { inspect } from 'node:util';
+import { promiseHooks } from 'node:v8';
+import { SetupError } from '../format/errors.js';
+import { LateUseError } from './engine/context.js';
+import type { RunFailure, Simulation } from './engine/simulation.js';
+
+const NO_ESCAPED_WORK = 'noEscapedWork';
+
+/** Work that a callback has handed to Node's event loop. */
+interface Deferred {
+  what: string;
+  caller: string;
+  node: number | undefined;
+  origin: { stack?: string };
+  /** The promise that it waits for, or Node's own record of a timer or a tick. */
+  source: object;
+}
+
+const NAMES: Record<string, string> = {
+  Timeout: 'a real timer',
+  Immediate: 'setImmediate',
+  TickObject: 'process.nextTick',
+  Microtask: 'queueMicrotask',
+};
+const HOOKED_MS = 20;
+const MAX_FRAMES = 50;
+const ENGINE_FRAME = /[\\/]src[\\/]sim[\\/](engine[\\/]\w+|escapes)\.[jt]s:/;
+// Printing, and Playwright's `expect`, defer work of their own that never comes back to the system.
+const REPORTING_FRAME =
+  /node:(internal\/(console|fs\/sync_write_stream|process\/warning)|net:)|[\\/]playwright(-core)?[\\/]lib[\\/]/;
+const ADVICE =
+  'That work would run after the simulation, where no check sees it. Do it before returning, or put it off with ctx.setTimer.';
+
+/** The run that is going on, with what it has deferred and all the promises that it has made. */
+let current: { sim: Simulation; deferred: Deferred[]; promises: Promise<unknown>[] } | undefined;
+let isHooked = false;
+
+/** Runs a simulation. It fails `noEscapedWork` if a handler or a check leaves work to the event loop. */
+export function runWatched(sim: Simulation): Simulation {
+  if (!isHooked) hookForAWhile();
+  const outer = current;
+  const { deferred, promises } = (current = { sim, deferred: [], promises: [] });
+  try {
+    return sim.run(() => failureOf(deferred.find(escapes)));
+  } finally {
+    current = outer;
+    if (sim.failure?.name === NO_ESCAPED_WORK) muteLateUse(deferred, promises);
+  }
+}
+
+/** For a campaign. Its checks see only part of such a system, so there is nothing to shrink or to ignore. */
+export function runSynchronous(sim: Simulation): Simulation {
+  const { failure } = runWatched(sim);
+  if (failure?.name === NO_ESCAPED_WORK) throw new SetupError(failure.detail);
+  return sim;
+}
+
+/** Turning hooks on and off costs as much as a short run, so many runs share one turn. No timer fires within a run. */
+function hookForAWhile(): void {
+  isHooked = true;
+  const hook = createHook({
+    init: (_id, type, _trigger, resource: object) => void (current && type in NAMES && note(NAMES[type]!, resource)),
+  }).enable();
+  const stopPromises = promiseHooks.onInit((promise, parent: Promise<unknown> | undefined) => {
+    current?.promises.push(promise);
+    // A promise alone is no work. One that has a parent comes from `then` or `await`.
+    if (current && parent) note('a promise', parent);
+  });
+  setTimeout(() => {
+    hook.disable();
+    stopPromises();
+    isHooked = false;
+  }, HOOKED_MS).unref();
+}
+
+function note(what: string, source: object): void {
+  const { sim, deferred } = current!;
+  deferred.push({ what, source, caller: sim.caller(), node: sim.runningOn || undefined, origin: stackHere() });
+}
+
+function stackHere(): Deferred['origin'] {
+  const [origin, limit] = [{}, Error.stackTraceLimit];
+  Error.stackTraceLimit = MAX_FRAMES;
+  Error.captureStackTrace(origin);
+  Error.stackTraceLimit = limit;
+  return origin;
+}
+
+/** The frames between our hook and the engine, the innermost first. */
+function framesOf({ origin }: Deferred): string[] {
+  const frames = String(origin.stack).split('\n').slice(1);
+  const first = frames.findIndex((frame) => !ENGINE_FRAME.test(frame));
+  const end = frames.findIndex((frame, index) => index > first && ENGINE_FRAME.test(frame));
+  return frames.slice(first, end < 0 ? undefined : end).map((frame) => frame.trim());
+}
+
+function escapes(work: Deferred): boolean {
+  const { source } = work;
+  // A timer that was cleared.
+  if (Reflect.get(source, '_destroyed') === true) return false;
+  const frames = framesOf(work);
+  if (frames.some((frame) => REPORTING_FRAME.test(frame))) return false;
+  // Libraries guard their promises with a `catch`, which has nothing to do until one is rejected.
+  const isGuard = source instanceof Promise && frames.some((frame) => frame.startsWith('at Promise.catch '));
+  return !isGuard || /^Promise \{\s*<rejected>/.test(inspect(source, { depth: 0 }));
+}
+
+function failureOf(work: Deferred | undefined): RunFailure | undefined {
+  if (!work) return undefined;
+  const place = framesOf(work).find((frame) => /:\d+\)?$/.test(frame) && !/[ (]node:/.test(frame));
+  const detail = `${work.caller} left work to ${work.what}${place ? `, ${place}` : ''}. ${ADVICE}`;
+  return { kind: 'builtIn', name: NO_ESCAPED_WORK, detail, node: work.node };
+}
+
+/** The work still runs, and `ctx` throws at it. The run has told of that, so it must not also end the process. */
+function muteLateUse(deferred: Deferred[], promises: Promise<unknown>[]): void {
+  for (const promise of promises) promise.catch(() => {});
+  for (const { source } of deferred) {
+    for (const key of ['callback', '_onTimeout', '_onImmediate']) {
+      const callback: unknown = Reflect.get(source, key);
+      if (typeof callback !== 'function') continue;
+      Reflect.set(source, key, function (this: unknown, ...args: unknown[]): void {
+        try {
+          callback.apply(this, args);
+        } catch (error) {
+          if (!(error instanceof LateUseError)) throw error;
+        }
+      });
+    }
+  }
+}
