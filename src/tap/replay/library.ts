@@ -35,6 +35,8 @@ export interface Library {
   readonly hasWebSockets: boolean;
   /** Whether a page's request is for us. Others go to the network. */
   claims(request: Pick<StreamRequest, 'kind' | 'method' | 'url'>): boolean;
+  /** Asked about a page's request that no library claims. True takes it all the same, to answer it with a miss. */
+  catchesStray?(request: Pick<StreamRequest, 'kind' | 'method' | 'url'>): boolean;
   /** The request waits for the answer, unless it is `gone` first. A throw is a miss: a 404 with that message. */
   answer(request: StreamRequest, gone: AbortSignal): Answer | Promise<Answer>;
 }
