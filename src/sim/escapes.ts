@@ -60,7 +60,9 @@ export function runSynchronous(sim: Simulation): Simulation {
 function hookForAWhile(): void {
   isHooked = true;
   const hook = createHook({
-    init: (_id, type, _trigger, resource: object) => void (current && type in NAMES && note(NAMES[type]!, resource)),
+    init(_id, type, _trigger, resource: object) {
+      if (current && type in NAMES) note(NAMES[type]!, resource);
+    },
   }).enable();
   const stopPromises = promiseHooks.onInit((promise, parent: Promise<unknown> | undefined) => {
     current?.promises.push(promise);
