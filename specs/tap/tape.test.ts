@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
 import * as fc from 'fast-check';
 import { expect } from 'playwright-faults';
 import {
@@ -12,7 +13,7 @@ import {
   writeTape,
 } from 'playwright-faults/tape';
 import { normalizedPath } from '../../src/tap/tape/catalogue.js';
-import { EVENTS, latin1, sharedStreams, tapeOf, test } from './support.js';
+import { EVENTS, SSE, latin1, sharedStreams, tapeOf, test } from './support.js';
 
 const dataOf = (tape: Tape, stream?: number) => chunksOf(tape, { stream }).map(({ data }) => data);
 
@@ -101,6 +102,53 @@ test('a raw body becomes a chunk for each event, with its content type', () => {
   ]);
 });
 
+test('a body that was saved compressed, as UTF-16 or with more around it is an error that says so', () => {
+  const body = EVENTS.join('').repeat(3);
+  const wide = Buffer.from(`\uFEFF${body}`, 'utf16le');
+  const head = 'HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\n\r\n';
+  const saved: [Buffer | string, RegExp][] = [
+    [gzipSync(body), /gzip/],
+    [gzipSync(body).subarray(0, 20), /gzip/],
+    [Buffer.from('28b52ffd0458490000646174613a20780a0a', 'hex'), /zstd/],
+    [deflateSync(body), /zlib|garbled/],
+    [deflateRawSync(body), /deflate|garbled/],
+    [brotliCompressSync(body), /Brotli|garbled/],
+    ...[wide, wide.subarray(2), Buffer.from(wide).swap16(), Buffer.from(wide.subarray(2)).swap16()].map(
+      (bytes): [Buffer, RegExp] => [bytes, /UTF-16/],
+    ),
+    [head + body, /curl -i/],
+    [`\uFEFFHTTP/2 200 \ncontent-type: text/event-stream\n\n${body}`, /curl -i|wrong encoding/],
+    [`HTTP/1.1 100 Continue\r\n\r\n${head}${body}`, /curl -i/],
+    [`*   Trying 127.0.0.1:80...\n> GET / HTTP/1.1\r\n> \r\n< HTTP/1.1 200 OK\r\n< \r\n${body}`, /curl -v/],
+    [`b\r\n${EVENTS[0]}\r\n`, /curl --raw/],
+  ];
+  for (const [content, cause] of saved) {
+    const bytes = Buffer.from(content);
+    for (const read of [bytes, bytes.toString(), bytes.toString('latin1')])
+      expect(() => tapeFromBody(read), JSON.stringify(read)).toThrow(cause);
+    expect(
+      dataOf(tapeFromBody(bytes, { headers: { 'Content-Type': 'application/octet-stream' } }))
+        .map(latin1)
+        .join(''),
+    ).toBe(latin1(bytes));
+  }
+  expect(() => tapeFromBody(Buffer.of(9, 0, 200), { headers: SSE })).toThrow('is not text');
+});
+
+test('a byte order mark is dropped from a body, and binary data and odd text are kept', () => {
+  expect(dataOf(tapeFromBody(Buffer.from('\uFEFF{"a":1}\r\n{"a":2}\r\n')))).toEqual(['{"a":1}\r\n', '{"a":2}\r\n']);
+  const texts = [
+    '1\r\n2\r\n3\r\n',
+    '* a list\n> a quote\n',
+    'data: HTTP/1.1 200 OK\n\n',
+    '\x1b[1mlog\n',
+    'data: \uFFFD\n\n',
+  ];
+  const binaries = fc.sample(fc.uint8Array({ minLength: 1, maxLength: 200, size: 'max' }), { seed: 1, numRuns: 300 });
+  for (const body of [...texts, Buffer.of(0xff, 0xfe, 0, 1), ...binaries])
+    expect(dataOf(tapeFromBody(body)).map(latin1).join('')).toBe(latin1(body));
+});
+
 test("other people's SSE bodies keep every byte through a file", ({ file }) => {
   test.skip(sharedStreams().length === 0, '../shared/data is not here');
   for (const { body } of sharedStreams()) {
@@ -153,6 +201,93 @@ test('a HAR gives its data requests, from a file or parsed', ({ file }) => {
   expect(() => tapeFromHar({ log: { entries: [entry('https://a.test/x', { size: 9 })] } })).toThrow(
     'lacks the body of GET /x',
   );
+});
+
+/** A HAR of one request, with the fields as Chrome's DevTools write them. */
+function chromeHar(response: object, more: object = {}, creator = 'WebInspector') {
+  const entry = {
+    startedDateTime: '2026-03-12T21:53:10.000Z',
+    _resourceType: 'fetch',
+    request: { method: 'GET', url: 'https://a.test/chat', headers: [{ name: ':path', value: '/chat' }] },
+    response: { status: 200, headers: [], _error: null, ...response },
+    timings: { blocked: 20, dns: -1, ssl: -1, connect: -1, send: 1, wait: 79, receive: 900 },
+    ...more,
+  };
+  return { log: { creator: { name: creator }, entries: [entry] } };
+}
+const chromeTime = (ms: number) => (Date.parse('2026-03-12T21:53:10.000Z') + ms) / 1000;
+
+test("Chrome's event-stream messages give the events, or the times of a body's events", () => {
+  const content = { size: 70, mimeType: 'text/event-stream' };
+  const messages = [
+    { time: chromeTime(150), eventName: 'start', eventId: '1', data: 'é\nb' },
+    { time: chromeTime(700), eventName: 'message', eventId: '1', data: '' },
+  ];
+  const sanitized = messages.map((message) => ({ ...message, data: undefined }));
+  const read = (response: object, _eventSourceMessages: object[], _resourceType = 'eventsource') =>
+    tapeFromHar(chromeHar(response, { _eventSourceMessages, _resourceType }));
+
+  expect(chunksOf(read({ content }, messages))).toEqual([
+    { data: 'id: 1\nevent: start\ndata: é\ndata: b\n\n', ms: 150 },
+    { data: 'data: \n\n', ms: 700 },
+  ]);
+  expect(read({ content }, messages).streams[0]).toMatchObject({ headersMs: 100, end: { ms: 1000, how: 'open' } });
+  expect(read({ content }, messages).streams[0].requestHeaders).toEqual({});
+  expect(read({ content, _error: 'net::ERR_ABORTED' }, messages).streams[0].end.how).toBe('closed');
+  expect(read({ content, _error: 'net::ERR_CONNECTION_RESET' }, messages, 'fetch').streams[0].end.how).toBe('reset');
+  expect(() => read({ content }, sanitized)).toThrow(/lacks the events of GET \/chat.*sanitized/);
+  const events = [': hi\n\n', 'data: a\n\n', ': ping\n\n', 'data: b\n\n'];
+  expect(chunksOf(read({ content: { ...content, text: events.join('') } }, sanitized, 'fetch'))).toEqual(
+    events.map((data, index) => ({ data, ms: [100, 150, 150, 700][index] })),
+  );
+});
+
+test("Chrome's WebSocket has its messages, and not its errors and control frames", () => {
+  const _webSocketMessages = [
+    { type: 'receive', time: chromeTime(30), opcode: 1, data: 'hi' },
+    { type: 'receive', time: chromeTime(40), opcode: 9, data: '' },
+    { type: 'error', time: chromeTime(50), opcode: -1, data: 'Invalid frame header' },
+  ];
+  const tape = tapeFromHar(chromeHar({ status: 101 }, { _webSocketMessages, _resourceType: 'websocket' }));
+  expect(chunksOf(tape)).toEqual([{ data: 'hi', ms: 30 }]);
+  expect(tape.streams[0]).toMatchObject({ kind: 'websocket', headersMs: 0, end: { ms: 50, how: 'reset' } });
+});
+
+test('a body that a HAR lacks is an error, and one that never was is not', () => {
+  const json = { mimeType: 'application/json' };
+  const lacking: [object, string?][] = [
+    [{ content: { ...json, size: 9, text: '' } }],
+    [{ content: { ...json, size: 0 }, headers: [{ name: 'Content-Length', value: '9' }] }],
+    [{ content: { ...json, size: 0 }, _error: 'net::ERR_ABORTED' }],
+    [{ content: { mimeType: 'text/event-stream', size: 0, text: '' } }],
+    [{ content: { ...json, size: 9 }, status: 304 }],
+    [{ content: { ...json, size: 2 ** 21, text: 'x'.repeat(2 ** 20) } }, 'Firefox'],
+    [{ content: { size: 0 }, status: 101 }, 'Firefox'],
+  ];
+  for (const [response, creator] of lacking)
+    expect(() => tapeFromHar(chromeHar(response, {}, creator))).toThrow(/lacks .* of (GET|WS) \/chat \(entry 1\)/);
+  const zipped = { text: gzipSync('{}').toString('base64'), encoding: 'base64' };
+  const headers = [{ name: 'content-encoding', value: 'gzip' }];
+  expect(() => tapeFromHar(chromeHar({ content: zipped, headers }))).toThrow('still compressed with gzip');
+
+  const streamOf = (response: object) => tapeFromHar(chromeHar(response)).streams[0];
+  expect(streamOf({ content: { ...json, size: 0 } })).toMatchObject({ chunks: [], end: { how: 'complete' } });
+  expect(streamOf({ status: 0 }).end.how).toBe('open');
+  expect(streamOf({ status: 0, _error: 'net::ERR_FAILED' }).end.how).toBe('reset');
+  expect(streamOf({ status: 304, content: { ...json, size: 2, text: '{}' } }).status).toBe(200);
+});
+
+test("a HAR's attached files may be in a folder below it, but are never other files of the machine", ({ file }) => {
+  mkdirSync(`${dirname(file)}/har/resources`, { recursive: true });
+  for (const path of ['har/resources/body.dat', 'private.txt']) writeFileSync(`${dirname(file)}/${path}`, EVENTS[0]);
+  function read(_file: string) {
+    writeFileSync(`${dirname(file)}/har/a.har`, JSON.stringify(chromeHar({ content: { _file } })));
+    return dataOf(tapeFromHar(`${dirname(file)}/har/a.har`));
+  }
+  expect(read('resources/body.dat')).toEqual([EVENTS[0]]);
+  expect(() => read('../private.txt')).toThrow("outside the HAR's folder");
+  expect(() => read('gone.dat')).toThrow('keeps the body of GET /chat (entry 1) in gone.dat, which cannot be read');
+  expect(() => tapeFromHar(chromeHar({ content: { _file: 'body.dat' } }))).toThrow("give tapeFromHar the HAR's path");
 });
 
 test('ids in a path become parameters, and names do not', () => {

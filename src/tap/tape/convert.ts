@@ -14,6 +14,7 @@ import {
 import { type Tape, type TapeChunk, type TapeStream, lowerCased, serverChunks } from '../../format/tape.js';
 import { count } from '../../format/words.js';
 import { eventChunks, framingOf, textOrBytes } from './events.js';
+import { bareBody } from './raw-body.js';
 
 /** What a bare body does not say. */
 export interface StreamOptions {
@@ -45,11 +46,15 @@ const CONTENT_TYPES = { sse: 'text/event-stream', lines: 'application/x-ndjson' 
 const aBody = rule('a string or bytes', (value) => typeof value === 'string' || value instanceof Uint8Array);
 const aTiming = oneOf(['offsets', 'gaps']);
 
-/** A tape of one response from its raw SSE or NDJSON body: a chunk for each event, `intervalMs` apart (default 0). */
+/**
+ * A tape of one response from its raw SSE or NDJSON body: a chunk for each event, `intervalMs` apart (default 0).
+ * Throws for a body that is compressed, in UTF-16, or saved with its headers.
+ */
 export function tapeFromBody(body: string | Uint8Array, options: StreamOptions & { intervalMs?: number } = {}): Tape {
   aBody(body, 'The body');
   fields({ ...STREAM_RULES, intervalMs: aNumber(0, 1e9) })(options, 'tapeFromBody');
-  const whole = streamOf([{ ms: 0, data: Buffer.from(body) }], options);
+  const data = bareBody(body, lowerCased(options.headers ?? {})['content-type']);
+  const whole = streamOf([{ ms: 0, data }], options);
   const chunks = eventChunks(whole).map(({ data }, index) => ({ ms: index * (options.intervalMs ?? 0), data }));
   return { streams: [streamOf(chunks, options)] };
 }
