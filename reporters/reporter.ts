@@ -77,7 +77,7 @@ export default class FaultsReporter implements Reporter {
       const last = test.results.at(-1)!;
       const state = attachedState(last) ?? journalOf(test).readState();
       if (state.violation && !hasCounterexample(last)) {
-        // What is attached has no trace, and its plan is redacted. Only merged shards have nothing else.
+        // What is attached has no trace. Only merged shards have nothing else.
         state.violation = journalOf(test).readState().violation ?? state.violation;
         await recover(state.violation, last);
       }

@@ -4,7 +4,7 @@ import type { TestResult } from '@playwright/test/reporter';
 import type { Counterexample } from '../src/format/counterexample.js';
 import { prettyJson, writeWhole } from '../src/format/files.js';
 import type { Finding } from '../src/format/finding.js';
-import { redactText } from '../src/format/redact-text.js';
+import { redactJson } from '../src/format/secrets/redact.js';
 import { count, seconds } from '../src/format/words.js';
 import type { CampaignSummary, TestState } from '../src/search/journal.js';
 import { COUNTEREXAMPLES_FOLDER, nameFor } from '../src/search/report-folder.js';
@@ -59,9 +59,9 @@ export function writeSummary(folder: string, tests: readonly FinishedTest[], kee
   const counterexamples = [...bugs.values()].map(({ bug }) => bug);
   writeWhole(
     join(folder, 'summary.json'),
-    redactText(prettyJson({ format: 'playwright-faults/summary', version: 1, campaigns, counterexamples })),
+    prettyJson(redactJson({ format: 'playwright-faults/summary', version: 1, campaigns, counterexamples })),
   );
-  writeWhole(join(folder, 'summary.md'), redactText(summaryMarkdown(campaigns, [...bugs.values()])));
+  writeWhole(join(folder, 'summary.md'), summaryMarkdown(campaigns, [...bugs.values()]));
 }
 
 function stepsOf(finding: Finding): number {

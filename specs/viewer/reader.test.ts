@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@playwright/test';
-import { redactText } from '../../src/format/redact-text.js';
+import { redactText } from '../../src/format/secrets/redact.js';
 import { parseTrace } from '../../src/format/trace-reader.js';
 import { timelineSvg } from '../../src/viewer/svg.js';
 import { ROOT } from '../support/runner.js';

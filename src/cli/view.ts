@@ -5,7 +5,7 @@ import type { Counterexample } from '../format/counterexample.js';
 import { SetupError } from '../format/errors.js';
 import { readText, writeWhole } from '../format/files.js';
 import { checkFormat } from '../format/json.js';
-import { redactText } from '../format/redact-text.js';
+import { redactLines, redactText } from '../format/secrets/redact.js';
 import { MAX_TRACE_BYTES, parseTrace } from '../format/trace-reader.js';
 import { shellWord } from '../format/words.js';
 import { timelineHtml } from '../viewer/html.js';
@@ -22,7 +22,7 @@ export async function view(file: string, { out }: { out?: string }): Promise<voi
     throw new SetupError('--out needs the name of a file other than the one to view, such as timeline.html.');
   }
   const page = out ?? join(mkdtempSync(join(tmpdir(), 'playwright-faults-')), 'timeline.html');
-  writeWhole(page, timelineHtml(redactText(text), basename(path), title && redactText(title)));
+  writeWhole(page, timelineHtml(redactLines(text), basename(path), title && redactText(title)));
   if (out === undefined) await openTimeline(page);
   else console.log(`Wrote ${out}`);
 }

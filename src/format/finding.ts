@@ -1,4 +1,6 @@
 import type { Counterexample } from './counterexample.js';
+import { redactPlan } from './secrets/plans.js';
+import { redactJson, redactLines } from './secrets/redact.js';
 
 /** A counterexample with all that explains it. It needs no driver, so a reporter can present it too. */
 export interface Finding {
@@ -19,3 +21,19 @@ export interface Finding {
 }
 
 export const CUT_SHORT = 'Shrinking was cut short, so this is the smallest plan so far.';
+
+/** What may be written down. The test's name and the file's path stay as they are, since a replay needs them. */
+export function redactFinding({ counterexample, trace, file, ...words }: Finding): Finding {
+  const { failure, plan, originalPlan } = counterexample;
+  return {
+    ...redactJson(words),
+    counterexample: {
+      ...counterexample,
+      failure: { ...redactJson(failure), check: failure.check },
+      plan: redactPlan(plan),
+      originalPlan: originalPlan && redactPlan(originalPlan),
+    },
+    trace: trace && redactLines(trace),
+    file,
+  };
+}

@@ -2,8 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { callUser } from '../browser/callback.js';
 import type { PageError } from '../browser/page-errors.js';
+import { learnTypedText, watchForSecrets } from '../browser/secrets.js';
 import { HarnessError, loopbackUnreachable, messageOf } from '../format/errors.js';
-import { withoutQueries } from '../format/redact-url.js';
+import { redactError, withoutQueries } from '../format/secrets/redact.js';
 import type { Stage } from '../search/driver.js';
 import { untilQuiet } from '../wire/quiet.js';
 import type { ClientPool } from './client-pool.js';
@@ -62,7 +63,7 @@ export class Cluster {
     if (app.create) run.doc = await first.call('`create`', LIMITS_MS.firstOpen, (page) => app.create!(page, { runId }));
     this.needsTeardown = true;
     // What came before may hold a login.
-    for (const client of this.clients) this.observe(client);
+    await Promise.all(this.clients.map((client) => this.observe(client)));
 
     for (const group of [[first], this.clients.filter(({ index }) => index !== 0 && !late.includes(index))]) {
       for (const client of group) client.open();
@@ -76,7 +77,7 @@ export class Cluster {
   /** Adds the late joiner, and starts to open it. */
   async addJoiner(): Promise<Client> {
     const joiner = await this.addClient(this.app.clients.length);
-    this.observe(joiner);
+    await this.observe(joiner);
     joiner.open();
     return joiner;
   }
@@ -169,16 +170,24 @@ export class Cluster {
     this.clients.sort((one, other) => one.index - other.index);
     if (this.isClosed) await client.close();
     this.assertRunning();
-    if (this.stage) this.traceEnds.push(await this.stage.trace(client.context));
-    const { runId, joiner } = client.who;
-    if (app.prepare)
-      await client.call('`prepare`', LIMITS_MS.firstOpen, (page) =>
-        app.prepare!(page, { runId, client: index, joiner }),
-      );
+    watchForSecrets(client.context);
+    if (app.prepare) await this.prepare(client);
     return client;
   }
 
-  private observe(client: Client): void {
+  private async prepare(client: Client): Promise<void> {
+    const { runId, client: index, joiner } = client.who;
+    try {
+      await client.call('`prepare`', LIMITS_MS.firstOpen, (page) =>
+        this.app.prepare!(page, { runId, client: index, joiner }),
+      );
+    } catch (error) {
+      learnTypedText(messageOf(error));
+      throw redactError(error);
+    }
+  }
+
+  private async observe(client: Client): Promise<void> {
     const { trace, tally } = this;
     const { lane } = client;
     trace.addLane({ id: lane, label: client.name.replace('the ', '') });
@@ -197,6 +206,7 @@ export class Cluster {
       if (error.isRejection && client.isDisturbed) tally.waive('unhandled rejections under a fault');
       else this.pageErrors.push({ client, error });
     };
+    if (this.stage) this.traceEnds.push(await this.stage.trace(client.context));
   }
 }
 

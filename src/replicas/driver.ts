@@ -4,6 +4,7 @@ import { HarnessError, SetupError } from '../format/errors.js';
 import { unknownName } from '../format/options.js';
 import { validated } from '../format/schema.js';
 import type { Dice } from '../search/dice.js';
+import type { Arbitrary } from '../search/drawn.js';
 import type { Coverage, Driver, Failed, Outcome, Pass, RehearsalOptions, RunOptions } from '../search/driver.js';
 import { ClientPool } from './client-pool.js';
 import { ServerGone } from './cluster.js';
@@ -30,6 +31,7 @@ export class ReplicasDriver implements Driver<ReplicasPlan> {
   readonly kind = 'replicas';
   readonly deterministic = false;
   readonly passes: Pass<ReplicasPlan>[];
+  readonly arbitraries: Arbitrary<unknown>[];
   private readonly learned = nothingLearned();
   private readonly pool: ClientPool;
   private readonly tally = new Tally();
@@ -44,6 +46,7 @@ export class ReplicasDriver implements Driver<ReplicasPlan> {
   ) {
     this.pool = new ClientPool(host, spec);
     this.passes = passesFor(spec);
+    this.arbitraries = [...spec.actions.values()].flatMap(({ args }) => args ?? []);
   }
 
   async rehearse({ ignore, onStep }: RehearsalOptions = {}): Promise<Failed<ReplicasPlan> | undefined> {

@@ -1,4 +1,5 @@
 import { callUser, within } from '../browser/callback.js';
+import { learnStoredSecrets } from '../browser/secrets.js';
 import { messageOf } from '../format/errors.js';
 import { indented } from '../format/words.js';
 import type { Breach } from './checks.js';
@@ -17,6 +18,7 @@ export async function evidenceOf(
 ): Promise<{ detail?: string; trace: string }> {
   const { check, message, lanes, tokens } = breach;
   if (withScreenshots) await addScreenshots(cluster);
+  await Promise.all(cluster.clients.map(({ context }) => learnStoredSecrets(context)));
   cluster.trace.add({ type: 'violation', check, message, lanes, tokens });
   const detail = [breach.detail, await serverLog(cluster)].filter(Boolean).join('\n\n');
   return { detail: detail || undefined, trace: cluster.trace.text() };

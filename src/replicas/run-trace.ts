@@ -1,16 +1,15 @@
 import type { Json } from '../format/codec.js';
-import { REDACTED, isCredentialName } from '../format/redact-url.js';
+import { learnSecrets } from '../format/secrets/known.js';
+import { secretsReceived, secretsSent } from '../format/secrets/origins.js';
+import { redactMessage } from '../format/secrets/redact.js';
+import { tokensIn } from '../format/tokens.js';
 import { type Lane, type TraceEvent, type TraceEventBody, traceText } from '../format/trace.js';
 import { clipped } from '../format/words.js';
 import type { LinkObserver, Message } from '../wire/link.js';
-import { isUtf8 } from 'node:buffer';
-import { tokensIn } from './tokens.js';
 
 export const SERVER_LANE = 'server';
 const MAX_MESSAGES = 50_000;
 const MAX_PREVIEW_BYTES = 2000;
-// In JSON, and in a form's or a query's text.
-const NAMED_VALUE = /("([\w-]+)\\?"\s*:\s*\\?")([^"\\]+)|(\b([\w-]+)=)([^&\s"]+)/g;
 
 /** What happened in one run, for trace.jsonl. */
 export class RunTrace {
@@ -67,6 +66,10 @@ export class RunTrace {
   }
 
   text(): string {
+    for (const event of this.events) {
+      const text = event.type === 'send' && this.bodies.get(event.id)?.toString();
+      if (text) learnSecrets(event.from === SERVER_LANE ? secretsReceived(text, false) : secretsSent(text));
+    }
     const events = this.events.map((event) => {
       const body = event.type === 'send' && this.bodies.get(event.id);
       return body ? { ...event, ...preview(event.label, body) } : event;
@@ -77,14 +80,10 @@ export class RunTrace {
   }
 }
 
-/** A message's text without its credentials, and a label that names the tokens in it. */
+/** A message's text without its secrets, and a label that names the tokens in it. */
 function preview(label: string, body: Buffer): { label: string; data: string } {
   // oxlint-disable-next-line no-control-regex -- control characters are what tells binary from text
-  const readable = body.toString(isUtf8(body) ? 'utf8' : 'latin1').replace(/[\0-\x08\x0b-\x1f\x7f-\x9f]/g, '·');
-  const data = readable.replace(NAMED_VALUE, (whole, ...groups: (string | undefined)[]) => {
-    const [start, name = '', value = ''] = groups[0] ? groups : groups.slice(3);
-    return isCredentialName(name) && tokensIn(value).length === 0 ? start + REDACTED : whole;
-  });
-  const tokens = [...new Set(tokensIn(readable))];
+  const data = redactMessage(body).replace(/[\0-\x08\x0b-\x1f\x7f-\x9f]/g, '·');
+  const tokens = [...new Set(tokensIn(data))];
   return { data, label: tokens.length > 0 ? clipped(`${label} ${tokens.join(' ')}`, 60) : label };
 }

@@ -1,5 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Json, decode, encode } from '../format/codec.js';
+import type { Plan } from '../format/counterexample.js';
+import { SetupError } from '../format/errors.js';
+import { isRecord } from '../format/options.js';
+import { redactDrawnValue } from '../format/secrets/plans.js';
 import { randomFor } from './dice.js';
 
 /** A fast-check arbitrary, by its shape: fast-check's classes for ESM and for CommonJS do not fit each other. */
@@ -23,6 +27,8 @@ export interface Drawn {
   value: Json;
   seed?: number;
   path?: number[];
+  /** `value` was stored with a secret masked, and has to be made again before a run. */
+  isMasked?: true;
 }
 
 // One value in four leans to its arbitrary's edges.
@@ -49,14 +55,37 @@ export function weightOfValue(drawn: Drawn | undefined): number {
   return -(drawn?.path?.length ?? 0);
 }
 
+/** The plan as it ran, from one that was stored with secrets masked. `where` starts the error. */
+export async function unmasked<P extends Plan>(
+  plan: P,
+  arbitraries: readonly Arbitrary<unknown>[] = [],
+  where = 'The plan',
+): Promise<P> {
+  async function unmask(drawn: Drawn): Promise<Drawn> {
+    for (const arbitrary of arbitraries) {
+      const again = await regenerate(arbitrary, drawn);
+      if (again) return { value: encode(again.value), seed: drawn.seed, path: drawn.path };
+    }
+    throw new SetupError(`${where} has a value whose secret was masked, and the test's arbitraries no longer make it.`);
+  }
+  const steps = structuredClone(plan.steps);
+  for (const step of steps.filter(isRecord)) {
+    for (const [name, field] of Object.entries(step))
+      if (isRecord(field) && field.isMasked) step[name] = await unmask(field as unknown as Drawn);
+  }
+  return { ...plan, steps };
+}
+
 async function regenerate(arbitrary: Arbitrary<unknown>, drawn: Drawn): Promise<Shrinkable<unknown> | undefined> {
   if (drawn.seed === undefined) return undefined;
   let current: Shrinkable<unknown> | undefined = arbitrary.generate(await randomFor(drawn.seed), BIAS);
   for (const index of drawn.path ?? []) {
     current &&= firstOf<Shrinkable<unknown>>(arbitrary.shrink(current.value, current.context), index + 1)[index];
   }
+  if (!current) return undefined;
   // The user may have changed the arbitrary since the value was stored.
-  return current && isDeepStrictEqual(encode(current.value), drawn.value) ? current : undefined;
+  const value = encode(current.value);
+  return isDeepStrictEqual(drawn.isMasked ? redactDrawnValue(value) : value, drawn.value) ? current : undefined;
 }
 
 function firstOf<T>(items: Iterable<T>, amount: number): T[] {

@@ -1,6 +1,7 @@
 import type { BrowserContext } from '@playwright/test';
 import type { Failure, FixtureKind, Plan } from '../format/counterexample.js';
 import type { Dice } from './dice.js';
+import type { Arbitrary } from './drawn.js';
 
 /**
  * All that the search needs from a fixture: how to make, run, simplify and describe its own plans.
@@ -10,6 +11,8 @@ export interface Driver<P extends Plan> {
   readonly kind: FixtureKind;
   /** A plan always has the same outcome, so nothing needs repeating. */
   readonly deterministic: boolean;
+  /** Those that its plans' values are drawn from, to make again a value that was stored without its secrets. */
+  readonly arbitraries?: readonly Arbitrary<unknown>[];
   /** The run without faults, once before a search. Throws a SetupError for a mistake in the options. */
   rehearse(options?: RehearsalOptions): Promise<Failed<P> | undefined>;
   /** The campaign's plan number `index`, from 0. The same dice give the same plan. */
@@ -62,7 +65,7 @@ export interface RehearsalOptions extends Pick<RunOptions, 'ignore'> {
 export interface Stage {
   /** Shows `body` as a step of the test. */
   step<T>(title: string, body: () => Promise<T>): Promise<T>;
-  /** Puts a context into Playwright's trace. Call the returned function before the context closes. */
+  /** Puts a context into the report's trace, from now on: after its login. Call the returned function before the context closes. */
   trace(context: BrowserContext): Promise<() => Promise<void>>;
 }
 

@@ -2,7 +2,8 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FixtureKind, TestIdentity } from '../format/counterexample.js';
 import { writeWhole } from '../format/files.js';
-import type { Finding } from '../format/finding.js';
+import { type Finding, redactFinding } from '../format/finding.js';
+import { redactJson } from '../format/secrets/redact.js';
 import type { Totals } from './campaign.js';
 import type { Part } from './settings.js';
 
@@ -37,6 +38,17 @@ export interface Progress {
 /** The hidden attachment that takes a test's `TestState`, less its trace, to reporters and through merged shards. */
 export const STATE_ATTACHMENT = '_playwright-faults';
 
+export function redactState({ campaigns, violation, ordinaryError }: TestState): TestState {
+  return {
+    campaigns: campaigns.map((each) => ({
+      ...each,
+      ...redactJson({ coverage: each.coverage, warnings: each.warnings }),
+    })),
+    violation: violation && { ...violation, finding: redactFinding(violation.finding) },
+    ordinaryError: redactJson(ordinaryError),
+  };
+}
+
 /** A test's files, rewritten atomically: they outlive a worker that dies. */
 export class Journal {
   private readonly stateFile: string;
@@ -60,7 +72,7 @@ export class Journal {
 
   writeState(state: TestState): void {
     try {
-      writeWhole(this.stateFile, JSON.stringify(state));
+      writeWhole(this.stateFile, JSON.stringify(redactState(state)));
     } catch (error) {
       // An empty file still fits on a full disk.
       if (state.violation) writeFileSync(this.unsavedFile, '');
@@ -74,7 +86,7 @@ export class Journal {
 
   writeProgress(progress: Progress): void {
     try {
-      writeWhole(this.progressFile, JSON.stringify(progress));
+      writeWhole(this.progressFile, JSON.stringify(redactJson(progress)));
     } catch {
       // A full disk is reported with the result, which it must not cost.
     }

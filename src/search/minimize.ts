@@ -1,4 +1,5 @@
 import type { Plan } from '../format/counterexample.js';
+import { redactText } from '../format/secrets/redact.js';
 import type { Driver, Failed, Outcome, RunOptions } from './driver.js';
 import type { Settings } from './settings.js';
 import { shrink } from './shrinker.js';
@@ -16,7 +17,9 @@ const MAX_ERRORS_IN_A_ROW = 3;
 const SHRINKING_SHARE = 0.75;
 
 function isSameFailure<P extends Plan>(one: Failed<P>, other: Failed<P>): boolean {
-  return one.failure.check === other.failure.check && one.signature === other.signature;
+  // One that an earlier attempt found has lost its secrets.
+  const [first, second] = [one, other].map(({ signature = '' }) => redactText(signature));
+  return one.failure.check === other.failure.check && first === second;
 }
 
 /**

@@ -3,6 +3,7 @@ import { extname, join, parse } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { type Counterexample, type Plan, readCounterexample } from '../format/counterexample.js';
 import { SetupError } from '../format/errors.js';
+import { unmasked } from './drawn.js';
 import type { Driver, Failed } from './driver.js';
 import type { Settings } from './settings.js';
 
@@ -47,7 +48,7 @@ export async function replay<P extends Plan>(
   if (counterexample.kind !== driver.kind) {
     throw new SetupError(`${file} came from ${counterexample.kind}, but this campaign now uses ${driver.kind}.`);
   }
-  const plan = driver.revive(counterexample.plan, file);
+  const plan = await unmasked(driver.revive(counterexample.plan, file), driver.arbitraries, file);
   const doubts: string[] = [];
   for (let runs = 1; runs <= times; runs++) {
     const outcome = await driver.run(plan, { purpose: 'confirm', ignore });

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { messageOf } from '../format/errors.js';
 import { prettyJson, writeWhole } from '../format/files.js';
-import type { Finding } from '../format/finding.js';
-import { redactText } from '../format/redact-text.js';
+import { type Finding, redactFinding } from '../format/finding.js';
+import { redactLines, redactText } from '../format/secrets/redact.js';
 import { counterexampleMarkdown } from './markdown.js';
 
 export interface Artifact {
@@ -13,11 +13,9 @@ export interface Artifact {
 
 /** Writes all that a failed campaign attaches, but for Playwright's own trace. */
 export async function writeFinding(finding: Finding, folder: string): Promise<Artifact[]> {
-  const { counterexample } = finding;
-  // The plan and the test's title stay as they are, since a replay needs them.
-  const failure = { ...counterexample.failure, message: redactText(counterexample.failure.message) };
+  const { counterexample } = redactFinding({ ...finding, trace: undefined });
   return [
-    writeArtifact(folder, 'counterexample.json', 'application/json', prettyJson({ ...counterexample, failure })),
+    writeArtifact(folder, 'counterexample.json', 'application/json', prettyJson(counterexample)),
     writeArtifact(folder, 'counterexample.md', 'text/markdown', counterexampleMarkdown(finding)),
     ...(finding.trace ? await writeTrace(finding.trace, folder, counterexample.test.titlePath.join(' › ')) : []),
   ];
@@ -25,7 +23,7 @@ export async function writeFinding(finding: Finding, folder: string): Promise<Ar
 
 /** Writes a trace and its pictures. They get `title` if the trace has none. */
 export async function writeTrace(trace: string, folder: string, title?: string): Promise<Artifact[]> {
-  const text = redactText(trace);
+  const text = redactLines(trace);
   const written = writeArtifact(folder, 'trace.jsonl', 'application/jsonl', text);
   try {
     const { svg, html } = (await import('./pictures.js')).picturesOf(text, written.name, title && redactText(title));

@@ -1,7 +1,7 @@
 import { basename, relative } from 'node:path';
 import type { Failure } from '../format/counterexample.js';
 import type { Finding } from '../format/finding.js';
-import { redactText } from '../format/redact-text.js';
+import { redactText } from '../format/secrets/redact.js';
 import { count, indented, shellWord } from '../format/words.js';
 
 /** The error that a failed campaign throws. */

@@ -1,6 +1,19 @@
 import { isUtf8 } from 'node:buffer';
-import { REDACTED } from '../../format/redact-url.js';
+import type { Finder } from '../../format/secrets/finder.js';
+import { REDACTED } from '../../format/secrets/redact.js';
 import { isInsideCharacter } from './events.js';
+
+/** Where one secret lies in a body: deltas may spread it over many places. */
+type Ranges = [start: number, end: number][];
+
+export interface Secrets {
+  /** Also found where they are spread over the deltas of many events. */
+  anywhere: readonly Finder[];
+  /** The same, unless one event holds a whole one: these have no end of their own, and would run on into the next. */
+  shapes: readonly Finder[];
+  /** Found only in the body as it stands. */
+  fields: readonly Finder[];
+}
 
 /** Text that a reader would get from some of a body's bytes, and where each piece of it lies. */
 class MappedText {
@@ -15,15 +28,14 @@ class MappedText {
     this.length += text.length;
   }
 
-  /** The byte ranges of each match, or of its group named `secret`. */
-  *find(patterns: RegExp[]): Generator<[number, number][]> {
+  /** The byte ranges of each secret. */
+  *find(finders: readonly Finder[]): Generator<Ranges> {
     const whole = this.pieces.map((piece) => piece.text).join('');
-    for (const pattern of patterns) {
+    for (const find of finders) {
       // Matches come in order, so the cursor only moves on, and a long body stays linear.
       const cursor = { piece: 0, at: 0, byte: 0 };
-      for (const match of whole.matchAll(pattern)) {
-        const [from, to] = match.indices?.groups?.secret ?? [match.index, match.index + match[0].length];
-        const ranges: [number, number][] = [];
+      for (const [from, to] of find(whole)) {
+        const ranges: Ranges = [];
         for (let at = from; at < to;) {
           const piece = this.pieces[cursor.piece]!;
           const pieceEnd = piece.at + piece.text.length;
@@ -47,52 +59,58 @@ class MappedText {
 
 const JSON_STRING = /"([^"\\\n]*(?:\\.[^"\\\n]*)*)"(\s*:\s*)?/g;
 const ESCAPE_OR_RUN = /\\u[\da-fA-F]{4}|\\["\\/bfnrt]|\\|[^\\]+/g;
+// Or the mask of one.
+const JWT = /^((?:eyJ|e30)[\w-]+)\.([\w-]{3,})\.([\w*-]+)$/;
 const SPACE = 0x20;
 const DATA_LINES = 'data';
 const DATA_LINE = /(?<=^data:)( ?)(.*)/gm;
 
-/**
- * Overwrites secrets with a mask of the same length, in copies of the chunks. `patterns` are also found where a secret
- * is spread over the deltas of many events; `fields` only in the body as it stands.
- */
-export function maskSecrets(chunks: Uint8Array[], patterns: RegExp[], fields: RegExp[]): Uint8Array[] {
+/** Overwrites secrets with a mask of the same length, in copies of the chunks. */
+export function maskSecrets(chunks: Uint8Array[], secrets: Secrets): Uint8Array[] {
   const body = Buffer.concat(chunks);
   // One binary message, or a split inside a character, must not hide a secret in the text around it.
   const found = isUtf8(body)
-    ? secretsIn(body, 'utf8', patterns, fields)
-    : [
-        ...secretsIn(body, 'latin1', patterns, fields),
-        ...(patterns.length > 0 ? secretsIn(wellFormed(body), 'utf8', patterns, []) : []),
-      ];
+    ? secretsIn(body, 'utf8', secrets)
+    : [...secretsIn(body, 'latin1', secrets), ...secretsIn(wellFormed(body), 'utf8', { ...secrets, fields: [] })];
   for (const ranges of found) {
-    // It may be a JSON number, or part of one. Letters in its place would make a correct parser throw.
-    const isNumber = ranges.every(([start, end]) => /^\d+$/.test(body.toString('latin1', start, end)));
+    const mask = maskFor(ranges.map(([start, end]) => body.toString('latin1', start, end)).join(''));
     let masked = 0;
-    for (const [start, end] of ranges) {
-      if (isNumber) body.fill('1', start, end);
-      else body.fill('*', start, end).write(REDACTED.slice(masked, masked + end - start), start);
-      masked += end - start;
-    }
+    for (const [start, end] of ranges) body.write(mask.slice(masked, (masked += end - start)), start, 'latin1');
   }
   let offset = 0;
   return chunks.map(({ length }) => body.subarray(offset, (offset += length)));
 }
 
-/** The byte ranges of each secret. */
-function secretsIn(
-  body: Buffer,
-  encoding: 'utf8' | 'latin1',
-  patterns: RegExp[],
-  fields: RegExp[],
-): [number, number][][] {
+/** It has the secret's length, and as much of its form as a correct parser needs not to throw. */
+function maskFor(secret: string): string {
+  if (/^\d+$/.test(secret)) return '1'.repeat(secret.length);
+  const [, header, claims, signature] = JWT.exec(secret) ?? [];
+  if (!header) return REDACTED.padEnd(secret.length, '*').slice(0, secret.length);
+  const emptyObject = ({ length }: string): string =>
+    Buffer.from('{}'.padEnd(length)).toString('base64url').slice(0, length);
+  return [emptyObject(header), emptyObject(claims!), maskFor(signature!)].join('.');
+}
+
+function secretsIn(body: Buffer, encoding: 'utf8' | 'latin1', { anywhere, shapes, fields }: Secrets): Ranges[] {
   const whole = new MappedText(encoding);
   whole.add(body.toString(encoding), 0, body.length);
-  const deltas = patterns.length > 0 ? deltaTexts(body, encoding) : new Map<string, MappedText>();
-  const inValues = [...deltas].flatMap(([key, text]) => (key === DATA_LINES ? [] : [...text.find(patterns)]));
-  const inText = [...whole.find(patterns), ...(deltas.get(DATA_LINES)?.find(patterns) ?? [])];
-  // A greedy pattern would run on through the JSON around a value, and leave an event that no longer parses.
-  const starts = new Set(inValues.map((ranges) => ranges[0]?.[0]));
-  return [...inValues, ...inText.filter((ranges) => !starts.has(ranges[0]?.[0])), ...whole.find(fields)];
+  const deltas = deltaTexts(body, encoding);
+  const inValues = [...deltas].flatMap(([key, text]) => (key === DATA_LINES ? [] : [...text.find(anywhere)]));
+  const inText = [...whole.find(anywhere), ...(deltas.get(DATA_LINES)?.find(anywhere) ?? [])];
+  const wholeShapes = [...whole.find(shapes)];
+  const spreadShapes = [...deltas.values()].flatMap((text) => [...text.find(shapes)]);
+  return [
+    // A greedy pattern would run on through the JSON around a value, and leave an event that no longer parses.
+    ...preferring(inValues, inText),
+    ...preferring(wholeShapes, spreadShapes),
+    ...whole.find(fields),
+  ];
+}
+
+/** All of `first`, and those of `others` that start elsewhere. */
+function preferring(first: Ranges[], others: Ranges[]): Ranges[] {
+  const starts = new Set(first.map((ranges) => ranges[0]?.[0]));
+  return [...first, ...others.filter((ranges) => !starts.has(ranges[0]?.[0]))];
 }
 
 /** A copy with a space for each byte that is no part of a UTF-8 character, so that every offset stays. */

@@ -1,4 +1,4 @@
-import { isCredentialName } from '../../format/redact-url.js';
+import { isCredentialName } from '../../format/secrets/names.js';
 import type { TapeStream } from '../../format/tape.js';
 
 // A browser cannot add a header to a WebSocket, so apps pass their key as one of its protocols.

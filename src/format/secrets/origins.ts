@@ -1,0 +1,99 @@
+// Where secrets come from. Each function gives the values that must be masked wherever they come again.
+import { CLIENT_FIELDS, FIELDS, RANDOM_WORDS } from './fields.js';
+import { finderOf, valuesFound } from './finder.js';
+import { isCredentialHeader, isCredentialName, isIdName, isLoginPath } from './names.js';
+import { isOpaque, isRandom } from './shapes.js';
+
+export interface Named {
+  name: string;
+  value: string;
+}
+
+const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
+const SECRET_VARIABLE = /PASS(?:WORD|WD|PHRASE)?$|_PWD$|SECRET|TOKEN$|(?:^|_)JWT$|KEY$|CREDENTIALS?$|COOKIE$/i;
+const PATH = /^(?:\.{0,2}\/|~|[A-Z]:\\)/;
+// Such as { "type": "Authenticate", "value": … }.
+const LOGIN_MESSAGE = /^(?:[^]{0,200}?")?(?:auth(?:enticate|ori[sz]e)?|log_?in|connection_init)(?:\\?"|(?<=^\w+)[ :])/i;
+const SESSION_FIELD = finderOf(/"session[_-]?(?:id|key)"\s*:\s*"(?<secret>[^"\\]+)"/i, isOpaque);
+
+function decoded(value: string): string {
+  return new URLSearchParams(`_=${value.replaceAll('&', '%26').replaceAll('+', '%2B')}`).get('_')!;
+}
+
+/** Under a name that says nothing, a UUID is far more often an id than a secret. */
+function isLikelySecret({ name, value }: Named): boolean {
+  return isCredentialName(name) || (!isIdName(name) && !UUID.test(value) && isOpaque(value) && isRandom(value));
+}
+
+export function secretsInUrl(url: URL): string[] {
+  const parameters = [...url.searchParams, ...new URLSearchParams(url.hash.slice(1))];
+  return [decoded(url.password), ...parameters.flatMap(([name, value]) => (isCredentialName(name) ? value : []))];
+}
+
+export function secretsInHeaders(headers: readonly Named[]): string[] {
+  return headers.flatMap(({ name, value }) => {
+    if (/^cookie$/i.test(name)) return secretsInCookies(value.split(';').map(cookieOf));
+    if (/^set-cookie$/i.test(name)) return secretsInCookies(value.split('\n').map(cookieOf));
+    if (!isCredentialHeader(name)) return [];
+    const [, scheme, credential = value] = /^(\w+) +(.+)/.exec(value) ?? [];
+    const login = /^basic$/i.test(scheme ?? '') ? Buffer.from(credential, 'base64').toString() : '';
+    return [credential, login.slice(login.indexOf(':') + 1)];
+  });
+}
+
+function cookieOf(text: string): Named & { httpOnly: boolean } {
+  const [, name = '', value = ''] = /^\s*([^=;]*)=\s*"?([^;"]*)/.exec(text) ?? [];
+  return { name, value: value.trim(), httpOnly: /;\s*httponly/i.test(text) };
+}
+
+export function secretsInCookies(cookies: readonly (Named & { httpOnly?: boolean })[]): string[] {
+  return cookies.flatMap(({ name, value, httpOnly }) => [
+    // A server hides a cookie from scripts because it is a credential.
+    ...(httpOnly && !isIdName(name) && isOpaque(value) ? [value] : []),
+    ...secretsInStorage([...new Set([value, decoded(value)])].map((each) => ({ name, value: each }))),
+  ]);
+}
+
+/** In `localStorage` and the like, where an app keeps its documents too. */
+export function secretsInStorage(items: readonly Named[]): string[] {
+  return items.flatMap(({ name, value }) => {
+    if (/^\s*[[{]/.test(value)) return valuesFound(value, FIELDS);
+    const text = value.replace(/^"(.*)"$/, '$1').replace(/^Bearer /, '');
+    return isLikelySecret({ name, value: text }) ? text : [];
+  });
+}
+
+/** In a request's body, or a message that a client sent. */
+export function secretsSent(text: string): string[] {
+  const named = valuesFound(text, CLIENT_FIELDS).map((value) => value.replace(/^Bearer /, ''));
+  const spelled = named.flatMap((value) => [value, /^\s*[[{]/.test(text) ? unescaped(value) : formDecoded(value)]);
+  return [...spelled, ...(LOGIN_MESSAGE.test(text) ? randomWordsIn(text) : [])];
+}
+
+/** In what a server sent. All that is random in its answer to a login may be the credential. */
+export function secretsReceived(text: string, isLogin: boolean): string[] {
+  const named = valuesFound(text, isLogin ? [...FIELDS, SESSION_FIELD] : FIELDS).map(unescaped);
+  return [...named, ...(isLogin ? randomWordsIn(text) : [])];
+}
+
+export function isLoginRequest(url: URL, body = ''): boolean {
+  return isLoginPath(url.pathname) || /pass(?:word|wd)(?:\]|%5D)?(?:"\s*:|=|"\r\n)|grant_type/i.test(body);
+}
+
+export function secretsInEnvironment(env: NodeJS.ProcessEnv): string[] {
+  return Object.entries(env).flatMap(([name, value = '']) =>
+    SECRET_VARIABLE.test(name) && !PATH.test(value) ? value : [],
+  );
+}
+
+function randomWordsIn(text: string): string[] {
+  return valuesFound(text, [RANDOM_WORDS]);
+}
+
+function formDecoded(value: string): string {
+  return decoded(value.replaceAll('+', ' '));
+}
+
+function unescaped(value: string): string {
+  return value.replace(/\\(["\\/])/g, '$1');
+}

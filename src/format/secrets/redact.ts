@@ -1,0 +1,93 @@
+// Every text that we write or print goes through one of these. Tapes add only masks that keep their lengths.
+import { isUtf8 } from 'node:buffer';
+import { isRecord } from '../options.js';
+import { CLIENT_FIELDS, FIELDS, PARAMETERS, RANDOM_WORDS, isSecretField, isSecretParameter } from './fields.js';
+import { type Finder, replaceFound } from './finder.js';
+import { KNOWN } from './known.js';
+import { REDACTED, SHAPES } from './shapes.js';
+
+export { REDACTED };
+
+const USER_AND_PASSWORD = /(?<=:\/\/)[^\s"'\\/?#@<>]+@/g;
+const IN_TEXT: readonly Finder[] = [...SHAPES, ...FIELDS, PARAMETERS, KNOWN];
+export const IN_MESSAGES: readonly Finder[] = [...SHAPES, ...CLIENT_FIELDS, PARAMETERS, RANDOM_WORDS];
+
+/** Text without the secrets that are known by their name, their shape or their origin. */
+export function redactText(text: string): string {
+  return replaceFound(text.replace(USER_AND_PASSWORD, ''), IN_TEXT, () => REDACTED);
+}
+
+/** What crossed the network, as text to read. A login may have any form, so all that is random goes, but for ids. */
+export function redactMessage(bytes: Buffer): string {
+  const text = bytes.toString(isUtf8(bytes) ? 'utf8' : 'latin1');
+  return replaceFound(text.replace(USER_AND_PASSWORD, ''), [...IN_MESSAGES, KNOWN], () => REDACTED);
+}
+
+/** A copy of a JSON value with every string redacted, also those that the codec stores as bytes. */
+export function redactJson<T>(json: T, redact: (text: string, name: string) => string = redactField): T {
+  function copy(value: unknown, name: string): unknown {
+    if (typeof value === 'string') return redact(value, name);
+    if (Array.isArray(value)) return value.map((item) => copy(item, name));
+    if (!isRecord(value)) return value;
+    if (value.$type === 'bytes' && typeof value.value === 'string') {
+      const text = redact(Buffer.from(value.value, 'base64').toString('latin1'), name);
+      return { ...value, value: Buffer.from(text, 'latin1').toString('base64') };
+    }
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [redact(key, ''), copy(item, key)]));
+  }
+  return copy(json, '') as T;
+}
+
+function redactField(text: string, name: string): string {
+  // A picture holds no text, but may match by chance.
+  if (name === 'base64') return text;
+  return text !== '' && isSecretField(text, name) ? REDACTED : redactText(text);
+}
+
+/** JSON Lines. A line with no secret keeps its bytes. */
+export function redactLines(text: string): string {
+  const mayHoldSecret = (part: string): boolean => part.includes('"bytes"') || redactText(part) !== part;
+  if (!mayHoldSecret(text)) return text;
+  return text.replace(/[^\r\n]+/g, (line) => {
+    if (!mayHoldSecret(line)) return line;
+    try {
+      return JSON.stringify(redactJson(JSON.parse(line)));
+    } catch {
+      // The last line of a trace may be torn.
+      return redactText(line);
+    }
+  });
+}
+
+/** The URL without its user, password and fragment, and with its secrets replaced. */
+export function redactUrl(url: string | URL): URL {
+  const redacted = new URL(url);
+  redacted.username = redacted.password = redacted.hash = '';
+  const parameters = [...redacted.searchParams];
+  const safe = parameters.map(([name, value]) => [
+    redactText(name),
+    isSecretParameter(value, name) ? REDACTED : redactText(value),
+  ]);
+  if (String(safe) !== String(parameters)) redacted.search = new URLSearchParams(safe).toString();
+  redacted.pathname = replaceFound(redacted.pathname, [...SHAPES, KNOWN], () => REDACTED);
+  return redacted;
+}
+
+/** Text in which no URL has its query, which may carry a credential. */
+export function withoutQueries(text: string): string {
+  return text.replace(/\b((?:http|ws)s?:\/\/[^\s?'"]*)\?[^\s:)'"]*/g, '$1');
+}
+
+/** Redacts an error in place, with its causes: Playwright prints them all, and puts them into its reports. */
+export function redactError<T>(error: T): T {
+  const seen = new Set<Error>();
+  for (let each: unknown = error; each instanceof Error && !seen.has(each); each = each.cause) {
+    seen.add(each);
+    for (const field of ['message', 'stack'] as const) {
+      const value = each[field] && redactText(each[field]);
+      // Some errors, such as a DOMException, have no setter.
+      if (value !== each[field]) Object.defineProperty(each, field, { value, writable: true, configurable: true });
+    }
+  }
+  return error;
+}
