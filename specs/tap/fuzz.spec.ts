@@ -3,30 +3,16 @@ import type { Page } from '@playwright/test';
 import { expect } from 'playwright-faults';
 import { recordLiveTape } from '../../dist/src/tap/fuzz/live-tape.js';
 import { freePort } from '../support/loopback.js';
+import { EACH_CHUNK, WHOLE, campaign } from './fuzz-support.js';
 import { EVENTS, SSE, streaming, tapeOf, test } from './support.js';
 
 test.use({ campaign: { seed: 1, runs: 12 } });
 
-/** A small app, as the body of an async function. It renders `text` with `show`. */
-const WHOLE = `show(await (await fetch('/api/chat')).text())`;
-const EACH_CHUNK = (body: string) =>
-  `let text = ''; for await (const chunk of (await fetch('/api/chat')).body) { ${body} }`;
 const DECODES_ALONE = EACH_CHUNK('show(text += new TextDecoder().decode(chunk))');
 
 /** With so few places to split, the sweep soon comes to the plan with all events in one chunk. */
 const LINES = tapeOf(['a\n', 'b\n']);
 const JOINED_RUN = 3;
-
-function campaign(page: Page, app: string) {
-  const script = `const show = (text) => (document.body.textContent = text); show(''); void (async () => { ${app} })()`;
-  return {
-    tape: tapeOf(EVENTS),
-    page,
-    run: (page: Page) => page.evaluate(`{ ${script} }`),
-    read: (page: Page) => page.evaluate(() => document.body.textContent!),
-    graceMs: 200,
-  };
-}
 
 test.beforeEach(({ page, site }) => page.goto(site.url));
 
@@ -83,14 +69,6 @@ test('a known error on every load hides neither another error nor an invariant',
   const invariants = { ends: (text: string) => text !== '…' };
   const stuck = await tap.search({ ...options, invariants, ignore: ({ check }) => check === 'noPageError' });
   expect(stuck.counterexample!.failure.check).toBe('invariant:ends');
-});
-
-test('a page that recovers by a request which the tape lacks is not blamed', async ({ tap, page }) => {
-  const app = `try { ${WHOLE} } catch { show((await fetch('/api/resume')).ok ? 'resumed' : 'failed') }`;
-  const tape = { streams: [...tapeOf([], { url: '/api/start' }).streams, ...tapeOf(EVENTS).streams] };
-  const invariants = { recovers: (text: string) => text !== 'failed' };
-  const options = { ...campaign(page, app), tape, url: '**/api/*', invariants, runs: 1 };
-  await expect(tap.search({ ...options, faults: ['cut'] })).rejects.toThrow(/inconclusive: .*\/api\/resume/);
 });
 
 test('a back end that a cut brings down is told with that cut', async ({ tap, page, site }) => {

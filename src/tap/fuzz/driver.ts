@@ -37,6 +37,8 @@ export class TapDriver implements Driver<TapPlan> {
   /** By the text that a plan carries. The tape of the options has none. */
   private readonly tapes = new Map<string | undefined, Loaded>();
   private readonly fired = new Map<FaultKind, number>();
+  /** For each kind of fault that fired: whether a run with it reached a verdict, and else why not. */
+  private readonly doubts = new Map<FaultKind, string[] | 'decided'>();
   private page: Page | undefined;
   private rig: Rig | undefined;
   private current: { bench: Bench; loaded: Loaded } | undefined;
@@ -72,6 +74,9 @@ export class TapDriver implements Driver<TapPlan> {
         `${listed(Object.keys(faults))} cannot change ${listed(this.endpoints())}: rechunk needs an HTTP body, and lineEndings needs SSE. Choose other "faults", such as drop or cut.`,
       );
     }
+    const complaint = bench.rig.tape.nearMisses.complaint();
+    // After a fault that loses data, the page may yet ask for that stream.
+    if (complaint && planner.kinds.every((kind) => keepsMeaning({ kind }))) throw new SetupError(complaint);
     // Every check applies to the stream as it is, too. With no invariant and no error so far, that is settled.
     if (!options.invariants && !bench.baseline.hasErrors) return undefined;
     const outcome = await bench.run(plan, { purpose: 'search', ignore });
@@ -94,7 +99,7 @@ export class TapDriver implements Driver<TapPlan> {
     }
     const bench = await this.benchFor(plan);
     const outcome = await bench.run(plan, options);
-    if (purpose === 'search') for (const { kind } of bench.fired) this.fired.set(kind, (this.fired.get(kind) ?? 0) + 1);
+    if (purpose === 'search') this.count(bench.fired, outcome);
     return outcome;
   }
 
@@ -125,6 +130,7 @@ export class TapDriver implements Driver<TapPlan> {
     const unjudged = this.options.invariants ? [] : chosen.filter((kind) => !keepsMeaning({ kind }));
     const missing = this.search?.planner.missingPlaces ?? [];
     const reloads = this.current?.bench.reloads ?? 0;
+    const nearMisses = this.current?.bench.rig.tape.nearMisses;
     return {
       lines: [
         `Streams: ${listed(this.endpoints())}`,
@@ -133,16 +139,41 @@ export class TapDriver implements Driver<TapPlan> {
       ],
       warnings: [
         ...neverFiredLines(unfired),
-        ...(unjudged.length > 0 ? [`With no invariants, only an uncaught error can fail ${listed(unjudged)}.`] : []),
+        ...(nearMisses?.lines() ?? []),
+        ...(unjudged.length > 0
+          ? [`With no invariants, ${listed(unjudged)} can only show a page that throws, goes blank or never rests.`]
+          : []),
         ...(reloads > 0 ? [`The page was reloaded ${count(reloads, 'time')}, because a run had left it broken.`] : []),
       ],
-      vacuous: chosen.length > 0 && fired.length === 0 ? 'no fault ever fired.' : undefined,
+      vacuous:
+        nearMisses?.complaint() ??
+        (chosen.length > 0 && fired.length === 0 ? 'no fault ever fired.' : this.undecided()),
     };
   }
 
   async close(): Promise<void> {
     await this.closeRig();
     if (!this.options.page) await this.page?.close().catch(noop);
+  }
+
+  private count(fired: Step[], outcome: Outcome<TapPlan>): void {
+    for (const { kind } of fired) this.fired.set(kind, (this.fired.get(kind) ?? 0) + 1);
+    for (const kind of new Set(fired.map((step) => step.kind))) {
+      const reasons = this.doubts.get(kind) ?? [];
+      const isOpen = reasons !== 'decided' && outcome.verdict === 'inconclusive';
+      this.doubts.set(kind, isOpen ? [...reasons, outcome.reason] : 'decided');
+    }
+  }
+
+  /** Says so if a kind of fault was never judged. Beside others that were, one such run may be bad luck, unless it missed the tape. */
+  private undecided(): string | undefined {
+    const isAnyDecided = [...this.doubts.values()].includes('decided');
+    for (const [kind, reasons] of this.doubts) {
+      if (reasons === 'decided') continue;
+      if (!isAnyDecided || reasons.length > 1 || this.current?.bench.hasMissed)
+        return `every run with ${kind} was inconclusive: ${reasons[0]}`;
+    }
+    return undefined;
   }
 
   private endpoints(): string[] {

@@ -1,6 +1,6 @@
 import type { Page } from '@playwright/test';
 import { SetupError } from '../../format/errors.js';
-import { aFunction, aListOf, aNumber, aRecordOf, anInteger, fields } from '../../format/options.js';
+import { aBoolean, aFunction, aListOf, aNumber, aRecordOf, anInteger, fields } from '../../format/options.js';
 import { type FaultChoice, type FaultTable, aFaultChoice } from '../../search/fault-choice.js';
 import { CAMPAIGN_RULES, type Campaign } from '../../search/settings.js';
 import { aPage } from '../options.js';
@@ -46,6 +46,8 @@ export interface TapOptions<State> extends Campaign, MatchOptions {
   invariants?: Record<string, (state: NoInfer<State>, faults: PlacedFault[]) => unknown>;
   /** How long the page must stay unchanged before a check fails. Default: 1,000. */
   graceMs?: number;
+  /** The response to test is an error or has no content, and is meant to. */
+  expectError?: boolean;
 }
 
 const OFF = { byDefault: false, tuning: {} };
@@ -81,6 +83,7 @@ export function checkOptions(options: TapOptions<unknown>): void {
     faults: aFaultChoice(FAULTS),
     invariants: aRecordOf(aFunction),
     graceMs: aNumber(1, 60_000),
+    expectError: aBoolean,
   };
   fields(rules, ['run', 'read'])(options, 'tap.fuzz');
   if (options.tape !== undefined) return;

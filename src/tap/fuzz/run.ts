@@ -8,8 +8,9 @@ import { type PlacedFault, endsEarly } from '../replay/faults.js';
 import type { Play } from '../replay/play.js';
 import { type Reading, readPage, setupError } from './reading.js';
 import { type Rig, isEventSource } from './rig.js';
-import { hasPendingTimer } from './timers.js';
+import { type PendingTimer, pendingTimers } from './timers.js';
 import type { Tracer } from './tracer.js';
+import { Unrest } from './unrest.js';
 
 export interface Patience {
   /** An acceptable state has to last this long. */
@@ -24,6 +25,10 @@ export interface Patience {
   readMs: number;
   /** The limit of one more `read`, before one that failed is final. Default: there is none. */
   slowReadMs?: number;
+  /** How long a page may be too busy to answer. Default: 30 s. */
+  busyMs?: number;
+  /** Whether a page that does not settle has been watched for long enough. Default: after 30 s. */
+  givesUp?: () => boolean;
 }
 
 const RUN_LIMIT_MS = 60_000;
@@ -38,9 +43,15 @@ const SAMPLE_INTERVAL_MS = 20;
 export class Run {
   /** The streams of the tape that were asked for. */
   readonly streams = new Set<number>();
+  readonly startedAt = performance.now();
+  readonly unrest = new Unrest();
+  /** How many requests a run without faults makes. Any more are unrest. */
+  usualRequests = Infinity;
   reading: Reading | undefined;
   /** Why `run` failed, once the stream had been asked for. */
   runError: CallbackError | undefined;
+  /** When `run` ended. */
+  ranAt = Infinity;
   /** The longest that the page stood still after the stream's end, and then changed after all. */
   longestPauseMs = 0;
   longestReadMs = 0;
@@ -56,9 +67,9 @@ export class Run {
   private readonly broken = new Map<number | undefined, Play>();
   private hasRetried = false;
   private readonly running: Promise<CallbackError | undefined>;
-  private readonly startedAt = performance.now();
-  private hasRun = false;
   private isOver = false;
+  /** The last reading is from after the stream's end. */
+  private isReadingLate = false;
   private changedAt = 0;
 
   constructor(
@@ -75,6 +86,7 @@ export class Run {
     player.faults = faults;
     player.onEvent = (play, event) => {
       const { stream, giveBack: isFirstTime } = play.answered ?? {};
+      if (event.type === 'request' && this.requests > this.usualRequests) this.unrest.noteRequest(performance.now());
       if (stream !== undefined) this.streams.add(stream);
       if (event.type === 'end' && event.how === 'complete') rig.noteEnded(stream);
       if (event.type === 'chunk') this.longestChunkMs = Math.max(this.longestChunkMs, performance.now() - event.since);
@@ -90,7 +102,7 @@ export class Run {
         () => undefined,
         (error: CallbackError) => error,
       )
-      .finally(() => ((this.hasRun = true), player.changed.notify()));
+      .finally(() => ((this.ranAt = performance.now()), player.changed.notify()));
   }
 
   get errors(): PageError[] {
@@ -101,7 +113,11 @@ export class Run {
     return [...this.rig.player.fired.keys()];
   }
 
-  private get requests(): number {
+  private get hasRun(): boolean {
+    return this.ranAt < Infinity;
+  }
+
+  get requests(): number {
     return this.rig.player.requests - this.requestsBefore;
   }
 
@@ -146,6 +162,12 @@ export class Run {
     this.runError = result === TIMED_OUT ? new CallbackError(late) : result;
   }
 
+  /** A `run` that was late may have waited for a retry. */
+  async finished(limitMs: number): Promise<void> {
+    const result = await within(Math.max(0, limitMs), this.running);
+    if (result !== TIMED_OUT) this.runError = result;
+  }
+
   /** Gives an app that reconnects the time to do so. True if it did. */
   async retried(limitMs: number, isWorthWaiting: boolean): Promise<boolean> {
     const until = performance.now() + limitMs;
@@ -164,6 +186,7 @@ export class Run {
   async settle(patience: Patience, isAcceptable: (reading: Reading) => boolean | Promise<boolean>): Promise<Reading> {
     const start = performance.now();
     let { quietMs, readMs } = patience;
+    const { givesUp = () => performance.now() - start > SETTLE_LIMIT_MS + patience.graceMs } = patience;
     this.isOver = true;
     for (let before: string | undefined; ;) {
       await this.streamsOver();
@@ -186,11 +209,11 @@ export class Run {
         if (reading.error) readMs = patience.slowReadMs ?? readMs;
         // A timeout may have fired since the read.
         const isSame = reading.error
-          ? !patience.slowReadMs || (await this.failsWhenIdle(readMs))
+          ? !patience.slowReadMs || (await this.failsWhenIdle(readMs, patience.busyMs))
           : patience.timersMs === 0 || (await this.read(readMs)).key === before;
         if (isSame && performance.now() - this.changedAt >= stillMs && !this.rig.player.has('playing')) return reading;
       }
-      if ((this.isStillChanging = now - start > SETTLE_LIMIT_MS + patience.graceMs)) return reading;
+      if ((this.isStillChanging = givesUp())) return reading;
       const untilQuiet = quietMs - (now - this.changedAt);
       const interval = Math.min(100, 5 + (now - this.changedAt) / 4);
       await sleep(untilQuiet > 0 ? Math.min(untilQuiet + 1, interval) : interval);
@@ -211,6 +234,9 @@ export class Run {
     // A slow sample must not overwrite what was read after it.
     if (wasOver !== this.isOver) return reading;
     if (!reading.error && reading.key !== this.reading?.key) this.tracer?.state(reading.state);
+    const before = this.isReadingLate && this.reading?.key;
+    if (before && before !== reading.key) this.unrest.noteChange(before, reading.key, performance.now());
+    this.isReadingLate = wasOver;
     return (this.reading = reading);
   }
 
@@ -224,19 +250,24 @@ export class Run {
     if (isOpen) await sleep(30);
   }
 
-  hasTimer(maxDelayMs: number): Promise<boolean> {
-    return hasPendingTimer(this.rig.page, performance.now() - this.startedAt, maxDelayMs);
+  /** Those that this run has started. */
+  timers(maxDelayMs: number): Promise<PendingTimer[]> {
+    return pendingTimers(this.rig.page, performance.now() - this.startedAt, maxDelayMs);
+  }
+
+  async hasTimer(maxDelayMs: number): Promise<boolean> {
+    return (await this.timers(maxDelayMs)).some(({ repeats }) => !repeats);
   }
 
   /** A page that is busy, as with all events in one chunk, is slow to read and not broken. */
-  private async failsWhenIdle(limitMs: number): Promise<boolean> {
+  private async failsWhenIdle(limitMs: number, busyMs = BUSY_LIMIT_MS): Promise<boolean> {
     // A lazy frame that has not loaded has no address, and would never answer.
     const frames = this.rig.page.frames().filter((frame) => frame.url());
-    await within(BUSY_LIMIT_MS, Promise.all(frames.map((frame) => frame.evaluate('0').catch(noop))));
+    await within(busyMs, Promise.all(frames.map((frame) => frame.evaluate('0').catch(noop))));
     return !!(await this.read(limitMs)).error;
   }
 
-  private async streamsOver(): Promise<void> {
+  async streamsOver(): Promise<void> {
     const { player } = this.rig;
     if (await player.changed.until(() => !player.has('playing'), 3 * RUN_LIMIT_MS)) return;
     throw new HarnessError(`The stream was still playing after ${seconds(3 * RUN_LIMIT_MS)}. Use a shorter tape.`);

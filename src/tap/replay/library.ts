@@ -1,13 +1,14 @@
 import { distance } from 'fastest-levenshtein';
 import { SetupError } from '../../format/errors.js';
-import { REDACTED } from '../../format/redact-url.js';
 import { canonical } from '../../format/state-diff.js';
 import { type Tape, type TapeStream, bufferOf, parseUrl } from '../../format/tape.js';
 import { clipped, escapeRegExp, listed } from '../../format/words.js';
 import { Feed } from '../feed.js';
-import { endpointOf, endpointsOf, normalizedPath } from '../tape/catalogue.js';
+import { endpointOf, endpointsOf } from '../tape/catalogue.js';
 import { eventChunks } from '../tape/events.js';
 import { type Redact, redactTape } from '../tape/redact.js';
+import { NearMisses } from './near-misses.js';
+import { fits, fitsPath, nearnessOf } from './paths.js';
 
 export interface StreamRequest {
   kind: TapeStream['kind'];
@@ -17,6 +18,8 @@ export interface StreamRequest {
   headers: Record<string, string>;
   body: string;
 }
+
+export type Address = Pick<StreamRequest, 'kind' | 'method' | 'url'>;
 
 export interface Answer {
   feed: Feed;
@@ -34,9 +37,9 @@ export interface Answer {
 export interface Library {
   readonly hasWebSockets: boolean;
   /** Whether a page's request is for us. Others go to the network. */
-  claims(request: Pick<StreamRequest, 'kind' | 'method' | 'url'>): boolean;
+  claims(request: Address): boolean;
   /** Asked about a page's request that no library claims. True takes it all the same, to answer it with a miss. */
-  catchesStray?(request: Pick<StreamRequest, 'kind' | 'method' | 'url'>): boolean;
+  catchesStray?(request: Address): boolean;
   /** The request waits for the answer, unless it is `gone` first. A throw is a miss: a 404 with that message. */
   answer(request: StreamRequest, gone: AbortSignal): Answer | Promise<Answer>;
 }
@@ -58,7 +61,8 @@ const MAX_NEAREST = 3;
 /** Answers repeated requests with a tape's streams in order, and then with the last again. */
 export class TapeLibrary implements Library {
   readonly hasWebSockets: boolean;
-  private readonly streams: TapeStream[];
+  readonly nearMisses = new NearMisses();
+  readonly streams: TapeStream[];
   private played = new Set<TapeStream>();
 
   constructor(
@@ -87,17 +91,35 @@ export class TapeLibrary implements Library {
     this.played = new Set();
   }
 
-  claims(request: Pick<StreamRequest, 'kind' | 'method' | 'url'>): boolean {
+  claims(request: Address): boolean {
     return this.matching.url?.(request.url) ?? this.candidates(request).length > 0;
   }
 
-  answer(request: StreamRequest): Answer {
+  catchesStray(request: Address): boolean {
+    const { url } = this.matching;
+    // What `url` leaves out is meant for the network.
+    const meant = this.streams.filter((stream) => !url || (stream.url && url(parseUrl(stream.url))));
+    if (!url && meant.some((stream) => nearnessOf(stream, request) === 'sure')) return true;
+    this.noteNear(request, meant, 'went to the network');
+    return false;
+  }
+
+  /** The stream that `answer` would give. */
+  peek(request: StreamRequest): TapeStream | undefined {
     const { match = [] } = this.matching;
     const fitting = this.candidates(request).filter((stream) => match.every((part) => FITS[part](stream, request)));
     const exact = fitting.filter(({ url }) => url && parseUrl(url).pathname === request.url.pathname);
     const choices = exact.length > 0 ? exact : fitting;
-    const stream = choices.find((each) => !this.played.has(each)) ?? choices.at(-1);
-    if (!stream) throw new SetupError(this.missMessage(request));
+    return choices.find((each) => !this.played.has(each)) ?? choices.at(-1);
+  }
+
+  answer(request: StreamRequest): Answer {
+    const stream = this.peek(request);
+    if (!stream) {
+      this.noteNear(request, this.streams, 'got a 404');
+      throw new SetupError(this.missMessage(request));
+    }
+    this.nearMisses.noteUsed(stream);
     const { played } = this;
     const isFirst = !played.has(stream);
     played.add(stream);
@@ -109,12 +131,10 @@ export class TapeLibrary implements Library {
     };
   }
 
-  private candidates({ kind, method, url }: Pick<StreamRequest, 'kind' | 'method' | 'url'>): TapeStream[] {
+  private candidates({ kind, method, url }: Address): TapeStream[] {
     const ofKind = this.streams.filter((each) => each.kind === kind && (each.method ?? method) === method);
-    const path = normalizedPath(url.href);
     const atPath = ofKind.filter(
-      ({ url: recorded }) =>
-        recorded === undefined || normalizedPath(recorded) === path || fits(parseUrl(recorded).pathname, url.pathname),
+      (each) => each.url === undefined || fitsPath(parseUrl(each.url).pathname, url.pathname),
     );
     if (atPath.length > 0 || !this.matching.url?.(url)) return atPath;
     // `url` gives the app's own address for a recorded endpoint, as long as it is clear for which.
@@ -122,19 +142,32 @@ export class TapeLibrary implements Library {
     return endpointsOf(ofKind).length === 1 ? ofKind : [];
   }
 
-  private missMessage({ kind, method, url, headers, body }: StreamRequest): string {
+  private noteNear(request: Address, streams: TapeStream[], fate: string): void {
+    const near = streams.filter((stream) => nearnessOf(stream, request));
+    this.nearMisses.note(request, near, (stream) => {
+      return `${this.describeRequest(request)} ${fate}, though it nearly fits ${this.describe(stream)} on ${this.name}.`;
+    });
+  }
+
+  /** A stream's request in a line, with no secret in it. */
+  private describe(raw: TapeStream): string {
     const { match = [], redact } = this.matching;
-    const describe = (raw: TapeStream): string => {
-      const stream = redactTape({ streams: [{ ...raw, chunks: [] }] }, redact).streams[0]!;
-      const { pathname, search } = parseUrl(stream.url ?? '/*');
-      const query = match.includes('query') ? search : '';
-      const sent = match.includes('body') && stream.requestBody ? ` with ${clipped(stream.requestBody, 120)}` : '';
-      return `${endpointOf(stream).split(' ')[0]} ${pathname}${query}${sent}`;
-    };
-    const wanted = describe(
+    const stream = redactTape({ streams: [{ ...raw, chunks: [] }] }, redact).streams[0]!;
+    const { pathname, search } = parseUrl(stream.url ?? '/*');
+    const query = match.includes('query') ? search : '';
+    const sent = match.includes('body') && stream.requestBody ? ` with ${clipped(stream.requestBody, 120)}` : '';
+    return `${endpointOf(stream).split(' ')[0]} ${pathname}${query}${sent}`;
+  }
+
+  private describeRequest({ kind, method, url, headers = {}, body = '' }: Address & Partial<StreamRequest>): string {
+    return this.describe(
       Feed.awaiting({ kind, method, url: url.href, requestHeaders: headers, requestBody: body }).stream,
     );
-    const nearest = [...new Set(this.streams.map(describe))]
+  }
+
+  private missMessage(request: StreamRequest): string {
+    const wanted = this.describeRequest(request);
+    const nearest = [...new Set(this.streams.map((stream) => this.describe(stream)))]
       .sort((one, other) => distance(one, wanted) - distance(other, wanted))
       .slice(0, MAX_NEAREST);
     const hint =
@@ -150,12 +183,6 @@ const FITS: Record<Match, (stream: TapeStream, request: StreamRequest) => boolea
   // A body in which a number was redacted is no JSON any more, and keeps its order.
   body: ({ requestBody = '' }, { body }) => fits(sortedJson(requestBody), sortedJson(body)) || fits(requestBody, body),
 };
-
-/** What was redacted can be anything. */
-function fits(recorded: string, actual: string): boolean {
-  if (!recorded.includes(REDACTED)) return recorded === actual;
-  return new RegExp(`^${recorded.split(REDACTED).map(escapeRegExp).join('.*?')}$`, 's').test(actual);
-}
 
 function sortedQuery(url: URL): string {
   const query = new URLSearchParams(url.search);

@@ -67,7 +67,24 @@ export async function replay(
   const player = playerOf(tape, library, options);
   const interception = await Interception.start(page, player);
   const unasked = (): string => unaskedMessage(library, options.url, interception.passedOver);
-  return { ...controlsOf(player, library, unasked), stop: () => interception.stop() };
+  const controls = controlsOf(player, library, unasked);
+  const { nearMisses } = library;
+  const stopWatching = nearMisses.watch(page);
+  let isStopped = false;
+  return {
+    ...controls,
+    async done(options) {
+      await controls.done(options);
+      const complaint = nearMisses.complaint();
+      if (complaint) throw new SetupError(complaint);
+    },
+    async stop() {
+      if (!isStopped) for (const line of nearMisses.lines()) warnOnConsole(line);
+      isStopped = true;
+      stopWatching();
+      await interception.stop();
+    },
+  };
 }
 
 export async function serve(source: TapeSource, options: ServeOptions): Promise<TapeServer> {

@@ -1,24 +1,13 @@
 import { REDACTED } from '../../format/redact-url.js';
 import { type TapeStream, parseUrl } from '../../format/tape.js';
+import { isId } from './ids.js';
 
 type Addressed = Pick<TapeStream, 'kind' | 'method' | 'url'>;
-
-const ID_SEGMENT = new RegExp(
-  [
-    '^\\d+$',
-    '[\\da-f]{8}(-[\\da-f]{4}){3}-[\\da-f]{12}$',
-    '^(?=.*\\d)[\\da-f]{12,}$',
-    // A long run of letters with digits among them: ULIDs, nanoids, `thread_abc123...`. Not `gemini-1.5-flash`.
-    '^(?=(?:\\D*\\d){2})[\\w-]*[a-z\\d]{16}[\\w-]*$',
-    REDACTED,
-  ].join('|'),
-  'i',
-);
 
 /** `/c/123/stream` is `/c/:id/stream`. */
 export function normalizedPath(url: string): string {
   const segments = parseUrl(url).pathname.split('/');
-  return segments.map((segment) => (segment.length < 200 && ID_SEGMENT.test(segment) ? ':id' : segment)).join('/');
+  return segments.map((segment) => (isId(segment) || segment.includes(REDACTED) ? ':id' : segment)).join('/');
 }
 
 /** Such as `POST /c/:id/stream`, or `WS /live`. */

@@ -1,0 +1,45 @@
+import type { Page } from '@playwright/test';
+import { TIMED_OUT, within } from '../../browser/callback.js';
+
+/** What a user sees of the whole page, whatever `read` picks from it. */
+export interface Look {
+  elements: number;
+  /** It shows no text, no picture and no control. */
+  isEmpty: boolean;
+  /** Its text, and the controls that can be used. */
+  key: string;
+}
+
+const LIMIT_MS = 1000;
+
+/** Gives nothing for a page that is busy, or on its way to another. */
+export async function lookAt(page: Page): Promise<Look | undefined> {
+  const look = await within(LIMIT_MS, page.evaluate(describeDocument)).catch(() => undefined);
+  return look === TIMED_OUT ? undefined : look;
+}
+
+/** Whether the app has gone from the page, as when an error unmounts it. A bare page that only lacks its answer has not. */
+export function isBlank(look: Look | undefined, usualElements: number): boolean {
+  return !!look?.isEmpty && look.elements < usualElements / 2;
+}
+
+/** Runs in the page. */
+function describeDocument(): Look {
+  const within = (root: ParentNode | null): Element[] =>
+    Array.from(root?.querySelectorAll(':not(script, style, link, template, noscript)') ?? []).flatMap((element) => [
+      element,
+      ...within(element.shadowRoot),
+    ]);
+  const elements = within(document.body);
+  const controls = elements.filter(
+    (each) =>
+      each.matches('button, input, textarea, select, img, svg, canvas, video, iframe') && each.checkVisibility(),
+  );
+  const text = document.body?.innerText.trim() ?? '';
+  const hasShadowText = elements.some((each) => each.getRootNode() !== document && each.textContent?.trim());
+  return {
+    elements: elements.length,
+    isEmpty: !text && !hasShadowText && controls.length === 0,
+    key: JSON.stringify([text, controls.map((each) => each.matches(':disabled'))]),
+  };
+}

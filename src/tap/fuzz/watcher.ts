@@ -1,0 +1,152 @@
+import { endsEarly } from '../replay/faults.js';
+import { type Baseline, DEFAULT_GRACE_MS, TIMERS_MS, polls, quietFor, readLimitsFor } from './baseline.js';
+import { type Trial, verdictsOn } from './judge.js';
+import { keepsMeaning } from './options.js';
+import type { TapPlan } from './plan.js';
+import type { Reading } from './reading.js';
+import { awaitRest } from './rest.js';
+import type { Rig } from './rig.js';
+import type { Patience, Run } from './run.js';
+
+export interface WatchOptions {
+  matters: (check: string) => boolean;
+  /** With the short waits of the shrinker. */
+  isShort: boolean;
+  /** This plan has already kept the page from resting for the full wait. */
+  isSeenAgain: boolean;
+}
+
+// An EventSource reconnects after three seconds.
+const RETRY_MS = 3500;
+const SHORT_GRACE_MS = 120;
+const SHORT_BUSY_MS = 2000;
+// Long enough for the slowest loop that is blamed to show.
+const WATCH_LIMIT_MS = 45_000;
+// So many requests that nothing calls for may be the page's own polling.
+const POLL_SIGN = 2;
+const POLL_JITTER_MS = 100;
+/** The checks that a page may come to fail after it has looked right. */
+const LATE_CHECKS = ['settles', 'readable', 'notBlank', 'runFinishes', 'noPageError'];
+
+/** Decides how long each run is watched, by what earlier ones have shown of the app. */
+export class Watcher {
+  /** The page keeps asking for its streams without faults too. */
+  polls: boolean;
+  /** The slowest pace at which it was seen not to. */
+  private checkedGapMs: number | undefined;
+  private readonly idleTimers: Set<string>;
+  /** Whether the app asks again after each kind of early end in each stream, once that is known. */
+  private readonly retries = new Map<string, boolean>();
+
+  constructor(
+    private readonly rig: Rig,
+    private readonly baseline: Baseline,
+  ) {
+    this.polls = baseline.polls;
+    this.idleTimers = new Set(baseline.timers);
+  }
+
+  /** Watches the page from the stream's start until it can be judged, and gives the reading to judge. */
+  async watch(trial: Trial, { steps }: TapPlan, { matters, isShort, isSeenAgain }: WatchOptions): Promise<Reading> {
+    const { baseline, idleTimers } = this;
+    const { run } = trial;
+    const { graceMs, readMs } = this.patience(run, isShort);
+    const runLimitMs = graceMs + 3 * baseline.runMs;
+    await run.played(runLimitMs, steps.every(keepsMeaning) ? baseline.key : undefined, 2 * runLimitMs);
+
+    const until = performance.now() + WATCH_LIMIT_MS + graceMs + 3 * baseline.renderMs;
+    const limits = (isShort || isSeenAgain) && matters('settles') ? 'short' : 'full';
+    const givesUp = (): boolean => {
+      trial.endless = this.polls ? undefined : run.unrest.verdict(limits, baseline.renderMs);
+      const mayPoll = this.uncheckedGapMs(trial) !== undefined;
+      return (run.isStillChanging = !!trial.endless || mayPoll || performance.now() > until);
+    };
+    // An uncaught error does not go away, and `run` is waited for apart.
+    const mayPass = (check: string): boolean => check !== 'noPageError' && check !== 'runFinishes' && matters(check);
+    const hasAllStreams = (): boolean => [...baseline.streams].every((stream) => run.streams.has(stream));
+    const isRight = async (now: Reading): Promise<boolean> =>
+      !now.error && hasAllStreams() && !!(await verdictsOn(trial, now, mayPass).next()).done;
+    let reading = await this.settled(run, isShort, isRight, givesUp);
+
+    const isDecided =
+      run.isStillChanging || !!reading.error || (isShort && run.errors.length > 0 && !matters('settles'));
+    if (!this.polls && !isDecided && (!isShort || LATE_CHECKS.some(matters))) {
+      const { lastAt } = run.unrest;
+      const isHarmed = !run.fired.every(keepsMeaning);
+      await awaitRest(run, { idleTimers, isHarmed, retries: run.fired.filter(endsEarly).length, readMs, givesUp });
+      // A notice of lost data that was right stays so once it has faded, as long as the app is there.
+      const stands = async (): Promise<boolean> => isHarmed && !run.reading?.error && isRight(reading);
+      if (run.unrest.lastAt !== lastAt && !run.isStillChanging && !(await stands()))
+        reading = await this.settled(run, isShort, isRight, givesUp);
+    }
+    if (run.runError) await run.finished(run.unrest.lastAt + runLimitMs - performance.now());
+    return reading;
+  }
+
+  /** The pace of a run's requests, if a run without faults has to show first that they are not the page's polling. */
+  uncheckedGapMs({ run: { unrest, fired }, endless }: Trial): number | undefined {
+    if (this.polls || unrest.requests < POLL_SIGN + fired.filter(endsEarly).length) return undefined;
+    const { meanGapMs } = unrest;
+    // Asking early spares the full wait. A page that `run` does not load anew would need a reload for it.
+    if (this.checkedGapMs === undefined) return endless || this.rig.hasNavigated ? meanGapMs : undefined;
+    return endless === 'requests' && meanGapMs > 1.25 * this.checkedGapMs + POLL_JITTER_MS ? meanGapMs : undefined;
+  }
+
+  async checkPolling(gapMs: number): Promise<void> {
+    this.checkedGapMs = gapMs;
+    this.polls = await polls(this.rig, this.baseline, gapMs);
+  }
+
+  /** What to wait for depends on the faults that fired, and one in a later request may fire while the page is watched. */
+  private async settled(
+    run: Run,
+    isShort: boolean,
+    isRight: (now: Reading) => Promise<boolean>,
+    givesUp: () => boolean,
+  ): Promise<Reading> {
+    const harms = (): number => run.fired.filter((fault) => !keepsMeaning(fault)).length;
+    for (;;) {
+      const known = harms();
+      await this.awaitRetry(run);
+      const reading = await run.settle(
+        { ...this.patience(run, isShort), givesUp },
+        (now) => harms() > known || isRight(now),
+      );
+      if (harms() <= known) return reading;
+    }
+  }
+
+  private patience(run: Run, isShort: boolean): Patience {
+    const { baseline } = this;
+    const { graceMs = DEFAULT_GRACE_MS } = this.rig.options;
+    const quietMs = quietFor(baseline) + (this.rig.options.serve ? 20 : 0);
+    const readLimits = readLimitsFor(baseline, isShort ? 0 : graceMs);
+    const finalKey = run.fired.every(keepsMeaning) ? baseline.key : undefined;
+    if (isShort)
+      return {
+        quietMs,
+        finalKey,
+        ...readLimits,
+        graceMs: Math.min(graceMs, SHORT_GRACE_MS) + 3 * baseline.pauseMs,
+        timersMs: 0,
+        busyMs: SHORT_BUSY_MS,
+      };
+    const isRetryUnseen = this.hidesTimers(run) && run.fired.some(endsEarly);
+    const waitMs = Math.max(graceMs, isRetryUnseen ? RETRY_MS : 0);
+    return { quietMs, finalKey, ...readLimits, graceMs: waitMs + 3 * baseline.pauseMs, timersMs: TIMERS_MS };
+  }
+
+  /** The timer of a retry may be in the browser itself, in a worker or in the back end. */
+  private hidesTimers(run: Run): boolean {
+    return run.hasEventSource || !!this.rig.options.serve || this.rig.page.workers().length > 0;
+  }
+
+  /** What an app does with the stream the second time is part of the run. One that never asks again is not waited for. */
+  private async awaitRetry(run: Run): Promise<void> {
+    const fault = run.fired.find(endsEarly);
+    const key = fault && `${fault.kind} ${fault.stream}`;
+    if (!key || this.retries.get(key) === false) return;
+    const hasRetried = await run.retried(RETRY_MS, this.hidesTimers(run));
+    this.retries.set(key, hasRetried || this.retries.has(key));
+  }
+}
