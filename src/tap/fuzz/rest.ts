@@ -9,8 +9,8 @@ const READ_INTERVAL_MS = 40;
 const QUICK_TIMER_MS = 250;
 
 export interface RestOptions {
-  /** The signatures of timers that have led nowhere, and are not waited for again. It grows. */
-  idleTimers: Set<string>;
+  /** The signatures of timers that have led nowhere, and are not waited for again. */
+  idleTimers: ReadonlySet<string>;
   /** Data was lost, so the page may be busy in ways that no timer shows. */
   isHarmed: boolean;
   /** The retries that the faults call for. */
@@ -19,8 +19,11 @@ export interface RestOptions {
   givesUp: () => boolean;
 }
 
-/** A right state may be one moment of an endless loop. This watches the page until nothing more is to come. */
-export async function awaitRest(run: Run, options: RestOptions): Promise<void> {
+/**
+ * A right state may be one moment of an endless loop. This watches the page until nothing more is to come, and gives
+ * the signatures of the timers that it waited for, if none led to a request.
+ */
+export async function awaitRest(run: Run, options: RestOptions): Promise<string[]> {
   const { idleTimers, isHarmed, retries, readMs, givesUp } = options;
   const { unrest } = run;
   const { requests } = unrest;
@@ -39,8 +42,8 @@ export async function awaitRest(run: Run, options: RestOptions): Promise<void> {
       await run.read(readMs);
     }
     if (unrest.lastAt === lastAt) break;
-    if (givesUp()) return;
+    if (givesUp()) return [];
     await run.streamsOver();
   }
-  if (unrest.requests === requests) for (const signature of awaited) idleTimers.add(signature);
+  return unrest.requests === requests ? [...awaited].filter((signature) => !idleTimers.has(signature)) : [];
 }

@@ -245,6 +245,7 @@ export class Run {
     const { player } = this.rig;
     this.isOver = true;
     this.rig.onError = player.onEvent = () => {};
+    player.faults = [];
     const isOpen = [...player.plays].some(({ isGone, ending }) => !isGone && ending !== 'complete');
     await player.reset();
     if (isOpen) await sleep(30);

@@ -70,14 +70,23 @@ export class Watcher {
 
     const isDecided =
       run.isStillChanging || !!reading.error || (isShort && run.errors.length > 0 && !matters('settles'));
-    if (!this.polls && !isDecided && (!isShort || LATE_CHECKS.some(matters))) {
+    if (!this.polls && !isDecided && LATE_CHECKS.some(matters)) {
       const { lastAt } = run.unrest;
       const isHarmed = !run.fired.every(keepsMeaning);
-      await awaitRest(run, { idleTimers, isHarmed, retries: run.fired.filter(endsEarly).length, readMs, givesUp });
+      const errors = run.errors.length;
+      const awaited = await awaitRest(run, {
+        idleTimers,
+        isHarmed,
+        retries: run.fired.filter(endsEarly).length,
+        readMs,
+        givesUp,
+      });
       // A notice of lost data that was right stays so once it has faded, as long as the app is there.
       const stands = async (): Promise<boolean> => isHarmed && !run.reading?.error && isRight(reading);
       if (run.unrest.lastAt !== lastAt && !run.isStillChanging && !(await stands()))
         reading = await this.settled(run, isShort, isRight, givesUp);
+      if (awaited.length > 0 && run.errors.length === errors && (await isRight(reading)))
+        for (const signature of awaited) idleTimers.add(signature);
     }
     if (run.runError) await run.finished(run.unrest.lastAt + runLimitMs - performance.now());
     return reading;
