@@ -3,7 +3,7 @@ import { tapeFromChunks } from 'playwright-faults/tape';
 import { Dice } from '../../dist/src/search/dice.js';
 import { checkAnswered } from '../../dist/src/tap/fuzz/tape-check.js';
 import { Unrest } from '../../dist/src/tap/fuzz/unrest.js';
-import { fitsPath, nearnessOf } from '../../dist/src/tap/replay/paths.js';
+import { fits, fitsPath, nearnessOf } from '../../dist/src/tap/replay/paths.js';
 import { nonAnswerOf } from '../../dist/src/tap/tape/answers.js';
 
 const [LOWER, DIGITS] = ['abcdefghijklmnopqrstuvwxyz', '0123456789'];
@@ -37,6 +37,15 @@ test('random ids of the usual shapes fit each other', async () => {
   }
   expect(fitsPath('/c/chat_abc123.json', '/c/chat_xyz789.json')).toBe(true);
   expect(fitsPath('/hook/REDACTED/c/1', '/hook/anything/c/2')).toBe(true);
+});
+
+test('what was redacted fits anything, and the rest must be the same', () => {
+  const body = (value: string, end: string) => `[${`"${value}",`.repeat(60)}${end}]`;
+  expect([fits(body('REDACTED', '1'), body('key', '1')), fits(body('REDACTED', '1'), body('key', '2'))]).toEqual([
+    true,
+    false,
+  ]);
+  expect(fits('abREDACTEDbc', 'abc')).toBe(false);
 });
 
 test('a route is no id, however long', () => {

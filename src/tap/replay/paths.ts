@@ -1,7 +1,6 @@
 import { distance } from 'fastest-levenshtein';
-import { REDACTED } from '../../format/redact-url.js';
+import { REDACTED } from '../../format/secrets/redact.js';
 import { type TapeStream, parseUrl } from '../../format/tape.js';
-import { escapeRegExp } from '../../format/words.js';
 import { isDocument } from '../tape/answers.js';
 import { areIds, isId } from '../tape/ids.js';
 
@@ -14,8 +13,17 @@ const MAX_TYPOS = 2;
 
 /** What was redacted can be anything. */
 export function fits(recorded: string, actual: string): boolean {
-  if (!recorded.includes(REDACTED)) return recorded === actual;
-  return new RegExp(`^${recorded.split(REDACTED).map(escapeRegExp).join('.*?')}$`, 's').test(actual);
+  const [first = '', ...rest] = recorded.split(REDACTED);
+  const last = rest.pop();
+  if (last === undefined) return recorded === actual;
+  // A RegExp would try every way to share a long body among its many gaps.
+  let end = first.length;
+  for (const part of rest) {
+    const at = actual.indexOf(part, end);
+    if (at < 0) return false;
+    end = at + part.length;
+  }
+  return actual.startsWith(first) && actual.slice(end).endsWith(last);
 }
 
 /** Whether two paths are the same but for their ids. */

@@ -1,4 +1,4 @@
-import { REDACTED } from '../../format/redact-url.js';
+import { REDACTED } from '../../format/secrets/redact.js';
 import { type TapeStream, parseUrl } from '../../format/tape.js';
 import { isId } from './ids.js';
 
