@@ -1,5 +1,7 @@
 import type { Page } from '@playwright/test';
 import { expect } from 'playwright-faults';
+import { TIMED_OUT, within } from '../../dist/src/browser/callback.js';
+import { Rig } from '../../dist/src/tap/fuzz/rig.js';
 import { EACH_CHUNK, WHOLE, campaign } from './fuzz-support.js';
 import { EVENTS, fetched, tapeOf, test } from './support.js';
 
@@ -38,6 +40,17 @@ test('a page that a fault takes away fails, whether or not `read` minds', async 
     plan: { steps: [{ kind: 'cut', at: { event: 0 } }] },
   });
   expect((await tap.search(options)).counterexample!.failure.check).toBe('notBlank');
+});
+
+test('a page that is caught in a loop is freed for the next run', async ({ page }) => {
+  const options = campaign(page, WHOLE);
+  const rig = new Rig(page, options.tape, 'the tape', options, undefined);
+  await rig.open();
+  await page.evaluate('void setTimeout(() => { for (;;); })');
+  await expect.poll(() => within(50, page.evaluate('0'))).toBe(TIMED_OUT);
+  await rig.thaw();
+  expect(await page.evaluate('1 + 1')).toBe(2);
+  await rig.close();
 });
 
 test('endless retries fail, though the page looks right; bounded ones and polling do not', async ({ tap, page }) => {

@@ -1,6 +1,7 @@
 import { SetupError } from '../../format/errors.js';
 import { indented } from '../../format/words.js';
 import type { Failed, Outcome, RunOptions } from '../../search/driver.js';
+import { noop } from '../noop.js';
 import { type Baseline, givesBaseline } from './baseline.js';
 import { type Trial, firstUnknown, verdictsOn } from './judge.js';
 import { lookAt } from './look.js';
@@ -95,6 +96,7 @@ export class Bench {
       const isSeenAgain = this.outlasted.has(JSON.stringify([plan.steps, 'settles']));
       const reading = await this.watcher.watch(trial, plan, { matters, isShort, isSeenAgain });
       rig.checkPage();
+      if (reading.error) await rig.thaw();
       const fired = (this.fired = plan.steps.filter((step) => run.fired.includes(step)));
       this.isSuspect = true;
       this.isLooping = run.isStillChanging && !rig.hasNavigated;
@@ -162,7 +164,7 @@ export class Bench {
     // Reloading would wipe a page that was filled by setContent.
     if (rig.page.url() !== 'about:blank') {
       this.reloads++;
-      await rig.reload();
+      await rig.page.reload().catch(noop);
     }
     // A `run` that was stuck may go on now, and spoil the first try.
     return (await givesBaseline(rig, baseline)) || givesBaseline(rig, baseline);

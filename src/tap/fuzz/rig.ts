@@ -91,11 +91,10 @@ export class Rig implements Library {
     await Promise.all(this.closers.splice(0).map((close) => close()));
   }
 
-  /** Also of a page that is caught in a loop, which would never get to it. */
-  async reload(): Promise<void> {
+  /** Ends a script that is caught in a loop, and would keep the page even from navigating. */
+  async thaw(): Promise<void> {
     const isFrozen = (await within(FROZEN_MS, this.page.evaluate('0').catch(noop))) === TIMED_OUT;
     if (isFrozen) await within(FROZEN_MS, this.session!.send('Runtime.terminateExecution').catch(noop));
-    await this.page.reload().catch(noop);
   }
 
   checkPage(): void {
