@@ -165,6 +165,8 @@ export class Bench {
     if (rig.page.url() !== 'about:blank') {
       this.reloads++;
       await rig.page.reload().catch(noop);
+      // The loop's last request is left with nobody to answer.
+      if (isLooping) await rig.player.reset();
     }
     // A `run` that was stuck may go on now, and spoil the first try.
     return (await givesBaseline(rig, baseline)) || givesBaseline(rig, baseline);

@@ -35,6 +35,8 @@ const RUN_LIMIT_MS = 60_000;
 const REQUEST_LIMIT_MS = 10_000;
 const SETTLE_LIMIT_MS = 30_000;
 const BUSY_LIMIT_MS = 30_000;
+const CONNECT_LIMIT_MS = 5000;
+const LOOP_REQUESTS = 10;
 const RETRY_LAG_MS = 150;
 const ARRIVED_QUIET_MS = 100;
 const SAMPLE_INTERVAL_MS = 20;
@@ -268,9 +270,17 @@ export class Run {
     return !!(await this.read(limitMs)).error;
   }
 
+  /** Waits until no response plays, or the page asks so fast that there is no such moment. */
   async streamsOver(): Promise<void> {
     const { player } = this.rig;
-    if (await player.changed.until(() => !player.has('playing'), 3 * RUN_LIMIT_MS)) return;
+    const loopsAt = this.unrest.requests + LOOP_REQUESTS;
+    const isOver = (): boolean => !player.has('playing') || this.unrest.requests >= loopsAt;
+    for (const until = performance.now() + 3 * RUN_LIMIT_MS; performance.now() < until;) {
+      const waiting = [...player.plays].filter(({ state }) => state === 'playing');
+      if (await player.changed.until(isOver, CONNECT_LIMIT_MS)) return;
+      // A document that leaves as it asks never connects, and the browser tells of no end to its request.
+      for (const play of waiting) if (!play.answered) play.abort();
+    }
     throw new HarnessError(`The stream was still playing after ${seconds(3 * RUN_LIMIT_MS)}. Use a shorter tape.`);
   }
 }
