@@ -1,9 +1,7 @@
-import { createServer } from 'node:http';
-import { createServer as createSecureServer } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { test as base } from 'playwright-faults';
-import { WebSocketServer } from 'ws';
 import { listen } from './loopback.js';
+import { type Protocol, webServer } from './web-server.js';
 
 // Pages and workers get the same helpers. What they see goes into `seen`.
 const HELPERS = `
@@ -21,44 +19,56 @@ const WORKER = `${HELPERS}
   const serve = async ({ data, ports }) => ports[0].postMessage(data === 'id' ? id : await post(data));
   onmessage = serve;
   onconnect = ({ ports }) => (ports[0].onmessage = serve);`;
+const RELAYING_WORKER = `
+  oninstall = (event) => event.waitUntil(caches.open('app').then((cache) => cache.add('/kept.js?type=text/javascript')));
+  onactivate = () => clients.claim();
+  onfetch = (event) => event.respondWith(fetch(event.request));`;
 const PAGE = `<link rel="icon" href="data:,"><script src="/helpers"></script>`;
 
 /** A server that records what reaches it, and sends what a test tells it to. */
-export async function startEchoApp(tls?: { key: string; cert: string }) {
+export async function startEchoApp(protocol: Protocol = 'http') {
   const received: string[] = [];
   const requests: any[] = [];
   const streams = new Set<any>();
   const handle = async (request: any, response: any) => {
     requests.push(request);
-    const { pathname } = new URL(request.url, 'http://echo');
-    const scripts = { '/helpers': HELPERS, '/worker': WORKER };
+    const { pathname, searchParams } = new URL(request.url, 'http://echo');
+    const scripts = { '/helpers': HELPERS, '/worker': WORKER, '/relaying-worker': RELAYING_WORKER };
     if (scripts[pathname]) return response.writeHead(200, { 'content-type': 'text/javascript' }).end(scripts[pathname]);
+    if (searchParams.has('type')) return response.writeHead(200, { 'content-type': searchParams.get('type') }).end();
+    if (searchParams.has('coding')) response.setHeader('content-encoding', searchParams.get('coding'));
+    if (pathname === '/two-events')
+      return response.setHeader('content-type', 'text/event-stream').end('data: 1\n\ndata: 2\n\n');
     if (pathname === '/events') response.writeHead(200, { 'content-type': 'text/event-stream' }).flushHeaders();
     if (pathname === '/events' || pathname === '/long-poll') return void streams.add(response);
     if (request.method === 'POST') received.push(await text(request));
     const headers = { 'content-type': 'text/html', 'access-control-allow-origin': '*', 'set-cookie': ['a=1', 'b=2'] };
-    if (pathname === '/long-header') response.setHeader('link', 'x'.repeat(40_000));
     response.writeHead(200, headers).end(PAGE);
   };
-  const server = tls ? createSecureServer(tls, handle) : createServer(handle);
-  const sockets = new WebSocketServer({ server }).on('connection', (socket, request) => {
-    requests.push(request);
-    socket.on('message', (data: Buffer, isBinary) =>
-      received.push(isBinary ? `bytes ${[...data].join()}` : data.toString()),
-    );
-    socket.on('close', (code, reason) => received.push(`closed ${code} ${reason.toString()}`.trim()));
-  });
+  const webSockets = new Set<any>();
+  const server = await webServer(
+    protocol,
+    handle,
+    (socket, request) => {
+      webSockets.add(socket.on('close', () => webSockets.delete(socket)));
+      requests.push(request);
+      socket.on('message', (data: Buffer, isBinary) =>
+        received.push(isBinary ? `bytes ${[...data].join()}` : data.toString()),
+      );
+      socket.on('close', (code, reason) => received.push(`closed ${code} ${reason.toString()}`.trim()));
+    },
+    { perMessageDeflate: true },
+  );
   const listener = await listen(server);
-  const origin = `${tls ? 'https' : 'http'}://127.0.0.1:${listener.port}`;
+  const origin = `${protocol === 'http' ? 'http' : 'https'}://127.0.0.1:${listener.port}`;
   return {
     ...listener,
     origin,
     received,
     requests,
     streams,
-    webSockets: sockets.clients,
-    send: (...messages: any[]) =>
-      sockets.clients.forEach((socket) => messages.forEach((message) => socket.send(message))),
+    webSockets,
+    send: (...messages: any[]) => webSockets.forEach((socket) => messages.forEach((message) => socket.send(message))),
     app: {
       clients: 1,
       graceMs: 200,

@@ -79,16 +79,22 @@ test('loseResponse, resend and httpError each act on one request', async ({ clie
   expect(echo.received.slice(1)).toEqual(['lost response', 'twice', 'twice', 'plain']);
 });
 
-test('resend spares a third party, and `url` spares all else', async ({ client, echo, replicas }) => {
-  await client.resend();
-  await client.page.evaluate(`post('third party', 'http://localhost:${echo.port}/write')`);
+test('resend reaches a server under any loopback name', async ({ client, echo }) => {
+  for (const host of ['localhost', 'api.localhost']) {
+    await client.resend();
+    await client.page.evaluate(`post('${host}', 'http://${host}:${echo.port}/write')`);
+  }
+  expect(echo.received).toEqual(['localhost', 'localhost', 'api.localhost', 'api.localhost']);
+});
+
+test('`url` spares all else', async ({ echo, replicas }) => {
   const [limited] = (await replicas.launch({ ...echo.app, url: '**/chosen' })).clients;
   await limited!.offline();
   expect(await limited!.page.evaluate(`Promise.all([post('other'), post('chosen', '/chosen')])`)).toEqual([
     200,
     'network error',
   ]);
-  expect(echo.received).toEqual(['third party', 'other']);
+  expect(echo.received).toEqual(['other']);
 });
 
 test('drop, duplicate and reorder each act on one message', async ({ client, echo }) => {

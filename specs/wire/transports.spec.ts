@@ -1,7 +1,7 @@
-import { KeyObject, webcrypto } from 'node:crypto';
+import { once } from 'node:events';
 import { createServer, request as httpRequest } from 'node:http';
-import { connect } from 'node:net';
-import { X509CertificateGenerator } from '@peculiar/x509';
+import { type AddressInfo, connect } from 'node:net';
+import zlib from 'node:zlib';
 import { expect } from 'playwright-faults';
 import { startEchoApp, test } from '../support/echo-app.js';
 import { listen } from '../support/loopback.js';
@@ -17,47 +17,6 @@ const WORKERS = `
     self.askAll = (data) => Promise.all(workers.map((worker) => ask(worker, data)));
     return askAll('id');
   })`;
-
-async function selfSigned() {
-  const algorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
-  const keys: any = await webcrypto.subtle.generateKey(algorithm, true, ['sign', 'verify']);
-  const cert = await X509CertificateGenerator.createSelfSigned({ name: 'CN=echo', signingAlgorithm: algorithm, keys });
-  return {
-    key: KeyObject.from(keys.privateKey).export({ type: 'pkcs8', format: 'pem' }) as string,
-    cert: cert.toString('pem'),
-  };
-}
-
-test('a WebSocket keeps its bytes, subprotocol, close codes, origin and cookies', async ({ client, echo }) => {
-  expect(await client.page.evaluate(`socket('/socket', ['v2', 'v1'])`)).toBe('v2');
-  expect(echo.requests.at(-1).headers).toMatchObject({
-    origin: echo.origin,
-    host: `127.0.0.1:${echo.port}`,
-    cookie: 'a=1; b=2',
-  });
-  await client.page.evaluate(`ws.send('é'), ws.send(new Uint8Array([0, 255]))`);
-  await expect.poll(() => echo.received).toEqual(['é', 'bytes 0,255']);
-  echo.send('ü', Buffer.from([1, 254]));
-  echo.webSockets.forEach((socket) => socket.close(4001, 'by the server'));
-  await expect.poll(() => client.read()).toEqual(['ü', [1, 254], 'closed 4001 by the server']);
-  await client.page.evaluate(`socket().then(() => ws.close(4002, 'by the page'))`);
-  await expect.poll(() => echo.received.at(-1)).toBe('closed 4002 by the page');
-});
-
-test('a request reaches the server as it would without the proxy', async ({ client, echo, page }) => {
-  const headersFrom = async (from: any) => {
-    await from.evaluate(
-      `fetch('/write?q=a%20b', { method: 'POST', body: 'x', headers: { 'X-Mine': '1' } }).then(() => {})`,
-    );
-    return { url: echo.requests.at(-1).url, ...echo.requests.at(-1).headers };
-  };
-  await page.goto(echo.origin);
-  expect(await headersFrom(client.page)).toEqual(await headersFrom(page));
-});
-
-test('a response with long headers gets through', async ({ client }) => {
-  expect(await client.page.evaluate(`post('', '/long-header')`)).toBe(200);
-});
 
 test('an event stream with no blank line is not held back, and a piece of an event is not dropped', async ({
   client,
@@ -110,14 +69,15 @@ test('a long poll can be held and cut, and is not silently sent again', async ({
   await expect.poll(() => client.read()).toEqual(['failed', 'news']);
 });
 
-test('over HTTPS and WSS, faults reach pages and all three kinds of worker', async ({ replicas }) => {
-  const echo = await startEchoApp(await selfSigned());
+test('over HTTPS and WSS, faults reach pages and all three kinds of worker', async ({ replicas, page }) => {
+  const echo = await startEchoApp('https');
   await expect(replicas.launch(echo.app)).rejects.toThrow(
     /cannot be reached: self.signed certificate.*ignoreHTTPSErrors/,
   );
 
   const [client] = (await replicas.launch({ ...echo.app, clients: [{ ignoreHTTPSErrors: true }] })).clients as any[];
   const [, sharedWorker] = await client.page.evaluate(WORKERS);
+  await expect(page.goto(echo.origin), 'another context still verifies').rejects.toThrow('ERR_CERT');
   await client.page.evaluate('socket()');
   expect(await client.page.evaluate(`askAll('online')`)).toEqual([200, 200, 200]);
   await client.offline();
@@ -157,9 +117,15 @@ test("traffic goes on through the user's own proxy, and on a plain host name scr
   const login = `Basic ${btoa('ann:p@ss')}`;
   expect(seen).toEqual(expect.arrayContaining([`GET http://app.test/ ${login}`, `CONNECT app.test:80 ${login}`]));
 
+  await client.resend();
+  await client.page.evaluate(
+    `post('third party', 'http://other.test/').then(() => post('own', 'http://app.test:81/'))`,
+  );
+  expect(echo.received, 'resend spares a third party').toEqual(['third party', 'own', 'own']);
+
   await client.offline();
   await client.page.addScriptTag({ url: '/worker' });
-  expect(await client.page.evaluate(`fetch('/data').then(() => 'answered', () => 'refused')`)).toBe('refused');
+  expect(await client.page.evaluate(`fetch('/data.js').then(() => 'answered', () => 'refused')`)).toBe('refused');
   close();
 });
 
@@ -172,9 +138,100 @@ test("a dev server's hot-reload socket is never faulted", async ({ client, echo 
   await expect.poll(() => client.read()).toEqual(['{"type":"hot"}', 'still here', 'still here']);
 });
 
-test('an event stream may start with a byte order mark', async ({ client, echo }) => {
-  await client.page.evaluate(`void (new EventSource('/events').onmessage = ({ data }) => seen.push(data))`);
-  await expect.poll(() => echo.streams.size).toBe(1);
-  echo.streams.forEach((stream) => stream.write('\ufeffdata: first\n\n'));
-  await expect.poll(() => client.read()).toEqual(['first']);
+test('the events of a compressed stream are faulted one by one, whatever its line ends', async ({ client, echo }) => {
+  const streams = [
+    ['gzip', zlib.createGzip({ flush: zlib.constants.Z_SYNC_FLUSH }), '\r\n'],
+    ['deflate', zlib.createDeflate({ flush: zlib.constants.Z_SYNC_FLUSH }), '\r'],
+    ['br', zlib.createBrotliCompress({ flush: zlib.constants.BROTLI_OPERATION_FLUSH }), '\n'],
+  ] as const;
+  for (const [coding, encoder, lineEnd] of streams) {
+    await client.page.evaluate(`new Promise((onopen) => Object.assign(new EventSource('/events?coding=${coding}'),
+      { onopen, onmessage: ({ data }) => seen.push(data) })).then(() => void (seen.length = 0))`);
+    encoder.pipe([...echo.streams].at(-1));
+    await client.reorder('down');
+    encoder.write(Buffer.of(0xef));
+    encoder.write(Buffer.of(0xbb, 0xbf));
+    await client.page.waitForTimeout(10);
+    encoder.write('data: a\n\ndata: b\n\ndata: c\n\n'.replaceAll('\n', lineEnd));
+    await expect.poll(() => client.read(), { message: coding, intervals: [10] }).toEqual(['b', 'a', 'c']);
+  }
+});
+
+test('an event stream keeps its declared length, unless a fault may change it', async ({ client }) => {
+  const get = `fetch('/two-events').then(async (answer) => [answer.headers.get('content-length'), await answer.text()])`;
+  expect(await client.page.evaluate(get)).toEqual(['18', 'data: 1\n\ndata: 2\n\n']);
+  await client.drop('down');
+  expect(await client.page.evaluate(get)).toEqual([null, 'data: 2\n\n']);
+});
+
+test('compressed WebSocket messages stay readable after a fault on one', async ({ client, echo }) => {
+  await client.page.evaluate('socket()');
+  expect(await client.page.evaluate('ws.extensions')).toContain('permessage-deflate');
+  const [a, b, c] = ['a', 'b', 'c'].map((name) => `${name}: each repeats what came before ${name.repeat(70_000)}`);
+  await client.drop('up');
+  await client.page.evaluate((all: string[]) => all.forEach((each) => (self as any).ws.send(each)), [a, b, 'c: each']);
+  await expect.poll(() => echo.received).toEqual([b, 'c: each']);
+  await client.reorder('down');
+  echo.send(a, b, c);
+  await expect.poll(() => client.read()).toEqual([b, a, c]);
+});
+
+test('an EventSource is told to reconnect soon only after a fault', async ({ client, echo }) => {
+  const open = `new Promise((onopen) => (new EventSource('/events').onopen = onopen)).then(() => {})`;
+  await client.page.evaluate(open);
+  echo.streams.forEach((stream) => stream.end());
+  await client.page.waitForTimeout(300);
+  expect(echo.streams.size).toBe(1);
+  await client.page.evaluate(open);
+  [...echo.streams][1].write('data: half an ev');
+  await client.cut();
+  await expect.poll(() => echo.streams.size, { timeout: 2000 }).toBeGreaterThanOrEqual(3);
+});
+
+test('a fetch is data whatever its path ends in, and the parts of an app are not', async ({ client }) => {
+  const get = (...paths: string[]) =>
+    client.page.evaluate(
+      (all: string[]) =>
+        Promise.all(
+          all.map((path) =>
+            fetch(path).then(
+              ({ status }) => status,
+              () => 'failed',
+            ),
+          ),
+        ),
+      paths,
+    );
+  const data = ['/a.js?type=text/javascript', '/a.css?type=text/css', '/a.map', '/a.wasm?type=application/json'];
+  const assets = ['/a.wasm?type=application/wasm', '/a.woff2?type=font/woff2'];
+  await client.offline();
+  expect(await get(...data, ...assets)).toEqual([...data.map(() => 'failed'), 200, 200]);
+
+  await client.page.evaluate(`navigator.serviceWorker.register('/relaying-worker')
+    .then(() => new Promise((resolve) => (navigator.serviceWorker.oncontrollerchange = resolve))).then(() => {})`);
+  await client.page.addScriptTag({ url: '/worker' });
+  await client.page.addScriptTag({ url: '/module?type=text/javascript', type: 'module' });
+  await client.page.addStyleTag({ url: '/style?type=text/css' });
+  expect(await get(...data, ...assets), 'through a service worker').toEqual([...data.map(() => 'failed'), 200, 200]);
+});
+
+test("Playwright's own requests cross the proxy, and a server that is gone fails a request", async ({
+  client,
+  echo,
+}) => {
+  await client.resend();
+  expect((await client.page.request.post(`${echo.origin}/write`, { data: 'twice' })).status()).toBe(200);
+  expect(echo.received).toEqual(['twice', 'twice']);
+  echo.close();
+  expect(await client.page.evaluate(`Promise.all([post('refused'), socket()])`)).toEqual(['network error', undefined]);
+});
+
+test('localhost is found on ::1', async ({ client }) => {
+  const server = createServer((_, response) => response.writeHead(200, { 'access-control-allow-origin': '*' }).end());
+  const error = await once(server.listen(0, '::1'), 'listening').catch((error) => error);
+  test.skip(error instanceof Error, 'This machine has no IPv6.');
+  const { port } = server.address() as AddressInfo;
+  for (const host of ['localhost', 'app.localhost', '[::1]'])
+    expect(await client.page.evaluate(`post('', 'http://${host}:${port}/')`)).toBe(200);
+  server.close().closeAllConnections();
 });

@@ -62,8 +62,15 @@ export class Client {
     const options = app.clients[index] ?? app.clients[0]!;
     const { baseURL, proxy: usersProxy, ignoreHTTPSErrors } = { ...host.use, ...options };
     const matches = app.url === undefined ? undefined : urlMatcher(app.url, baseURL);
-    const onTls = (): Promise<void> => host.trustProxyCertificates();
-    const proxy = await ClientProxy.start({ proxy: usersProxy, ignoreHTTPSErrors, matches, marksOf: tokensIn, onTls });
+    let client: Client | undefined;
+    const proxy = await ClientProxy.start({
+      proxy: usersProxy,
+      ignoreHTTPSErrors,
+      matches,
+      marksOf: tokensIn,
+      onTls: () => host.trustProxyCertificates(),
+      isDisturbed: () => !!client?.isDisturbed,
+    });
     // The proxy checks certificates in the browser's place.
     const context = await host.browser
       .newContext({ ...options, proxy: { server: proxy.address }, ignoreHTTPSErrors: true })
@@ -71,8 +78,10 @@ export class Client {
         proxy.close();
         throw error;
       });
-    const client = new Client(host, app, index, proxy, context);
-    context.on('request', (request) => proxy.wiring.traffic.noteBrowserRequest(request.url(), request.resourceType()));
+    client = new Client(host, app, index, proxy, context);
+    context.on('request', (request) => {
+      if (!request.serviceWorker()) proxy.wiring.traffic.notePageRequest(request.url(), request.resourceType());
+    });
     try {
       await context.addInitScript(trackBackOff);
       await client.addTab();

@@ -1,9 +1,27 @@
 import type { Browser, BrowserContextOptions, CDPSession } from '@playwright/test';
+import { proxyKeyHash } from '../wire/certificate.js';
 
 /** What a test's project sets, of what the proxy must know. */
 export type ProjectUse = Pick<BrowserContextOptions, 'baseURL' | 'proxy' | 'ignoreHTTPSErrors'> & {
   actionTimeout?: number;
 };
+
+const TRUSTED_KEYS = '--ignore-certificate-errors-spki-list=';
+const browsersWithKey = new WeakSet<Browser>();
+
+/**
+ * Launches a browser that trusts the proxies' key, and verifies all other certificates as ever. A context's
+ * `ignoreHTTPSErrors` would cover its pages, but not its service workers and shared workers.
+ */
+export async function launchWithProxyKey(
+  args: readonly string[],
+  launch: (args: string[]) => Promise<Browser>,
+): Promise<Browser> {
+  const own = args.findLast((arg) => arg.startsWith(TRUSTED_KEYS));
+  const browser = await launch([...args, (own ? `${own},` : TRUSTED_KEYS) + proxyKeyHash()]);
+  browsersWithKey.add(browser);
+  return browser;
+}
 
 /** The browser that clients run in. */
 export class Host {
@@ -19,8 +37,9 @@ export class Host {
     return (this.session ??= this.browser.newBrowserCDPSession());
   }
 
-  /** A context's `ignoreHTTPSErrors` covers its pages, but not the scripts of service workers and shared workers. */
+  /** For a browser that was not launched with the proxies' key, the only way is to ignore all certificate errors. */
   async trustProxyCertificates(): Promise<void> {
+    if (browsersWithKey.has(this.browser)) return;
     this.trustsProxies ??= this.browserSession().then((session) =>
       session.send('Security.setIgnoreCertificateErrors', { ignore: true }),
     );

@@ -1,25 +1,43 @@
-import { KeyObject, webcrypto } from 'node:crypto';
-import { type SecureContext, createSecureContext } from 'node:tls';
+import { type KeyPairKeyObjectResult, createHash, generateKeyPairSync, webcrypto } from 'node:crypto';
 
 const DAY_MS = 86_400_000;
-let context: Promise<SecureContext> | undefined;
+const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
+let keys: KeyPairKeyObjectResult | undefined;
+let certificate: Promise<{ key: string; cert: string }> | undefined;
 
-/** The proxy's own certificate: self-signed, made on the first HTTPS request, and never stored. */
-export function proxyCertificate(): Promise<SecureContext> {
-  return (context ??= create());
+/** The proxies' key is made once in each process, and never stored. */
+function proxyKeys(): KeyPairKeyObjectResult {
+  return (keys ??= generateKeyPairSync('ec', { namedCurve: ALGORITHM.namedCurve }));
 }
 
-async function create(): Promise<SecureContext> {
+function publicKeyInfo(): Buffer {
+  return proxyKeys().publicKey.export({ type: 'spki', format: 'der' });
+}
+
+/** How Chromium's command line names that key. */
+export function proxyKeyHash(): string {
+  return createHash('sha256').update(publicKeyInfo()).digest('base64');
+}
+
+/** The proxies' own certificate: self-signed, and made on the first HTTPS request. */
+export function proxyCertificate(): Promise<{ key: string; cert: string }> {
+  return (certificate ??= create());
+}
+
+async function create(): Promise<{ key: string; cert: string }> {
   const { X509CertificateGenerator } = await import('@peculiar/x509');
-  const algorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
-  const keys = await webcrypto.subtle.generateKey(algorithm, true, ['sign', 'verify']);
-  const certificate = await X509CertificateGenerator.createSelfSigned({
+  const { privateKey } = proxyKeys();
+  const { subtle } = webcrypto;
+  const pkcs8 = privateKey.export({ type: 'pkcs8', format: 'der' });
+  const signed = await X509CertificateGenerator.createSelfSigned({
     name: 'CN=playwright-faults',
     notBefore: new Date(Date.now() - DAY_MS),
     notAfter: new Date(Date.now() + 30 * DAY_MS),
-    signingAlgorithm: algorithm,
-    keys: keys as CryptoKeyPair,
+    signingAlgorithm: ALGORITHM,
+    keys: {
+      privateKey: await subtle.importKey('pkcs8', pkcs8, ALGORITHM, false, ['sign']),
+      publicKey: await subtle.importKey('spki', publicKeyInfo(), ALGORITHM, true, ['verify']),
+    } as CryptoKeyPair,
   });
-  const key = KeyObject.from(keys.privateKey).export({ type: 'pkcs8', format: 'pem' });
-  return createSecureContext({ key, cert: certificate.toString('pem') });
+  return { key: privateKey.export({ type: 'pkcs8', format: 'pem' }).toString(), cert: signed.toString('pem') };
 }

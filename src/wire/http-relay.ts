@@ -1,71 +1,76 @@
-import type { ClientRequest, IncomingMessage, ServerResponse } from 'node:http';
-import { pipeline } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
 import { corsHeaders } from '../format/cors.js';
+import { codingsOf, decoded, encoding } from './content-coding.js';
 import { EventSplitter } from './event-splitter.js';
+import { type Answer, type Hop, type Outlet, pour } from './hop.js';
 import type { Connection, Message, RequestFault } from './link.js';
+import { withQuickReconnect } from './quick-reconnect.js';
 import type { Write } from './recovery.js';
-import { type Wiring, endToEndHeaders } from './wiring.js';
 import { endpointPath } from './traffic.js';
+import type { Wiring } from './wiring.js';
 
 // A GET that takes longer may be a long poll, which would never let the link look quiet.
 const EXPECTED_READ_MS = 30;
 const EXPECTED_WRITE_MS = 400;
-// EventSource waits 3 s before it reconnects, unless its stream says otherwise. The server's own `retry` comes later, and wins.
-const QUICK_RECONNECT = 'retry: 100\n';
-// After a plain reset, Chromium would silently send the request again. This it reports as a network error.
-const UNREADABLE_RESPONSE = 'HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n';
 
-export async function relayHttp(
-  wiring: Wiring,
-  url: URL,
-  request: IncomingMessage,
-  response: ServerResponse,
-): Promise<void> {
-  response.sendDate = false;
-  const [body, isData] = await Promise.all([buffer(request), wiring.traffic.isData(request, url)]);
-  const exchange = new Exchange(wiring, url, request, body, response);
-  if (isData) exchange.carry(await wiring.traffic.isEventSource(request, url));
-  else exchange.passThrough();
+export async function relayHttp(wiring: Wiring, hop: Hop): Promise<void> {
+  const kind = await wiring.traffic.kindOf(hop.request);
+  const exchange = new Exchange(wiring, hop, kind === 'eventSource');
+  if (kind === 'data' || kind === 'eventSource') exchange.carry();
+  else await exchange.passThrough(kind === 'unknown');
 }
 
 /** One request and its response. */
 class Exchange implements Connection {
   readonly endpoint: string;
   private readonly write?: Write;
-  private outgoing?: ClientRequest;
+  private readonly over = new AbortController();
+  /** An answer that had to be seen to know that the request was for data. */
+  private earlyAnswer?: Answer;
+  /** Set once the page has the response's head. */
+  private outlet?: Outlet;
+  private isSent = false;
   private isStream = false;
-  private isOver = false;
 
   constructor(
     private readonly wiring: Wiring,
-    private readonly url: URL,
-    private readonly request: IncomingMessage,
-    private readonly body: Buffer,
-    private readonly response: ServerResponse,
+    private readonly hop: Hop,
+    private readonly isEventSource: boolean,
   ) {
-    this.endpoint = `${request.method} ${endpointPath(url)}`;
-    if (request.method === 'GET' || request.method === 'HEAD') return;
+    const { method, url, body } = hop.request;
+    this.endpoint = `${method} ${endpointPath(url)}`;
+    if (method === 'GET' || method === 'HEAD') return;
     this.write = {
       endpoint: this.endpoint,
       marks: wiring.traffic.marksOf(url.pathname + url.search + body.toString()),
     };
   }
 
-  passThrough(): void {
-    this.response.on('close', () => this.response.writableFinished || this.outgoing?.destroy());
-    this.send(
-      (answer) => {
-        this.writeHead(answer);
-        pipeline(answer, this.response, () => {});
-      },
-      () => this.failPage(),
+  async passThrough(mayBeData: boolean): Promise<void> {
+    const { hop, over } = this;
+    // A write was on its way when the page left, as a beacon is.
+    const hangUp = (): void => {
+      if (!this.write || this.outlet) over.abort();
+    };
+    if (hop.pageGone.aborted) hangUp();
+    hop.pageGone.addEventListener('abort', hangUp);
+    const answer = await this.send((outlet) => void pour(hop.request.upload!.pieces(), outlet)).catch(
+      (error: unknown) => hop.fail(error),
     );
+    if (!answer) return;
+    if (mayBeData && this.wiring.traffic.turnsOutData(hop.request, answer)) {
+      hop.pageGone.removeEventListener('abort', hangUp);
+      this.earlyAnswer = answer;
+      return this.carry();
+    }
+    this.outlet = answer.relay();
+    if (hop.pageGone.aborted) hangUp();
+    await pour(answer.body, this.outlet);
   }
 
-  carry(isEventSource: boolean): void {
+  carry(): void {
     const { link, traffic } = this.wiring;
-    const message = { label: this.endpoint, body: this.body };
+    const { url, headers, body, upload } = this.hop.request;
+    const message = { label: this.endpoint, body };
     if (link.isOffline) {
       link.noteLost('up', message, 'offline');
       link.observer?.touched('offline', this.endpoint);
@@ -73,10 +78,11 @@ class Exchange implements Connection {
     }
     link.register(this);
     link.requestKinds.add(this.write ? 'write' : 'read');
-    this.response.on('close', () => this.onPageGone());
+    this.hop.pageGone.addEventListener('abort', () => this.onPageGone());
     const fault = link.spring(this, (trap) => {
       if (!('writesOnly' in trap) || (trap.writesOnly && !this.write)) return false;
-      return trap.kind !== 'resend' || traffic.mayResend(this.url);
+      // No browser or proxy can send a streamed body again.
+      return trap.kind !== 'resend' || (traffic.mayResend(url) && !upload);
     }) as RequestFault | undefined;
 
     if (fault?.kind === 'httpError') {
@@ -85,104 +91,113 @@ class Exchange implements Connection {
         label: `${fault.status} ${this.endpoint}`,
       });
     }
-    const opensStream = !this.write && this.request.headers.accept === 'text/event-stream';
-    const ask = (onAnswer: (answer: IncomingMessage) => void): void =>
-      link.carry(this, 'up', () => this.sendAwaited(onAnswer), message, opensStream);
-    const relay = (answer: IncomingMessage): void => this.relayAnswer(answer, isEventSource);
+    const opensStream = !this.write && headers.accept === 'text/event-stream';
+    const ask = (onAnswer: (answer: Answer) => unknown): void =>
+      link.carry(this, 'up', () => void this.sendAwaited(onAnswer), message, opensStream);
+    const relay = (answer: Answer): Promise<void> => this.relayAnswer(answer);
     if (!fault) return ask(relay);
     ask((answer) => {
-      link.noteLost('down', { label: `${answer.statusCode} ${this.endpoint}` }, fault.kind);
-      answer.on('error', () => {}).resume();
+      link.noteLost('down', { label: `${answer.status} ${this.endpoint}` }, fault.kind);
+      void pour(answer.body);
       if (fault.kind === 'resend') ask(relay);
       else this.breakOff();
     });
   }
 
-  kill(): void {
+  kill(cause?: unknown): void {
     if (this.isOver) return;
     if (!this.isStream) this.noteFailed();
+    if (this.outlet) this.outlet.fail();
+    else this.hop.fail(cause);
     this.finish(true);
-    this.failPage();
   }
 
-  private sendAwaited(onAnswer: (answer: IncomingMessage) => void): void {
+  private get isOver(): boolean {
+    return this.over.signal.aborted;
+  }
+
+  private async sendAwaited(onAnswer: (answer: Answer) => unknown): Promise<void> {
     const { awaited } = this.wiring;
     awaited.set(this, performance.now() + (this.write ? EXPECTED_WRITE_MS : EXPECTED_READ_MS));
-    this.send(
-      (answer) => {
-        awaited.delete(this);
-        onAnswer(answer);
-      },
-      () => this.breakOff(),
-    );
-    // The page may have given up while the request was held, but that was on its way by then.
-    if (this.response.destroyed && !this.write) this.finish(false);
+    this.isSent = true;
+    if (this.hop.pageGone.aborted && !this.write) return this.finish(false);
+    const answer =
+      this.earlyAnswer ??
+      (await this.send((outlet) => void this.relayUpload(outlet)).catch((error: unknown) => this.breakOff(error)));
+    awaited.delete(this);
+    if (answer && !this.isOver) onAnswer(answer);
   }
 
-  private send(onAnswer: (answer: IncomingMessage) => void, onError: () => void): void {
-    const { url, request, body } = this;
+  private async send(onUpload: (outlet: Outlet) => void): Promise<Answer> {
     const { upstream } = this.wiring;
-    const length = 'transfer-encoding' in request.headers ? ['Content-Length', String(body.length)] : [];
-    const path = request.url!.replace(/^https?:\/\/[^/]*/, '');
-    const outgoing = (this.outgoing = upstream.request(url, request.method, path, [
-      ...endToEndHeaders(request.rawHeaders),
-      ...length,
-    ]));
-    let isAnswered = false;
-    outgoing.on('response', (answer) => {
-      isAnswered = true;
+    const { url } = this.hop.request;
+    try {
+      const answer = await this.hop.send(this.over.signal, onUpload);
       upstream.noteReached(url);
-      onAnswer(answer);
-    });
-    outgoing.on('error', (error: NodeJS.ErrnoException) => {
-      if (isAnswered || this.isOver || (this.response.destroyed && !this.write)) return;
-      // The server closed an idle connection just as it was reused. Browsers try again, too.
-      if (outgoing.reusedSocket && error.code === 'ECONNRESET') return this.send(onAnswer, onError);
-      upstream.noteError(url, error);
-      onError();
-    });
-    outgoing.end(body);
+      return answer;
+    } catch (error) {
+      if (!this.isOver) upstream.noteError(url, error);
+      throw error;
+    }
   }
 
-  private relayAnswer(answer: IncomingMessage, isEventSource: boolean): void {
-    const { link } = this.wiring;
-    const { statusCode = 0, headers } = answer;
-    const isPlain = !headers['content-encoding'];
-    const isEvents = statusCode === 200 && !!headers['content-type']?.startsWith('text/event-stream');
-    const reconnectsQuickly = isEventSource && isEvents && isPlain && !headers['content-length'];
-    const label = isEvents ? 'event' : `${statusCode} ${this.endpoint}`;
+  private relayUpload(outlet: Outlet): Promise<void> {
+    const { link, traffic } = this.wiring;
+    const up = (deliver: () => void, message?: Message): void => link.carry(this, 'up', deliver, message);
+    return pour(this.hop.request.upload!.pieces(), {
+      write: (body) => {
+        this.write?.marks.push(...traffic.marksOf(body.toString()));
+        up(() => outlet.write(body), { label: this.endpoint, body });
+      },
+      drained: () => outlet.drained(),
+      end: () => up(() => outlet.end()),
+      fail: () => up(() => outlet.fail()),
+    });
+  }
+
+  private relayAnswer(answer: Answer): Promise<void> {
+    const { link, activity, isDisturbed } = this.wiring;
+    const { status, headers } = answer;
+    const isEvents = status === 200 && /^text\/event-stream/i.test(headers['content-type'] ?? '');
+    // A fault on an event changes the body's length. With no fault, a declared one must stay.
+    const mayChange = isEvents && (!headers['content-length'] || isDisturbed());
+    const codings = mayChange ? codingsOf(headers['content-encoding']) : undefined;
+    const isReadable = !!codings || !headers['content-encoding'];
+    const label = isEvents ? 'event' : `${status} ${this.endpoint}`;
     const down = (deliver: () => void, message?: Message): void => link.carry(this, 'down', deliver, message);
     const write = (bytes: Buffer, isFramed = false): void =>
-      down(() => this.response.write(bytes), { label, body: isPlain ? bytes : undefined, isFramed });
+      down(() => this.outlet?.write(bytes), { label, body: isReadable ? bytes : undefined, isFramed });
 
     const isStream = isEvents && !this.write;
     const start = (): void => {
-      if (this.response.destroyed) return this.finish(false);
-      this.writeHead(answer);
-      this.noteAnswered(statusCode, isStream);
-      if (reconnectsQuickly) this.response.write(QUICK_RECONNECT);
+      if (this.hop.pageGone.aborted) return this.finish(false);
+      const outlet = (codings ?? []).reduceRight(encoding, answer.relay({ mayChange: !!codings }));
+      this.outlet = codings && this.isEventSource ? withQuickReconnect(outlet, isDisturbed) : outlet;
+      this.noteAnswered(status, isStream);
     };
     link.carry(this, 'down', start, undefined, isStream);
-    const events = isEvents && isPlain ? new EventSplitter(write) : undefined;
+    const events = codings && new EventSplitter(write);
     let isEmpty = true;
-    answer.on('data', (chunk: Buffer) => {
-      // A byte order mark is one only at the very start, where our `retry` now is.
-      const hasMark = isEmpty && reconnectsQuickly && chunk.toString('utf8', 0, 3) === '\ufeff';
-      isEmpty = false;
-      if (events) events.add(chunk.subarray(hasMark ? 3 : 0));
-      else write(chunk);
-    });
-    answer.on('error', () => {
-      events?.flush();
-      this.breakOff();
-    });
-    answer.on('end', () => {
-      events?.flush();
-      const end = (): void => {
-        this.finish(isEventSource);
-        this.response.end();
-      };
-      down(end, isEmpty ? { label } : undefined);
+    return pour((codings ?? []).reduceRight<AsyncIterable<Buffer>>(decoded, answer.body), {
+      write: (bytes) => {
+        isEmpty = false;
+        if (isStream) activity.noteHeard();
+        if (events) events.add(bytes);
+        else write(bytes);
+      },
+      drained: async () => this.outlet?.drained(),
+      end: () => {
+        events?.flush();
+        const end = (): void => {
+          if (!this.isOver) this.outlet?.end();
+          this.finish(this.isEventSource);
+        };
+        down(end, isEmpty ? { label } : undefined);
+      },
+      fail: () => {
+        events?.flush();
+        this.breakOff();
+      },
     });
   }
 
@@ -203,45 +218,32 @@ class Exchange implements Connection {
   }
 
   private answerWith(status: number): void {
-    const cors = corsHeaders(this.request.headers.origin);
+    const cors = corsHeaders(this.hop.request.headers.origin);
     this.noteAnswered(status, false);
     this.finish(false);
-    this.response
-      .writeHead(status, { 'content-type': 'text/plain', 'cache-control': 'no-store', ...cors })
-      .end(`${status}\n`);
-  }
-
-  private writeHead({ statusCode = 502, statusMessage, rawHeaders }: IncomingMessage): void {
-    this.response.writeHead(statusCode, statusMessage, endToEndHeaders(rawHeaders)).flushHeaders();
+    this.hop.reply(status, { 'content-type': 'text/plain', 'cache-control': 'no-store', ...cors }, `${status}\n`);
   }
 
   /** The page gets a network error, after all that is on its way down. */
-  private breakOff(): void {
+  private breakOff(cause?: unknown): void {
     this.wiring.awaited.delete(this);
-    this.wiring.link.carry(this, 'down', () => this.kill());
-  }
-
-  private failPage(): void {
-    const { headersSent, socket } = this.response;
-    if (headersSent) socket?.destroySoon();
-    else socket?.end(UNREADABLE_RESPONSE);
+    this.wiring.link.carry(this, 'down', () => this.kill(cause));
   }
 
   /** A write that is still on its way goes on to the server. Anything else ends with the page's interest in it. */
   private onPageGone(): void {
     if (this.isOver) return;
-    if (this.write && !this.response.headersSent) this.wiring.link.recovery.writeFailed(this.write, false);
-    else if (this.outgoing) this.finish(false);
+    if (this.write && !this.outlet) this.wiring.link.recovery.writeFailed(this.write, false);
+    else if (this.isSent) this.finish(false);
   }
 
   private finish(wasLost: boolean): void {
     if (this.isOver) return;
-    this.isOver = true;
     const { link, awaited } = this.wiring;
     if (this.isStream) link.recovery.streamClosed(wasLost);
     link.unregister(this);
     awaited.delete(this);
-    // Once its response has ended, this leaves the socket to the agent.
-    this.outgoing?.destroy();
+    // Once its response has ended, this leaves the connection to the next request.
+    this.over.abort();
   }
 }

@@ -1,60 +1,49 @@
 import { once } from 'node:events';
-import { type IncomingMessage, type Server, createServer } from 'node:http';
-import type { AddressInfo, Socket } from 'node:net';
-import type { Duplex } from 'node:stream';
-import { TLSSocket } from 'node:tls';
+import { type AddressInfo, type Socket, createServer } from 'node:net';
+import { type TLSSocket, createServer as createTlsServer } from 'node:tls';
+import { ByteReader } from './byte-reader.js';
 import { proxyCertificate } from './certificate.js';
+import type { Hop } from './hop.js';
 import { relayHttp } from './http-relay.js';
+import { Http1Connection } from './http1.js';
+import { Http2Connection } from './http2.js';
 import { Link } from './link.js';
-import type { Wiring } from './wiring.js';
+import { Activity } from './quiet.js';
 import { Traffic, type TrafficOptions } from './traffic.js';
-import { MAX_HEADER_BYTES, Upstream, type UpstreamOptions } from './upstream.js';
+import { acceptSocks, offeredProtocols } from './tunnel.js';
+import { Upstream, type UpstreamOptions, speaksHttp2 } from './upstream.js';
 import { relayWebSocket } from './websocket-relay.js';
+import type { Wiring } from './wiring.js';
 
-const TLS_HANDSHAKE = 0x16;
-
-export interface ProxyOptions extends TrafficOptions, UpstreamOptions {
+export interface ProxyOptions extends TrafficOptions, UpstreamOptions, Pick<Wiring, 'isDisturbed'> {
   /** Comes before the proxy shows the browser its certificate. */
   onTls?: () => Promise<void>;
 }
 
-/** One client's proxy, on loopback. All of a browser context's traffic crosses it, its workers' too. */
+/**
+ * One client's proxy, on loopback. All of a browser context's traffic crosses it, its workers' too. It is a SOCKS
+ * proxy, through which a browser sends just what it would send to the server.
+ */
 export class ClientProxy {
   readonly wiring: Wiring;
-  private readonly server: Server;
-  private readonly sockets = new Set<Duplex>();
-  /** For sockets that came through CONNECT. */
-  private readonly origins = new WeakMap<Duplex, string>();
+  private readonly server = createServer({ noDelay: true });
+  private readonly sockets = new Set<Socket>();
+  /** The origins that chose HTTP/2 when they were last offered it. */
+  private readonly http2Origins = new Set<string>();
 
   private constructor(private readonly options: ProxyOptions) {
-    const [traffic, upstream] = [new Traffic(options), new Upstream(options)];
     this.wiring = {
       link: new Link(),
       spareLink: new Link(),
-      traffic,
-      upstream,
+      traffic: new Traffic(options),
+      upstream: new Upstream(options),
       awaited: new Map(),
-      barriers: new Set(),
+      activity: new Activity(),
+      isDisturbed: options.isDisturbed,
     };
-    // A request may be held for as long as a test likes.
-    this.server = createServer({
-      requestTimeout: 0,
-      keepAliveTimeout: 0,
-      maxHeaderSize: MAX_HEADER_BYTES,
-      noDelay: true,
-    });
-    this.server.on('connection', (socket) => this.track(socket));
-    this.server.on('connect', (request, socket) => void this.tunnel(request, socket).catch(() => socket.destroy()));
-    this.server.on('request', (request, response) => {
-      const relay = async (): Promise<void> => relayHttp(this.wiring, this.urlOf(request), request, response);
-      relay().catch(() => response.destroy());
-    });
-    this.server.on('upgrade', (request, socket, head) => {
-      try {
-        relayWebSocket(this.wiring, this.urlOf(request), request, socket, head);
-      } catch {
-        socket.destroy();
-      }
+    this.server.on('connection', (socket) => {
+      this.sockets.add(socket.on('error', () => {}).on('close', () => this.sockets.delete(socket)));
+      this.serve(socket).catch(() => socket.destroy());
     });
   }
 
@@ -65,7 +54,7 @@ export class ClientProxy {
   }
 
   get address(): string {
-    return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
+    return `socks5://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
   }
 
   /** A server that has gone away, or the first one of all. An analytics host that never answered is neither. */
@@ -83,29 +72,54 @@ export class ClientProxy {
     for (const socket of this.sockets) socket.destroy();
   }
 
-  private track(socket: Duplex): void {
-    if (this.sockets.has(socket)) return;
-    this.sockets.add(socket);
-    socket.on('error', () => {}).on('close', () => this.sockets.delete(socket));
+  private async serve(socket: Socket): Promise<void> {
+    const { activity, upstream } = this.wiring;
+    const reader = new ByteReader(socket);
+    const host = await activity.connecting(acceptSocks(socket, reader));
+    const protocols = await offeredProtocols(reader);
+    if (protocols) {
+      reader.release();
+      return this.serveTls(socket, new URL(`https://${host}`), protocols);
+    }
+    const connection = new Http1Connection(new URL(`http://${host}`), upstream);
+    whenClosed(socket, () => connection.close());
+    await connection.serve({ socket, reader, tcp: socket }, this.relay);
   }
 
-  /** HTTPS, `ws://` and Playwright's own requests all come as CONNECT. What is inside is served like any other request. */
-  private async tunnel(request: IncomingMessage, socket: Duplex): Promise<void> {
-    socket.write('HTTP/1.1 200 Connection Established\r\n\r\n');
-    await once(socket, 'readable');
-    const first = socket.read() as Buffer | null;
-    if (!first) return void socket.destroy();
-    socket.unshift(first);
-    const isTls = first[0] === TLS_HANDSHAKE;
-    if (isTls) await this.options.onTls?.();
-    const inner = isTls
-      ? new TLSSocket(socket as Socket, { isServer: true, secureContext: await proxyCertificate() })
-      : socket;
-    this.origins.set(inner, `${isTls ? 'https' : 'http'}://${request.url}`);
-    this.server.emit('connection', inner);
+  /** The server chooses among the protocols that the browser offers, and the proxy speaks that one to both. */
+  private async serveTls(tcp: Socket, origin: URL, protocols: string[]): Promise<void> {
+    const { activity, upstream } = this.wiring;
+    // Without a server the browser still gets to send its request, so that the link sees what failed.
+    const server = await activity.connecting(upstream.connect(origin, { protocols }).catch(() => undefined));
+    const offersHttp2 = protocols.includes('h2');
+    if (server && offersHttp2) this.http2Origins[speaksHttp2(server) ? 'add' : 'delete'](origin.host);
+    const isHttp2 = offersHttp2 && this.http2Origins.has(origin.host);
+
+    const connection = isHttp2 ? new Http2Connection(origin, upstream) : new Http1Connection(origin, upstream);
+    if (server) await activity.connecting(Promise.resolve(connection.adopt(server)));
+    whenClosed(tcp, () => connection.close());
+    const socket = await activity.connecting(this.acceptTls(tcp, isHttp2 ? 'h2' : 'http/1.1'));
+    if (connection instanceof Http2Connection) connection.serve(socket, this.relay);
+    else await connection.serve({ socket, reader: new ByteReader(socket), tcp }, this.relay);
   }
 
-  private urlOf({ url = '', socket }: IncomingMessage): URL {
-    return new URL(url.startsWith('/') ? this.origins.get(socket) + url : url);
+  private async acceptTls(tcp: Socket, protocol: string): Promise<TLSSocket> {
+    const [certificate] = await Promise.all([proxyCertificate(), this.options.onTls?.()]);
+    return new Promise((resolve, reject) => {
+      whenClosed(tcp, () => reject(new Error('The browser closed the connection.')));
+      if (tcp.destroyed) return;
+      const acceptor = createTlsServer({ ...certificate, ALPNProtocols: [protocol] }, resolve);
+      acceptor.on('tlsClientError', reject).emit('connection', tcp);
+    });
   }
+
+  private readonly relay = (hop: Hop): void => {
+    const relay = async (): Promise<void> => (hop.request.isWebSocket ? relayWebSocket : relayHttp)(this.wiring, hop);
+    relay().catch(() => hop.fail());
+  };
+}
+
+function whenClosed(socket: Socket, listener: () => void): void {
+  if (socket.destroyed) listener();
+  else socket.on('close', listener);
 }

@@ -1,30 +1,73 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Wiring } from './wiring.js';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import type { Link } from './link.js';
 
-const BARRIER_LIMIT_MS = 100;
+// What a server gets to react to a WebSocket message, on top of a round trip. Many messages get no reaction.
+const REACTION_MS = 10;
+const MAX_ROUND_TRIP_MS = 100;
+const EXPECTED_CONNECT_MS = 400;
+
+/** What tells that one client's link is about to carry something. Times are on the clock of `performance.now()`. */
+export class Activity {
+  /** When a server last sent this client a message. */
+  heardAt = 0;
+  /** When a new connection last got a step further. */
+  connectedAt = 0;
+  private toldAt = 0;
+  private roundTripMs = MAX_ROUND_TRIP_MS;
+  private readonly connects = new Set<{ until: number }>();
+
+  /** A WebSocket's handshake or message has gone to the server. */
+  noteTold(): void {
+    this.toldAt = performance.now();
+  }
+
+  noteHeard(): void {
+    this.heardAt = performance.now();
+    this.roundTripMs = Math.min(this.roundTripMs, this.heardAt - this.toldAt);
+  }
+
+  /** A request follows on a new connection. */
+  async connecting<T>(step: Promise<T>): Promise<T> {
+    const connect = { until: performance.now() + EXPECTED_CONNECT_MS };
+    this.connects.add(connect);
+    try {
+      return await step;
+    } finally {
+      this.connects.delete(connect);
+      this.connectedAt = performance.now();
+    }
+  }
+
+  /** `heardAt` is that of all clients: a server may react to one by telling the others. */
+  busyUntil(heardAt: number): number {
+    const reactionBy = this.toldAt > heardAt ? this.toldAt + this.roundTripMs + REACTION_MS : 0;
+    return Math.max(reactionBy, ...[...this.connects].map(({ until }) => until));
+  }
+}
+
+interface Watched {
+  link: Link;
+  awaited: ReadonlyMap<unknown, number>;
+  activity: Activity;
+}
 
 /**
  * Waits until nothing has crossed these links for `quietMs`, and no answer is due, but at most `limitMs`.
  * What a fault holds does not count. Quiet links make runs repeatable; they never prove that an app is done.
  */
-export async function untilQuiet(wirings: readonly Wiring[], quietMs: number, limitMs: number): Promise<void> {
+export async function untilQuiet(wirings: readonly Watched[], quietMs: number, limitMs: number): Promise<void> {
   const deadline = performance.now() + limitMs;
-  for (;;) {
-    const barriers = wirings.flatMap((wiring) => [...wiring.barriers]);
-    for (const wiring of wirings) wiring.barriers.clear();
-    if (barriers.length > 0) {
-      await Promise.race([
-        Promise.all(barriers.map((barrier) => barrier())),
-        sleep(BARRIER_LIMIT_MS, undefined, { ref: false }),
-      ]);
-    }
-    const now = performance.now();
+  for (let now; (now = performance.now()) < deadline;) {
+    // After this process was busy, what came meanwhile is still unread, also by a server that runs in it.
+    await nextTurn();
+    await nextTurn();
+    const heardAt = Math.max(...wirings.map(({ activity }) => activity.heardAt));
     const isAnswerDue = wirings.some(
-      ({ link, awaited }) => link.hasDelayed || [...awaited.values()].some((until) => until > now),
+      ({ link, awaited, activity }) =>
+        link.hasDelayed || [activity.busyUntil(heardAt), ...awaited.values()].some((until) => until > now),
     );
-    const quietAt = Math.max(...wirings.map(({ link }) => link.lastActivityAt)) + quietMs;
-    if (now >= deadline || (!isAnswerDue && now >= quietAt && wirings.every((wiring) => wiring.barriers.size === 0)))
-      return;
-    await sleep(Math.max(1, quietAt - now));
+    const activeAt = Math.max(...wirings.flatMap(({ link, activity }) => [link.lastActivityAt, activity.connectedAt]));
+    if (!isAnswerDue && now >= activeAt + quietMs) return;
+    await sleep(Math.max(1, activeAt + quietMs - performance.now()));
   }
 }

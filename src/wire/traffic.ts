@@ -1,6 +1,7 @@
-import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { getDomain } from 'tldts';
+import type { Answer, PageRequest } from './hop.js';
+import { isLoopback } from './loopback.js';
 
 export interface TrafficOptions {
   /** The user's `url` option. */
@@ -9,7 +10,14 @@ export interface TrafficOptions {
   marksOf?: (text: string) => string[];
 }
 
-const ASSET_PATH = /\.(?:[cm]?js|css|wasm|map|woff2?|ttf|otf)$/;
+/** With `unknown`, only the answer tells whether a fetch is for data or for a part of the app. */
+export type RequestKind = 'data' | 'eventSource' | 'spared' | 'unknown';
+
+// Pages have no other way to load these than to fetch them.
+const FETCHED_ASSET_PATH = /\.(?:wasm|woff2?|ttf|otf)$/;
+// A service worker also fetches these, to keep them or to hand them to a page.
+const ASSET_PATH = /\.(?:[cm]?js|css|map|html|png|jpe?g|gif|svg|webp|avif|ico)$/;
+const ASSET_TYPE = /^(?:text\/(?:html|css)|image\/|font\/|[^;]*(?:javascript|ecmascript|wasm|font|octet-stream))/i;
 const ASSET_ACCEPT = /^(?:text\/html|text\/css|image\/)/;
 const HOT_RELOAD_PATH =
   /\/(?:_next\/(?:webpack-)?hmr|__webpack_hmr|ng-cli-ws|sockjs-node|browser-sync|livereload|__vite_ping|_nuxt\/hmr)\b/;
@@ -23,7 +31,11 @@ const MAX_REMEMBERED_URLS = 500;
 
 /** Tells data traffic, which faults touch, from documents, scripts, styles and hot reloading, which they never do. */
 export class Traffic {
-  private readonly resourceTypes = new Map<string, string>();
+  /** What pages have asked for. `unclaimed` counts those of a URL's requests that the proxy has yet to ask about. */
+  private readonly pageRequests = new Map<string, { resourceType: string; unclaimed: number }>();
+  /** URLs whose answers have shown them to be data. */
+  private readonly dataUrls = new Set<string>();
+  private readonly serviceWorkerUrls = new Set<string>();
   private appSite?: string;
 
   constructor(private readonly options: TrafficOptions) {}
@@ -33,23 +45,42 @@ export class Traffic {
     if (url.startsWith('http')) this.appSite = siteOf(new URL(url));
   }
 
-  noteBrowserRequest(url: string, resourceType: string): void {
-    if (this.resourceTypes.size === MAX_REMEMBERED_URLS)
-      this.resourceTypes.delete(this.resourceTypes.keys().next().value!);
-    this.resourceTypes.set(url, resourceType);
+  notePageRequest(url: string, resourceType: string): void {
+    const { pageRequests } = this;
+    if (pageRequests.size === MAX_REMEMBERED_URLS) pageRequests.delete(pageRequests.keys().next().value!);
+    pageRequests.set(url, { resourceType, unclaimed: (pageRequests.get(url)?.unclaimed ?? 0) + 1 });
   }
 
-  async isData({ method, headers }: IncomingMessage, url: URL): Promise<boolean> {
+  async kindOf({ method, url, headers }: PageRequest): Promise<RequestKind> {
+    const { accept = '', referer = '', 'sec-fetch-dest': destination } = headers;
+    if (headers['service-worker'] === 'script') this.serviceWorkerUrls.add(url.href);
     const isPreflight = method === 'OPTIONS' && 'access-control-request-method' in headers;
-    if (isPreflight || HOT_RELOAD_PATH.test(url.pathname) || !this.isChosen(url)) return false;
-    if (method === 'GET' && (ASSET_PATH.test(url.pathname) || headers.accept === 'text/x-vite-ping')) return false;
+    const isHotReload = HOT_RELOAD_PATH.test(url.pathname) || accept === 'text/x-vite-ping';
+    if (isPreflight || isHotReload || 'sec-purpose' in headers || !this.isChosen(url)) return 'spared';
     // Browsers send this header only to secure origins, of which loopback is one.
-    if (headers['sec-fetch-dest']) return headers['sec-fetch-dest'] === 'empty';
-    const resourceType = await this.resourceTypeOf(url);
-    return resourceType ? DATA_RESOURCE_TYPES.includes(resourceType) : !ASSET_ACCEPT.test(headers.accept ?? '');
+    if (destination && destination !== 'empty') return 'spared';
+
+    const isGet = method === 'GET';
+    const hasAssetPath = isGet && ASSET_PATH.test(url.pathname);
+    // What a service worker passes on for its page has lost its destination. What it asks for itself names it as referer.
+    const mayBePassedOn =
+      isGet && this.serviceWorkerUrls.size > 0 && (hasAssetPath || !this.serviceWorkerUrls.has(referer));
+    const needsType = !destination || mayBePassedOn || accept === 'text/event-stream';
+    const resourceType = needsType ? await this.resourceTypeOf(url) : 'fetch';
+    if (resourceType === 'eventsource') return 'eventSource';
+    if (resourceType ? !DATA_RESOURCE_TYPES.includes(resourceType) : ASSET_ACCEPT.test(accept)) return 'spared';
+    const mayBeAsset = (isGet && FETCHED_ASSET_PATH.test(url.pathname)) || (hasAssetPath && !resourceType);
+    return mayBeAsset && !this.dataUrls.has(url.href) ? 'unknown' : 'data';
   }
 
-  isDataSocket({ headers }: IncomingMessage, url: URL): boolean {
+  /** For a request of an `unknown` kind. An answer with no type, such as a 304, leaves it spared. */
+  turnsOutData({ url }: PageRequest, { headers: { 'content-type': type } }: Answer): boolean {
+    const isData = !!type && !ASSET_TYPE.test(type);
+    if (isData) this.dataUrls.add(url.href);
+    return isData;
+  }
+
+  isDataSocket({ url, headers }: PageRequest): boolean {
     const isHotReload =
       HOT_RELOAD_PATH.test(url.pathname) || HOT_RELOAD_PROTOCOL.test(headers['sec-websocket-protocol'] ?? '');
     return !isHotReload && this.isChosen(new URL(url.href.replace(/^http/, 'ws')));
@@ -59,14 +90,9 @@ export class Traffic {
     return message.length < 32 && HOT_RELOAD_GREETING.test(message.toString());
   }
 
-  /** The browser's own EventSource, as opposed to a script that reads the same stream with fetch. */
-  async isEventSource({ headers }: IncomingMessage, url: URL): Promise<boolean> {
-    return headers.accept === 'text/event-stream' && (await this.resourceTypeOf(url)) === 'eventsource';
-  }
-
-  /** A third party never gets a request twice, unless the user's `url` names it. */
+  /** A third party never gets a request twice, unless the user's `url` names it. None is on this machine. */
   mayResend(url: URL): boolean {
-    return this.options.matches !== undefined || this.appSite === siteOf(url);
+    return this.options.matches !== undefined || isLoopback(url) || this.appSite === siteOf(url);
   }
 
   marksOf(text: string): string[] {
@@ -78,8 +104,10 @@ export class Traffic {
   }
 
   private async resourceTypeOf(url: URL): Promise<string | undefined> {
-    for (const ms of RESOURCE_TYPE_WAITS_MS) if (!this.resourceTypes.has(url.href)) await sleep(ms);
-    return this.resourceTypes.get(url.href);
+    for (const ms of RESOURCE_TYPE_WAITS_MS) if (!this.pageRequests.get(url.href)?.unclaimed) await sleep(ms);
+    const known = this.pageRequests.get(url.href);
+    if (known?.unclaimed) known.unclaimed--;
+    return known?.resourceType;
   }
 }
 

@@ -1,148 +1,141 @@
-import type { IncomingMessage } from 'node:http';
-import type { Duplex } from 'node:stream';
-import { WebSocket, WebSocketServer } from 'ws';
+import type { ByteReader } from './byte-reader.js';
+import { type Answer, type Hop, type Outlet, pour } from './hop.js';
 import type { Connection, Direction, Link } from './link.js';
-import { type Wiring, endToEndHeaders } from './wiring.js';
 import { endpointPath } from './traffic.js';
+import { type Unit, readUnits } from './websocket-frames.js';
+import type { Wiring } from './wiring.js';
 
 const EXPECTED_HANDSHAKE_MS = 400;
-const BARRIER = Buffer.from('playwright-faults');
-const HANDSHAKE_HEADER = /^sec-websocket-/i;
-const NO_STATUS = 1005;
-const ABNORMAL = 1006;
-// Pings and pongs are the app's to answer, and are held like all else.
-const TRANSPARENT = { autoPong: false, perMessageDeflate: false, maxPayload: 0 };
 
-export function relayWebSocket(wiring: Wiring, url: URL, request: IncomingMessage, socket: Duplex, head: Buffer): void {
-  const link = wiring.traffic.isDataSocket(request, url) ? wiring.link : wiring.spareLink;
-  const relay = new SocketRelay(wiring, link, url, request, socket, head);
+export function relayWebSocket(wiring: Wiring, hop: Hop): void {
+  const link = wiring.traffic.isDataSocket(hop.request) ? wiring.link : wiring.spareLink;
+  const relay = new SocketRelay(wiring, link, hop);
   link.admitHandshake(
     () => relay.connect(),
-    () => socket.destroy(),
+    () => hop.fail(),
   );
 }
 
-/** A page's WebSocket, and its twin to the server. */
+/** A page's WebSocket on its way to the server. */
 class SocketRelay implements Connection {
   readonly endpoint: string;
-  private server?: WebSocket;
-  private page?: WebSocket;
+  private readonly over = new AbortController();
+  /** Where each direction goes. The page's is set once it has the answer to its handshake. */
+  private readonly outlets: Partial<Record<Direction, Outlet>> = {};
+  private isAccepted = false;
   private isStream = false;
-  private onBarrierPassed?: () => void;
+  private hasGreeted = false;
+  private endedCount = 0;
 
   constructor(
     private readonly wiring: Wiring,
     private link: Link,
-    private readonly url: URL,
-    private readonly request: IncomingMessage,
-    private readonly socket: Duplex,
-    private readonly head: Buffer,
+    private readonly hop: Hop,
   ) {
-    this.endpoint = `WebSocket ${endpointPath(url)}`;
-    // The HTTP server allows half-open sockets, so a page that gave up would go unnoticed.
-    socket.on('end', () => this.page ?? socket.destroy());
-    socket.on('close', () => this.page ?? this.end(false)).resume();
+    this.endpoint = `WebSocket ${endpointPath(hop.request.url)}`;
+    hop.pageGone.addEventListener('abort', () => this.isAccepted || this.kill());
   }
 
   connect(): void {
-    if (this.socket.destroyed) return;
+    if (this.hop.pageGone.aborted) return;
     this.link.register(this);
-    this.link.carry(this, 'up', () => this.dial(), undefined, true);
+    this.link.carry(this, 'up', () => void this.dial(), undefined, true);
   }
 
   kill(): void {
-    this.end(true);
+    if (this.over.signal.aborted) return;
+    this.finish(true);
+    if (this.outlets.down) this.outlets.down.fail();
+    else this.hop.fail();
+    // What the link has delivered still reaches the server.
+    if (this.isAccepted) this.outlets.up?.fail();
+    else this.over.abort();
   }
 
-  private dial(): void {
-    const { url, request, wiring } = this;
-    if (this.socket.destroyed) return;
-    const protocols = request.headers['sec-websocket-protocol']?.split(/\s*,\s*/);
-    const pairs = endToEndHeaders(request.rawHeaders, HANDSHAKE_HEADER);
-    const headers = Object.fromEntries(pairs.flatMap((name, index) => (index % 2 ? [] : [[name, pairs[index + 1]!]])));
-    const server = (this.server = new WebSocket(url, protocols, {
-      ...wiring.upstream.routeTo(url),
-      ...TRANSPARENT,
-      headers,
-    }));
-    if (this.link === wiring.link) wiring.awaited.set(this, performance.now() + EXPECTED_HANDSHAKE_MS);
-
-    let answerHeaders: string[] = [];
-    server.on('upgrade', ({ rawHeaders }) => (answerHeaders = endToEndHeaders(rawHeaders, HANDSHAKE_HEADER)));
-    server.on('open', () => {
-      wiring.awaited.delete(this);
-      wiring.upstream.noteReached(url);
-      this.link.carry(this, 'down', () => this.accept(server.protocol, answerHeaders), undefined, true);
-    });
-    server.on('error', (error) => wiring.upstream.noteError(url, error));
-    server.once('message', (data: Buffer) => wiring.traffic.isHotReloadGreeting(data) && this.spare());
-    this.forward(server, 'down');
+  private get isData(): boolean {
+    return this.link === this.wiring.link;
   }
 
-  private accept(protocol: string, headers: readonly string[]): void {
-    const acceptor = new WebSocketServer({
-      noServer: true,
-      clientTracking: false,
-      handleProtocols: () => protocol || false,
-      ...TRANSPARENT,
-    });
-    acceptor.on('headers', (lines) =>
-      lines.push(...headers.flatMap((name, index) => (index % 2 ? [] : `${name}: ${headers[index + 1]}`))),
-    );
-    acceptor.handleUpgrade(this.request, this.socket, this.head, (page) => {
-      this.page = page.on('error', () => {});
-      this.isStream = true;
-      this.link.recovery.streamOpened();
-      this.forward(page, 'up');
+  private async dial(): Promise<void> {
+    const { awaited, upstream, activity } = this.wiring;
+    const { url } = this.hop.request;
+    if (this.over.signal.aborted) return;
+    if (this.isData) awaited.set(this, performance.now() + EXPECTED_HANDSHAKE_MS);
+    const onSent = (outlet: Outlet): void => {
+      this.outlets.up = outlet;
+      activity.noteTold();
+    };
+    const answer = await this.hop
+      .send(this.over.signal, onSent)
+      .catch((error: unknown) => upstream.noteError(url, error));
+    awaited.delete(this);
+    if (!answer) return this.link.carry(this, 'down', () => this.kill());
+    upstream.noteReached(url);
+    activity.noteHeard();
+    this.link.carry(this, 'down', () => this.relayAnswer(answer), undefined, true);
+    if (answer.frames) await this.forward(answer.frames, 'down');
+  }
+
+  private relayAnswer(answer: Answer): void {
+    if (this.over.signal.aborted) return;
+    this.outlets.down = answer.relay();
+    if (!answer.frames) {
+      // The browser deals with it as with any response, such as by answering a challenge.
+      this.finish(false);
+      return void pour(answer.body, this.outlets.down);
+    }
+    this.isAccepted = this.isStream = true;
+    this.link.recovery.streamOpened();
+    void this.forward(this.hop.request.upload!, 'up');
+  }
+
+  private async forward(from: ByteReader, direction: Direction): Promise<void> {
+    let isBroken = false;
+    try {
+      for await (const unit of readUnits(from)) {
+        this.carry(unit, direction);
+        await this.outlets[direction]?.drained();
+      }
+    } catch {
+      isBroken = true;
+    }
+    if (direction === 'up') this.noteClosed(false);
+    this.link.carry(this, direction, () => {
+      this.noteClosed(true);
+      // The other side may still have its close to send.
+      if (++this.endedCount === 2 || isBroken || this.hop.pageGone.aborted) this.finish(true);
+      this.outlets[direction]?.[isBroken ? 'fail' : 'end']();
     });
   }
 
-  private forward(from: WebSocket, direction: Direction): void {
-    const to = (): WebSocket | undefined => (direction === 'up' ? this.server : this.page);
-    from.on('message', (body: Buffer, binary) => {
-      const send = (): void => {
-        to()?.send(body, { binary });
-        if (direction === 'up') this.noteSentUp(body);
-      };
-      this.link.carry(this, direction, send, { label: 'message', body, isFramed: true });
-    });
-    from.on('ping', (data) => this.link.carry(this, direction, () => to()?.ping(data)));
-    from.on('pong', (data) => {
-      if (data.equals(BARRIER)) this.onBarrierPassed?.();
-      else this.link.carry(this, direction, () => to()?.pong(data));
-    });
-    from.on('close', (code, reason) => {
-      this.wiring.awaited.delete(this);
-      if (direction === 'up') this.noteClosed(false);
-      this.link.carry(this, direction, () => {
-        if (code === ABNORMAL || !this.page) return this.end(direction === 'down');
-        // An app reconnects after any close that it did not ask for.
-        this.noteClosed(true);
-        this.link.unregister(this);
-        to()?.close(code === NO_STATUS ? undefined : code, reason);
-      });
-    });
+  private carry(unit: Unit, direction: Direction): void {
+    const { traffic, activity } = this.wiring;
+    const { kind, body } = unit;
+    const isMessage = kind === 'message';
+    if (isMessage && direction === 'down') {
+      if (!this.hasGreeted && traffic.isHotReloadGreeting(body)) this.spare();
+      this.hasGreeted = true;
+      if (this.isData) activity.noteHeard();
+    }
+    if (kind === 'close' && direction === 'up') this.noteClosed(false);
+    const deliver = (): void => {
+      // An app reconnects after any close that it did not ask for.
+      if (kind === 'close') this.noteClosed(true);
+      this.outlets[direction]?.write(unit.bytes());
+      if (isMessage && direction === 'up' && this.isData) this.noteSentUp(body);
+    };
+    this.link.carry(this, direction, deliver, isMessage ? { label: 'message', body, isFramed: true } : undefined);
   }
 
   private noteSentUp(body: Buffer): void {
-    const { link, barriers, traffic } = this.wiring;
-    if (this.link !== link) return;
-    barriers.add(this.barrier);
+    const { link, activity, traffic } = this.wiring;
+    activity.noteTold();
     if (link.recovery.awaitsWrite) link.recovery.resent(traffic.marksOf(body.toString()));
   }
 
-  /** A server answers a ping only after it has handled the messages before it. */
-  private readonly barrier = (): Promise<void> =>
-    new Promise((resolve) => {
-      if (this.server?.readyState !== WebSocket.OPEN) return resolve();
-      this.onBarrierPassed = resolve;
-      this.server.ping(BARRIER);
-    });
-
   /** Moves this socket out of the reach of faults. */
   private spare(): void {
-    this.noteClosed(false);
-    this.link.unregister(this);
+    this.finish(false);
     this.link = this.wiring.spareLink;
     this.link.register(this);
   }
@@ -152,11 +145,9 @@ class SocketRelay implements Connection {
     this.isStream = false;
   }
 
-  private end(wasLost: boolean): void {
+  private finish(wasLost: boolean): void {
     this.noteClosed(wasLost);
     this.link.unregister(this);
     this.wiring.awaited.delete(this);
-    this.server?.terminate();
-    this.socket.destroy();
   }
 }

@@ -1,4 +1,5 @@
 import type { Connection, Link } from './link.js';
+import type { Activity } from './quiet.js';
 import type { Traffic } from './traffic.js';
 import type { Upstream } from './upstream.js';
 
@@ -11,16 +12,7 @@ export interface Wiring {
   upstream: Upstream;
   /** Exchanges that the server is expected to answer soon, each with the time up to which it counts as activity. */
   awaited: Map<Connection, number>;
-  /** One for each WebSocket that has carried a message up since it was last called: it waits for the server to have read that. */
-  barriers: Set<() => Promise<void>>;
-}
-
-const HOP_BY_HOP = /^(?:connection|keep-alive|proxy-connection|proxy-authorization|transfer-encoding|upgrade)$/i;
-
-/** Names and values in turn, without those that belong to one hop. */
-export function endToEndHeaders(rawHeaders: readonly string[], alsoDrop?: RegExp): string[] {
-  return rawHeaders.filter((_, index) => {
-    const name = rawHeaders[index - (index % 2)]!;
-    return !HOP_BY_HOP.test(name) && !alsoDrop?.test(name);
-  });
+  activity: Activity;
+  /** Whether the client is under a fault, or getting over one. */
+  isDisturbed: () => boolean;
 }
