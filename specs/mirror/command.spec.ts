@@ -5,7 +5,7 @@ import { chunksOf, readTape } from 'playwright-faults/tape';
 import { rendererApp } from '../../examples/mirror/renderer/server.mjs';
 import { sourceApp } from '../../examples/mirror/source/server.mjs';
 import { type Project, ROOT, test as runnerTest } from '../support/runner.js';
-import { EVENTS } from '../tap/support.js';
+import { EVENTS, fetched, streaming } from '../tap/support.js';
 import { listen } from '../support/loopback.js';
 import { got, heldStreams, serveHtml, startChrome, startReading, test as mirrorTest, until } from './support.js';
 
@@ -152,7 +152,6 @@ test('a first-time user mirrors a chat app into a React renderer, and keeps a sp
     await control.getByText('Wrote mirrored.tape.jsonl').waitFor();
     expect(readTape(project.path('mirrored.tape.jsonl')).streams).toHaveLength(2);
     await click(control, 'Write spec');
-    await click(control, 'Replace it');
     await control.getByText('npx playwright test mirrored.spec.ts').waitFor();
     await shoot('network');
   });
@@ -161,7 +160,8 @@ test('a first-time user mirrors a chat app into a React renderer, and keeps a sp
   expect((await done).code).toBe(0);
   expect(source.isClosed()).toBe(false);
   const [{ value: session }] = await chrome.context.cookies();
-  expect(project.read('mirrored.tape.jsonl')).not.toContain(session);
+  for (const tape of ['mirrored.tape.jsonl', 'mirrored.spec-tape.jsonl'])
+    expect(project.read(tape)).not.toContain(session);
   expect(project.readJson(SETTINGS)).toMatchObject({
     ...HEAD,
     endpoints: [{ from: '**/backend/conversation/*', to: '/api/chat', method: 'POST' }],
@@ -175,6 +175,108 @@ test('a first-time user mirrors a chat app into a React renderer, and keeps a sp
   const result = await project.test();
   servers[1].close().closeAllConnections();
   expect(result.output).toContain('1 passed');
+});
+
+const ASKING_PAGE = `<button id=ask>Ask</button><button id=stop>Stop</button><p data-tap-tag=log></p><script>
+  const log = (text) => document.querySelector('p').append(text + ' ');
+  ask.onclick = async () => {
+    const asking = new AbortController();
+    document.querySelector('#stop').onclick = () => asking.abort();
+    try {
+      const response = await fetch('/api/chat', { signal: asking.signal });
+      if (!response.ok) return log(response.status);
+      for await (const chunk of response.body) log(new TextDecoder().decode(chunk).trim());
+    } catch {
+      log('stopped');
+    }
+  };
+</script>`;
+
+test('writes a spec that passes after a session of trial and error, and loses no file', async ({
+  chrome,
+  project,
+  startTap,
+  app,
+  site,
+}) => {
+  serveHtml(site, ASKING_PAGE);
+  site.routes['/api/chat'] = (_, response) => response.writeHead(404).end('Not found');
+  const { url } = await startTap('--attach', chrome.address, '--source', app.url, '--renderer', site.url);
+  const [control, source, renderer] = await Promise.all(
+    [url, `${app.url}/`, `${site.url}/`].map((at) => chrome.tabAt(at)),
+  );
+  const kept = eventually(control.getByRole('status', { name: 'Kept' }));
+  async function answer(name: string) {
+    app.routes[`/backend/${name}`] = streaming(
+      [1, 2].map((part) => `${name}${part}\n`),
+      1,
+      { 'content-type': 'application/x-ndjson' },
+    );
+    await fetched(source, `/backend/${name}`);
+  }
+  async function press(button: string, shown: string) {
+    await renderer.click(button);
+    await eventually(renderer.locator('p')).toContainText(shown);
+  }
+
+  await test.step('ask before Expose, edit the exposure, stop a stalled stream, and stall again', async () => {
+    await answer('a');
+    await press('#ask', '404');
+    await control.getByLabel('Renderer URL').fill('/api/chat');
+    await click(control, 'Expose');
+    await advice(control).toContainText('Make the renderer ask');
+    await press('#ask', 'a2');
+    await control.getByLabel('Source pattern').fill('**/backend/*');
+    await control.getByLabel('Source pattern').press('Enter');
+    const faults = control.getByRole('region', { name: 'Faults' });
+    await faults.getByRole('checkbox', { name: 'stall' }).click();
+    for (const [knob, value] of ['1', '60000'].entries()) {
+      await faults.locator('.fault', { hasText: 'stall' }).getByRole('spinbutton').nth(knob).fill(value);
+      await control.keyboard.press('Tab');
+      await until(() => JSON.stringify(project.readJson(SETTINGS).faults)).toMatch(new RegExp(`":${value}[,}]`));
+    }
+    await answer('b');
+    await press('#ask', 'b1');
+    await press('#stop', 'stopped');
+    await answer('c');
+    await press('#ask', 'c1');
+  });
+
+  await test.step('"Replace it" is for the name that it was offered for', async () => {
+    project.write({ 'mirrored.tape.jsonl': 'mine', 'new.spec.ts': 'mine', 'new.spec-tape.jsonl': 'mine' });
+    await click(control, 'Save tape');
+    await kept.toContainText('mirrored.tape.jsonl is there already');
+    await control.getByLabel('Name').fill('new');
+    await kept.not.toContainText('Replace it');
+    await click(control, 'Save tape');
+    await kept.toContainText('Wrote new.tape.jsonl');
+  });
+  const saved = project.read('new.tape.jsonl');
+
+  await test.step('a spec that fails is not written, unless as a draft', async () => {
+    serveHtml(site, `<button id=ask></button>${ASKING_PAGE}`);
+    await expect(async () => {
+      await click(control, 'Write spec');
+      await expect(control.getByText('new.spec.ts is there already, with its new.spec-tape.jsonl')).toBeVisible({
+        timeout: 200,
+      });
+    }).toPass({ intervals: [0] });
+    await click(control, 'Replace it');
+    await kept.toContainText(/No spec was written.*#ask.*resolved to 2 elements/s);
+    expect(['new.spec.ts', 'new.spec-tape.jsonl'].map((file) => project.read(file))).toEqual(['mine', 'mine']);
+    await click(control, 'Write it anyway');
+    await kept.toContainText('Wrote new.spec.ts');
+    expect(project.read('new.spec.ts')).toContain('test.fixme(');
+  });
+
+  serveHtml(site, ASKING_PAGE);
+  await click(control, 'Write spec');
+  await click(control, 'Replace it');
+  await kept.toContainText('Wrote new.spec.ts');
+  expect(project.read('mirrored.tape.jsonl')).toBe('mine');
+  expect(project.read('new.tape.jsonl')).toBe(saved);
+  expect(project.read('new.spec.ts')).toContain("'404 a1 a2 b1 stopped c1'");
+  expect((await project.test()).output).toContain('1 passed');
 });
 
 test('takes up its settings, follows the elements, and goes on after Chrome has quit', async ({

@@ -1,14 +1,16 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { runInNewContext } from 'node:vm';
 import { expect, test } from '@playwright/test';
 import { addressOf, attachingTo } from '../../dist/src/cli/tap/chrome.js';
 import { inspectionOf } from '../../dist/src/cli/tap/inspect.js';
+import { replaceTogether } from '../../dist/src/cli/tap/out-folder.js';
 import { Feed } from '../../dist/src/tap/feed.js';
 import { LiveLibrary } from '../../dist/src/tap/mirror/live-library.js';
 import { isLocal } from '../../dist/src/tap/mirror/local.js';
 import { Route } from '../../dist/src/tap/mirror/routes.js';
-import { Script } from '../../dist/src/tap/mirror/script.js';
+import { Script, Showing } from '../../dist/src/tap/mirror/script.js';
 import { readSettings, writeSettings } from '../../dist/src/tap/mirror/settings.js';
+import { linesOf } from '../../dist/src/tap/mirror/spec-lines.js';
 import { specOf } from '../../dist/src/tap/mirror/spec-writer.js';
 import { MAX_KEPT_BYTES, Takes, tapeOfTakes } from '../../dist/src/tap/mirror/takes.js';
 import { Timeline } from '../../dist/src/tap/mirror/timeline.js';
@@ -151,17 +153,82 @@ test('the timeline merges growth and lag, and keeps every other state', () => {
   ]);
 });
 
+/** A response that the renderer has had to its end. */
+function shownTo(script: Script, fields: Partial<Showing>, exposedAs = '/api/chat') {
+  const showing = new Showing(
+    { kind: 'http', method: 'POST', url: new URL('http://localhost/api/chat?a=1') },
+    exposedAs,
+  );
+  const at = fields.askedAt ?? performance.now();
+  script.begin(Object.assign(showing, { hasHead: true, chunkTimes: [at], end: { at, how: 'complete' } }, fields));
+}
+
+test('a spec waits for what the renderer does on a timer, and leaves out a request that was called off', () => {
+  const script = new Script('http://localhost:1/');
+  const take = recorded(someTakes(), '/chat', 'hi');
+  const now = performance.now();
+  const unanswered = { hasHead: false, chunkTimes: [] };
+  shownTo(script, { askedAt: now - 20_000, ...unanswered, end: { at: now - 19_999, how: 'closed' } });
+  shownTo(script, { askedAt: now - 19_000, take, faults: [{ kind: 'rateLimit' }], chunkTimes: [] });
+  shownTo(script, { askedAt: now - 17_050, ...unanswered, end: { at: now - 14_100, how: 'closed' } }, '/api/*');
+  shownTo(script, { askedAt: now - 14_000, refusal: { status: 404, headers: {}, body: 'no' }, chunkTimes: [] });
+  shownTo(script, { askedAt: now - 13_900, ...unanswered, end: undefined });
+  const { lines, tape } = linesOf({ script, shown: [{ selector: 'p', texts: ['Still waiting'] }], redact: [] });
+  expect(tape.streams.map(({ status, end }) => `${status} ${end.how}`)).toEqual([
+    '429 complete',
+    '0 open',
+    '404 complete',
+    '0 open',
+  ]);
+  expect(lines.filter(({ verb }) => verb !== 'done')).toMatchObject([
+    { verb: 'replay' },
+    { verb: 'goto' },
+    { verb: 'wait', ms: 2000, until: 'asks again' },
+    { verb: 'wait', ms: 3000, until: 'gives up' },
+    { verb: 'expect', timeout: expect.any(Number) },
+  ]);
+});
+
+test('files are replaced all together or not at all, and never through a link', () => {
+  const folder = test.info().outputPath('out');
+  const [spec, tape, other] = ['a.spec.ts', 'a.jsonl', 'other'].map((name) => `${folder}/${name}`);
+  const contents = () => readdirSync(folder).map((name) => `${name}: ${readFileSync(`${folder}/${name}`, 'utf8')}`);
+  const write = (path: string) => writeFileSync(path, 'new');
+  const replace = (second: (path: string) => void) =>
+    replaceTogether(
+      new Map([
+        [spec, write],
+        [tape, second],
+      ]),
+    );
+  mkdirSync(folder);
+  for (const file of [spec, other]) writeFileSync(file, 'old');
+  symlinkSync(other, tape);
+
+  // The first fails before anything has moved, and the second when the spec is in its place already.
+  for (const failing of [(path: string) => write(`${path}/below`), () => {}]) {
+    expect(() => replace(failing)).toThrow('so nothing was changed');
+    expect(contents()).toEqual(['a.jsonl: old', 'a.spec.ts: old', 'other: old']);
+  }
+  replace(write);
+  expect(contents()).toEqual(['a.jsonl: new', 'a.spec.ts: new', 'other: old']);
+  rmSync(tape);
+  mkdirSync(tape);
+  expect(() => replace(write)).toThrow('a.jsonl is a folder');
+});
+
 test("a spec keeps users' text as text, and holds no secret", () => {
   const take = recorded(someTakes(), '/chat?a=1', 'hi', { authorization: 'Bearer sk-0123456789abcdef' });
   const script = new Script('http://localhost:1/?token=t0ps3cret');
   const typed = 'it\'s "a"\\\n${1}`';
   for (const value of ['i', typed]) script.act({ verb: 'fill', selector: '#a', value });
-  script.begin({ take, route, url: new URL('http://localhost/api/chat'), faults: [{ kind: 'cut', at: { event: 2 } }] });
+  script.act({ verb: 'evaluate', selector: '#a', value: 'from a page' } as never);
+  shownTo(script, { take, faults: [{ kind: 'cut', at: { event: 2 } }] });
   const shown = [{ selector: 'body', texts: ['Your key is sk-0123456789abcdef, ACME-1'] }];
-  const { spec } = specOf({ title: 'a', tapeName: 'a.tape.jsonl', script, shown, redact: /ACME-\d/ });
-  expect(spec).not.toMatch(/0123456789|ACME|t0ps3cret/);
+  const spec = specOf(linesOf({ script, shown, redact: /ACME-\d/ }).lines, { title: 'a', tapeName: 'a.jsonl' });
+  expect(spec).not.toMatch(/0123456789|ACME|t0ps3cret|from a page/);
   expect(spec).toContain(
-    "{ from: '**/chat{,?**}', url: '**/api/chat', speed: Infinity, faults: [{ kind: 'cut', at: { event: 2 } }] }",
+    "{ from: '**/api/chat', url: '**/api/chat{,?**}', speed: Infinity, faults: [{ kind: 'cut', at: { event: 2 } }] }",
   );
   expect([...spec.matchAll(/\.fill\((.*)\);/g)].map(([, literal]) => runInNewContext(literal))).toEqual([typed]);
 });

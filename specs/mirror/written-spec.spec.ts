@@ -1,6 +1,8 @@
 import { expect, mergeTests } from '@playwright/test';
 import { writeTape } from 'playwright-faults/tape';
 import { Mirror } from '../../dist/src/tap/mirror/mirror.js';
+import { linesOf } from '../../dist/src/tap/mirror/spec-lines.js';
+import { trySpec } from '../../dist/src/tap/mirror/spec-trial.js';
 import { specOf } from '../../dist/src/tap/mirror/spec-writer.js';
 import { test as runnerTest } from '../support/runner.js';
 import { fetched, streaming } from '../tap/support.js';
@@ -30,12 +32,10 @@ test('a written spec repeats socket messages between clicks, and two answers tha
 }) => {
   const mirror = new Mirror({ recordsAll: false, hide: (work) => work(), warn() {} });
   mirror.player.faults = [{ kind: 'cut', at: { event: 2 }, times: 2 }];
-  const expose = () =>
-    mirror.expose([
-      { from: '**/backend/*', to: '/api/chat' },
-      { from: '**/live', to: '/socket' },
-    ]);
-  expose();
+  mirror.expose([
+    { from: '**/backend/*', to: '/api/chat' },
+    { from: '**/live', to: '/socket' },
+  ]);
   await mirror.setRenderer(renderer);
   await mirror.setSource(source);
   serveHtml(site, RENDERER);
@@ -49,8 +49,6 @@ test('a written spec repeats socket messages between clicks, and two answers tha
     mirror.library.pinned = mirror.takes.all.at(-1);
     await renderer.click('#ask');
     await expect(log).toContainText(`${name} more broken`);
-    // As at every change of the settings.
-    expose();
   }
   app.sockets.on('connection', (socket) => socket.on('message', (text: Buffer) => socket.send(text.toString())));
   mirror.player.faults = [];
@@ -63,9 +61,20 @@ test('a written spec repeats socket messages between clicks, and two answers tha
 
   const { script } = mirror.renderer!;
   const shown = await mirror.renderer!.texts();
-  const { spec, tape } = specOf({ title: 'kept', tapeName: 'kept.jsonl', script, shown, redact: [] });
+  const { lines, tape } = linesOf({ script, shown, redact: [] });
+  const spec = specOf(lines, { title: 'kept', tapeName: 'kept.jsonl' });
   await mirror.stop();
   expect(spec).toContain('abc more broken xyz more broken note one note {"api_key":"REDACTED****"} note REDACTED****');
   writeTape(project.write({ 'kept.spec.ts': spec }).path('kept.jsonl'), tape);
   expect((await project.test()).output, spec).toContain('1 passed');
+});
+
+test('a text that the page only passes through fails the trial of a spec', async ({ browser, site }) => {
+  serveHtml(
+    site,
+    `<p>typing</p><script>setTimeout(() => (document.querySelector('p').innerText = 'typed'), 200)</script>`,
+  );
+  const check = { verb: 'expect', selector: 'p', text: 'typing', timeout: 500 } as const;
+  const failure = await trySpec(browser, [{ verb: 'goto', url: site.url }, check], { streams: [] });
+  expect(failure).toMatchObject({ line: check, message: expect.stringContaining('typed') });
 });

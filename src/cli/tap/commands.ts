@@ -48,11 +48,11 @@ export function commandsOf(desk: Desk): Commands {
     pin: (stream) => void (mirror.library.pinned = stream === null ? undefined : takeOf(stream)),
     inspect: (stream, skipped) => inspectionOf(takeOf(stream), skipped),
     chunks: (stream) => chunksText(desk, takeOf(stream)),
-    saveTape(name, streams, replace) {
+    saveTape(name, streams, replacing) {
       const takes = streams?.map(takeOf) ?? mirror.takes.all.filter((take) => mirror.isExposed(take));
-      return saveTape(desk, name, takes, replace);
+      return saveTape(desk, name, takes, replacing);
     },
-    writeSpec: (name, replace) => writeSpec(desk, name, replace),
+    writeSpec: (name, replacing, isDraft) => writeSpec(desk, name, replacing, isDraft),
     list: () => tagger.list(),
     pick: (isOn) => tagger.pick(isOn),
     highlight: (target) => tagger.highlight(target),

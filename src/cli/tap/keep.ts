@@ -1,59 +1,94 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { SetupError } from '../../format/errors.js';
 import { writeWhole } from '../../format/files.js';
-import { rule } from '../../format/options.js';
+import { aListOf, aString, rule } from '../../format/options.js';
 import { shellWord } from '../../format/words.js';
-import { specOf } from '../../tap/mirror/spec-writer.js';
+import { linesOf } from '../../tap/mirror/spec-lines.js';
+import { trySpec } from '../../tap/mirror/spec-trial.js';
+import { codeOf, specOf } from '../../tap/mirror/spec-writer.js';
 import { type Take, tapeOfTakes } from '../../tap/mirror/takes.js';
 import { chunksOf } from '../../tap/tape/convert.js';
 import { redactTape } from '../../tap/tape/redact.js';
 import { writeTape } from '../../tap/tape/store.js';
 import type { Desk } from './desk.js';
 import type { Kept } from './model.js';
+import { existing, replaceTogether } from './out-folder.js';
 
 // A stream that has been silent for this long is open for good, and what the renderer shows has settled.
 const SILENCE_MS = 1000;
+const TEST_TIMEOUT_MS = 30_000;
 const aName = rule(
   'up to 80 letters, digits, spaces, dots, dashes and underscores',
   (name) => typeof name === 'string' && /^[\p{L}\d_][\p{L}\d_. -]{0,79}$/u.test(name),
 );
 
-export function saveTape({ options }: Desk, name: string, takes: Take[], replace: boolean): Kept {
+export function saveTape({ options }: Desk, name: string, takes: Take[], replacing: string[]): Kept {
   aName(name, 'The name');
   const tape = tapeOfTakes(takes);
   if (tape.streams.length === 0) throw new SetupError('There is no stream to save yet.');
   const file = join(options.outFolder, `${name}.tape.jsonl`);
-  if (!replace && existsSync(file)) return { taken: file };
-  writeTape(file, tape, { redact: options.redact });
-  return { files: [file] };
+  return keep(new Map([[file, (path) => writeTape(path, tape, { redact: options.redact })]]), replacing);
 }
 
-export async function writeSpec({ mirror, options }: Desk, name: string, replace: boolean): Promise<Kept> {
+export async function writeSpec(
+  { mirror, options }: Desk,
+  name: string,
+  replacing: string[],
+  isDraft: boolean,
+): Promise<Kept> {
   aName(name, 'The name');
   const { renderer, player } = mirror;
-  if (!renderer || renderer.isGone || !renderer.isLocal || renderer.script.showings.length === 0)
+  if (!renderer || renderer.isGone || !renderer.isLocal || renderer.script.streamCount === 0)
     throw new SetupError('A spec repeats what the renderer got since its page loaded, and it has got no stream yet.');
   if (player.has('playing') && performance.now() - mirror.lastChunkAt < SILENCE_MS)
     throw new SetupError('The stream is still arriving. Write the spec when it has ended.');
   if (renderer.script.isTooLong)
     throw new SetupError('Too much has happened for one spec. Reload the renderer, and do the part that you want.');
 
-  const tapeName = `${name}.tape.jsonl`;
-  const files = [join(options.outFolder, `${name}.spec.ts`), join(options.outFolder, tapeName)] as const;
-  const taken = files.find((file) => existsSync(file));
-  if (taken && !replace) return { taken };
+  // No name gives this file to Save tape, so neither button can replace the other's tape.
+  const tapeName = `${name}.spec-tape.jsonl`;
+  const [specFile, tapeFile] = [join(options.outFolder, `${name}.spec.ts`), join(options.outFolder, tapeName)];
+  const question = takenOf([specFile, tapeFile], replacing);
+  if (question) return question;
+
   const { redact } = options;
-  const { spec, tape } = specOf({
+  const { script } = renderer;
+  const shown = await renderer.texts();
+  if (shown.length === 0 || script !== renderer.script)
+    throw new SetupError('The renderer does not say what it shows. Let it load, or close its dialog, and try again.');
+  const { lines, tape } = linesOf({ script, shown, redact });
+  const startedAt = performance.now();
+  const failure = isDraft
+    ? undefined
+    : await trySpec(renderer.page.context().browser()!, lines, redactTape(tape, redact));
+  if (failure) return { failure: { code: codeOf(failure.line), message: failure.message } };
+
+  const ampleMs = Math.ceil((3 * (performance.now() - startedAt)) / 10_000) * 10_000;
+  const spec = specOf(lines, {
     title: name,
     tapeName,
-    script: renderer.script,
-    shown: await renderer.texts(),
-    redact,
+    isDraft,
+    timeoutMs: ampleMs > TEST_TIMEOUT_MS ? ampleMs : undefined,
   });
-  writeTape(files[1], tape, { redact });
-  writeWhole(files[0], spec);
-  return { files: [...files], command: `npx playwright test ${shellWord(files[0])}` };
+  const writers = new Map([
+    [specFile, (path: string) => writeWhole(path, spec)],
+    [tapeFile, (path: string) => writeTape(path, tape, { redact })],
+  ]);
+  const kept = keep(writers, replacing);
+  return 'files' in kept ? { ...kept, command: `npx playwright test ${shellWord(specFile)}` } : kept;
+}
+
+function keep(writers: Map<string, (path: string) => void>, replacing: string[]): Kept {
+  const files = [...writers.keys()];
+  const question = takenOf(files, replacing);
+  if (!question) replaceTogether(writers);
+  return question ?? { files };
+}
+
+function takenOf(files: string[], replacing: string[]): Kept | undefined {
+  aListOf(aString)(replacing, 'The files to replace');
+  const taken = existing(files);
+  return taken.every((file) => replacing.includes(file)) ? undefined : { taken };
 }
 
 /** A redacted `[{ data, ms }]` list, as JSON. A chunk that is not valid UTF-8 is a list of its bytes. */

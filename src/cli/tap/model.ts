@@ -81,8 +81,12 @@ export interface Inspection {
   rate: number[];
 }
 
-/** `taken`: a file of that name is there, and `replace` was not set. */
-export type Kept = { files: string[]; command?: string } | { taken: string };
+export type Kept =
+  | { files: string[]; command?: string }
+  /** These files are there, and the user has not agreed to replace them all. Nothing was written. */
+  | { taken: string[] }
+  /** The spec failed at this line when it was tried. Nothing was written. */
+  | { failure: { code: string; message: string } };
 
 export interface Commands {
   reopen(): Promise<void>;
@@ -94,8 +98,10 @@ export interface Commands {
   pin(stream: number | null): void;
   inspect(stream: number, skipped: number): Inspection;
   chunks(stream: number): string;
-  saveTape(name: string, streams: number[] | null, replace: boolean): Kept;
-  writeSpec(name: string, replace: boolean): Promise<Kept>;
+  /** `replacing` has the files that the user has agreed to lose. */
+  saveTape(name: string, streams: number[] | null, replacing: string[]): Kept;
+  /** A draft is written without being tried. */
+  writeSpec(name: string, replacing: string[], isDraft: boolean): Promise<Kept>;
   list(): Promise<void>;
   pick(isOn: boolean): Promise<void>;
   highlight(target: number | string | null): Promise<void>;

@@ -35,7 +35,7 @@ export function viewOf(desk: Desk): View {
       playing: playing.map(({ request }) => request.url.pathname),
       others: [...new Set(renderer?.otherRequests.map((endpoint) => globOf(endpoint.replace(/^\S+ /, ''))))],
     },
-    shown: renderer?.isGone === false ? renderer.script.showings.length : 0,
+    shown: renderer?.isGone === false ? renderer.script.streamCount : 0,
     tags: Object.entries(settings.tags).map(([name, selector]) => ({
       name,
       selector,

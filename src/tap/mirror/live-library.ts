@@ -2,6 +2,7 @@ import { SetupError } from '../../format/errors.js';
 import { listed } from '../../format/words.js';
 import { Feed } from '../feed.js';
 import type { Answer, Library, StreamRequest } from '../replay/library.js';
+import { type Refusal, missed } from '../replay/refusals.js';
 import type { Signal } from '../signal.js';
 import type { Route } from './routes.js';
 import type { Take, Takes } from './takes.js';
@@ -15,7 +16,6 @@ const SKEW_MS = 50;
 
 export interface LiveAnswer extends Answer {
   take: Take;
-  route: Route;
 }
 
 interface Surroundings {
@@ -38,6 +38,8 @@ export class LiveLibrary implements Library {
   pinned: Take | undefined;
   /** The renderer's requests that have no stream yet. */
   readonly waiting = new Set<StreamRequest>();
+  /** What each request got for which there was no stream. */
+  readonly refusals = new WeakMap<StreamRequest, Refusal>();
   private causes: { doneAt: number; forwardedAt: number }[] = [];
 
   constructor(private readonly world: Surroundings) {}
@@ -56,7 +58,7 @@ export class LiveLibrary implements Library {
     this.world.checkAsker(request);
     const since = this.recentCauses()[0]?.doneAt;
     const deadline = performance.now() + (since === undefined ? this.waitMs : Math.max(this.waitMs, CAUSED_WAIT_MS));
-    const fitting = (): Take[] => this.world.takes.all.filter((take) => this.routeOf(request, take));
+    const fitting = (): Take[] => this.world.takes.all.filter((take) => this.fits(request, take));
     const isHopeless = (): boolean => gone.aborted || !this.world.hasSource() || !this.claims(request);
     gone.addEventListener('abort', () => changed.notify());
 
@@ -79,8 +81,10 @@ export class LiveLibrary implements Library {
     // Nobody is left to hear an answer, and no stream should be spent on it.
     if (gone.aborted) return new Promise(() => {});
     const take = this.next(fitting(), since) ?? fitting().at(-1);
-    if (!take) throw this.nothingFor(request);
-    return this.spend(take, fitting(), this.routeOf(request, take)!);
+    if (take) return this.spend(take, fitting());
+    const error = this.nothingFor(request);
+    this.refusals.set(request, missed(error));
+    throw error;
   }
 
   /** The stream that a request gets with no wait. What an action causes comes after it; otherwise live comes first. */
@@ -91,17 +95,17 @@ export class LiveLibrary implements Library {
     return fresh.find((take) => take.state === 'live') ?? fresh[0];
   }
 
-  private spend(take: Take, fitting: Take[], route: Route): LiveAnswer {
+  private spend(take: Take, fitting: Take[]): LiveAnswer {
     const giveBack = take.isSpent ? undefined : (): void => void (take.isSpent = false);
     const passed = take === this.pinned ? [] : fitting.filter((each) => each.id < take.id && each.feed.hasEnded);
     for (const each of [...passed, take]) each.isSpent = true;
     if (take === this.pinned) this.pinned = undefined;
     const feed = take.feed.stream.kind === 'websocket' ? serverSideOf(take.feed) : take.feed;
-    return { take, route, feed, giveBack, speed: take.feed.hasEnded ? undefined : Infinity };
+    return { take, feed, giveBack, speed: take.feed.hasEnded ? undefined : Infinity };
   }
 
-  private routeOf({ kind, url }: StreamRequest, { feed: { stream } }: Take): Route | undefined {
-    return stream.kind === kind ? this.routes.find((route) => route.isTo(url) && route.carries(stream)) : undefined;
+  private fits({ kind, url }: StreamRequest, { feed: { stream } }: Take): boolean {
+    return stream.kind === kind && this.routes.some((route) => route.isTo(url) && route.carries(stream));
   }
 
   private recentCauses(): LiveLibrary['causes'] {

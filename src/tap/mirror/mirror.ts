@@ -1,16 +1,17 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Locator, Page } from '@playwright/test';
 import { SetupError, messageOf } from '../../format/errors.js';
 import { count } from '../../format/words.js';
+import type { Recorder } from '../record/recorder.js';
 import type { Play, PlayEvent } from '../replay/play.js';
 import { Player } from '../replay/player.js';
 import { Signal } from '../signal.js';
 import { type LiveAnswer, LiveLibrary } from './live-library.js';
 import { isLocal, notLocalError } from './local.js';
+import { recordOwnRequests } from './own-requests.js';
 import type { Action, Delivery } from './protocol.js';
 import { Renderer } from './renderer.js';
 import { type MirroredEndpoint, Route } from './routes.js';
-import type { Showing } from './script.js';
+import { Showing } from './script.js';
 import type { Host } from './side.js';
 import { Source } from './source.js';
 import { MAX_KEPT_BYTES, type Take, Takes } from './takes.js';
@@ -20,7 +21,7 @@ import { Timeline } from './timeline.js';
 export type Locate = (source: Page) => Locator;
 
 export interface MirrorSetup extends Pick<Host, 'warn' | 'hide'> {
-  /** Whether to record endpoints that are not exposed, for a catalogue. */
+  /** Whether to record endpoints that are not exposed: the source's for a catalogue, the renderer's for a spec. */
   recordsAll: boolean;
 }
 
@@ -45,6 +46,7 @@ export class Mirror {
   /** When the renderer last got a chunk. */
   lastChunkAt = -Infinity;
   private tags = new Map<string, Locate>();
+  private ownRequests: Recorder | undefined;
   private readonly showings = new WeakMap<Play, Showing>();
   private readonly host: Host;
 
@@ -74,11 +76,7 @@ export class Mirror {
 
   expose(endpoints: readonly MirroredEndpoint[]): void {
     const onError = (error: unknown): void => this.setup.warn(`An endpoint's predicate threw: ${messageOf(error)}`);
-    // What the renderer has been shown is told apart by its route, so one that stays must stay the same object.
-    const { routes } = this.library;
-    this.library.routes = endpoints.map(
-      (endpoint) => routes.find((route) => isDeepStrictEqual(route.endpoint, endpoint)) ?? new Route(endpoint, onError),
-    );
+    this.library.routes = endpoints.map((endpoint) => new Route(endpoint, onError));
     this.changed.notify();
   }
 
@@ -97,9 +95,10 @@ export class Mirror {
   async setRenderer(page: Page): Promise<void> {
     this.refuseBoth(page, this.source);
     if (!isLocal(page.url())) throw notLocalError(page.url());
-    await this.renderer?.stop();
+    await Promise.all([this.renderer?.stop(), this.ownRequests?.stop()]);
     const renderer = (this.renderer = new Renderer(page, this.host));
     await renderer.feed(this.player);
+    if (this.setup.recordsAll) this.ownRequests = await recordOwnRequests(renderer, this.library);
     await renderer.setTags(this.tags.keys());
     this.changed.notify();
   }
@@ -112,7 +111,7 @@ export class Mirror {
   }
 
   async stop(): Promise<void> {
-    await Promise.all([this.renderer?.stop(), this.source?.stop()]);
+    await Promise.all([this.renderer?.stop(), this.ownRequests?.stop(), this.source?.stop()]);
   }
 
   private refuseBoth(page: Page, other: Source | Renderer | undefined): void {
@@ -140,20 +139,29 @@ export class Mirror {
 
   private follow(play: Play, event: PlayEvent): void {
     const answer = play.answered as LiveAnswer | undefined;
-    const script = this.renderer?.script;
-    if (answer && !this.showings.has(play)) {
-      const { take, route } = answer;
-      this.showings.set(play, { take, route, url: play.request.url, faults: [] });
-      script?.begin(this.showings.get(play)!);
-    }
+    if (event.type === 'request') this.begin(play);
     if (event.type === 'chunk') this.lastChunkAt = performance.now();
     const showing = this.showings.get(play);
-    if (showing && event.type === 'fault') showing.faults.push(event.fault);
-    if (showing && event.type === 'chunk') script?.deliver(showing);
-    if (showing && event.type === 'end') script?.end(showing);
+    if (showing) {
+      showing.take = answer?.take;
+      showing.refusal = this.library.refusals.get(play.request);
+      if (event.type === 'head') showing.hasHead = true;
+      if (event.type === 'fault') showing.faults.push(event.fault);
+      if (event.type === 'chunk') showing.chunkTimes.push(this.lastChunkAt);
+      if (event.type === 'end') showing.end = { at: performance.now(), how: event.how };
+    }
     // No more can come of a stream whose tab has gone, and the renderer should not wait for it.
     if (event.type === 'end' && event.how === 'open' && answer?.take.state === 'cut') play.abort();
     this.changed.notify();
+  }
+
+  private begin(play: Play): void {
+    const { kind, method, url } = play.request;
+    const route = this.library.routes.find((each) => each.isTo(url));
+    if (!route) return;
+    const showing = new Showing({ kind, method, url }, String(route.endpoint.to));
+    this.showings.set(play, showing);
+    this.renderer?.script.begin(showing);
   }
 
   private compare(): void {

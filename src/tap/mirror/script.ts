@@ -1,66 +1,65 @@
+import type { TapeEnding } from '../../format/tape.js';
 import type { PlacedFault } from '../replay/faults.js';
+import type { StreamRequest } from '../replay/library.js';
+import type { Refusal } from '../replay/refusals.js';
 import type { Step } from './protocol.js';
-import type { Route } from './routes.js';
 import type { Take } from './takes.js';
 
-/** A stream that the renderer was given. */
-export interface Showing {
-  take: Take;
-  route: Route;
-  /** What the renderer asked for. */
-  url: URL;
-  /** Those that have fired in it. */
-  faults: PlacedFault[];
-}
-
-export interface Entry {
-  /** A showing stands where it ended. */
-  what: Step | Showing;
-  /** How many chunks each route had delivered by then. */
-  chunks: ReadonlyMap<Route, number>;
-}
-
+const VERBS: readonly string[] = ['click', 'submit', 'fill', 'selectOption', 'press'] satisfies Step['verb'][];
 const MAX_ENTRIES = 1000;
+const MAX_OWN_SHOWINGS = 200;
+
+/** A request of the renderer, and how much of an answer it has got. Times are on the clock of `performance.now()`. */
+export class Showing {
+  readonly askedAt = performance.now();
+  /** Until it has one of these two, the request waits. */
+  take: Take | undefined;
+  refusal: Refusal | undefined;
+  hasHead = false;
+  readonly chunkTimes: number[] = [];
+  /** Those that have fired in it. */
+  readonly faults: PlacedFault[] = [];
+  /** `closed`: the renderer hung up. */
+  end: { at: number; how: TapeEnding } | undefined;
+
+  /** `exposedAs` is the pattern that the request matched. Without one, it went to the renderer's own server. */
+  constructor(
+    readonly request: Pick<StreamRequest, 'kind' | 'method' | 'url'>,
+    readonly exposedAs?: string,
+  ) {}
+}
 
 /** What has happened in the renderer since its page loaded: all that a spec needs to make it happen again. */
 export class Script {
-  /** In the order of their requests. */
+  readonly steps: { step: Step; at: number }[] = [];
+  /** The requests for exposed URLs, in order. */
   readonly showings: Showing[] = [];
-  readonly entries: Entry[] = [];
-  /** How many chunks each route has delivered. */
-  readonly chunks = new Map<Route, number>();
-  /** Something was clicked or pressed while a stream was open, so its timing matters. */
-  isTimed = false;
+  /** The latest of the other requests. Their URLs may yet be exposed, or have been. */
+  readonly own: Showing[] = [];
 
   constructor(readonly url: string) {}
 
   get isTooLong(): boolean {
-    return this.entries.length >= MAX_ENTRIES;
+    return this.steps.length + this.showings.length >= MAX_ENTRIES;
   }
 
-  /** Those that have not ended. */
-  get open(): Showing[] {
-    return this.showings.filter((showing) => !this.entries.some(({ what }) => what === showing));
+  /** How many streams of the source the renderer was given. */
+  get streamCount(): number {
+    return this.showings.filter(({ take }) => take).length;
   }
 
   act(step: Step): void {
-    if (this.isTooLong) return;
-    const last = this.entries.at(-1)?.what;
-    const isTypingOn = step.verb === 'fill' && last && 'verb' in last && last.verb === 'fill';
-    if (isTypingOn && last.selector === step.selector) this.entries.pop();
-    this.isTimed ||= step.verb !== 'fill' && this.open.some(({ take }) => take.feed.stream.kind === 'http');
-    this.entries.push({ what: step, chunks: new Map(this.chunks) });
+    // The verb comes from a page, and goes into code.
+    if (this.isTooLong || !VERBS.includes(step.verb)) return;
+    const last = this.steps.at(-1);
+    const isTypingOn = step.verb === 'fill' && last?.step.verb === 'fill' && last.step.selector === step.selector;
+    if (isTypingOn && last.at > (this.showings.at(-1)?.askedAt ?? -Infinity)) this.steps.pop();
+    this.steps.push({ step, at: performance.now() });
   }
 
   begin(showing: Showing): void {
-    if (!this.isTooLong) this.showings.push(showing);
-  }
-
-  deliver(showing: Showing): void {
-    if (this.showings.includes(showing)) this.chunks.set(showing.route, (this.chunks.get(showing.route) ?? 0) + 1);
-  }
-
-  end(showing: Showing): void {
-    if (this.showings.includes(showing)) this.entries.push({ what: showing, chunks: new Map(this.chunks) });
+    if (showing.exposedAs === undefined) this.own.push(showing);
+    else if (!this.isTooLong) this.showings.push(showing);
+    if (this.own.length > MAX_OWN_SHOWINGS) this.own.shift()!.take?.release();
   }
 }

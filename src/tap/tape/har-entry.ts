@@ -1,5 +1,5 @@
 import { SetupError, messageOf } from '../../format/errors.js';
-import { withoutQueries } from '../../format/redact-url.js';
+import { withoutQueries } from '../../format/secrets/redact.js';
 import { clipped } from '../../format/words.js';
 import type { Har, HarEntry, HarHeaders } from './har-file.js';
 

@@ -1,0 +1,41 @@
+import { serverChunks } from '../../format/tape.js';
+import type { Feed } from '../feed.js';
+import { noop } from '../noop.js';
+import { Recorder } from '../record/recorder.js';
+import type { LiveLibrary } from './live-library.js';
+import type { Renderer } from './renderer.js';
+import { Showing } from './script.js';
+import { Take } from './takes.js';
+
+// Where the renderer's WebSockets are sent, to get the source's.
+const REDIRECTED = /^\/\.playwright-faults\//;
+
+/**
+ * Notes in the renderer's script what it gets from its own server. A spec answers a URL from the start of the page
+ * to its end, so its tape also needs what came from there while the URL was not exposed.
+ */
+export async function recordOwnRequests(renderer: Renderer, library: LiveLibrary): Promise<Recorder> {
+  let { script } = renderer;
+  let recorder: Recorder | undefined;
+
+  function onFeed(feed: Feed): void {
+    if (script !== renderer.script) for (const { take } of script.own) take?.release();
+    script = renderer.script;
+    const { kind, method = 'GET', url } = feed.stream;
+    const showing = new Showing({ kind, method, url: new URL(url!) });
+    showing.take = new Take(0, feed, () => recorder);
+    script.begin(showing);
+    let seen = 0;
+    void feed.changed.until(() => {
+      const { chunks, end } = feed.stream;
+      showing.hasHead = feed.hasHead;
+      for (const _ of serverChunks({ chunks: chunks.slice(seen) })) showing.chunkTimes.push(performance.now());
+      seen = chunks.length;
+      if (feed.hasEnded) showing.end = { at: performance.now(), how: end.how };
+      return feed.hasEnded;
+    });
+  }
+
+  const matches = (url: URL): boolean => renderer.isLocal && !REDIRECTED.test(url.pathname) && !library.claims({ url });
+  return (recorder = await Recorder.start(renderer.page, { matches, onFeed, warn: noop }));
+}
