@@ -262,7 +262,7 @@ test('writes a spec that passes after a session of trial and error, and loses no
       });
     }).toPass({ intervals: [0] });
     await click(control, 'Replace it');
-    await kept.toContainText(/No spec was written.*#ask.*resolved to 2 elements/s);
+    await kept.toContainText(/No spec was written.*resolved to 2 elements.*At: .*#ask/s);
     expect(['new.spec.ts', 'new.spec-tape.jsonl'].map((file) => project.read(file))).toEqual(['mine', 'mine']);
     await click(control, 'Write it anyway');
     await kept.toContainText('Wrote new.spec.ts');

@@ -28,7 +28,8 @@ export async function trySpec(browser: Browser, lines: readonly Line[], tape: Ta
         if (line === checks[0]) await page.waitForTimeout(STEADY_MS);
         await carryOut(line, page, tape, replays);
       } catch (error) {
-        return { line, message: stripVTControlCharacters(messageOf(error)).split('Call log:')[0]!.trim() };
+        const [message = ''] = stripVTControlCharacters(messageOf(error)).split('Call log:');
+        return { line, message: message.trim().replace(/\n+/g, '\n') };
       }
     }
     return undefined;

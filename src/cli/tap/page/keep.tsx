@@ -86,7 +86,7 @@ function Outcome({ kept, retry }: { kept: Kept; retry: (changes: Partial<Wish>) 
     return (
       <div class="note" role="alert">
         <p>No spec was written, since it fails when it is run:</p>
-        <pre>{`${kept.failure.code}\n\n${kept.failure.message}`}</pre>
+        <pre>{`${kept.failure.message}\n\nAt: ${kept.failure.code}`}</pre>
         <p>
           A spec starts with no login or stored data, and repeats only what happened since the renderer was chosen and
           loaded. Reload the renderer and do it again. If the page shows a time, tag only the parts to check.
