@@ -3,7 +3,7 @@ import { windows1252fromString } from '@exodus/bytes/single-byte.js';
 import { SetupError } from '../../format/errors.js';
 import { type TapeChunk, bufferOf } from '../../format/tape.js';
 import { eventChunks } from './events.js';
-import type { Exchange } from './har-entry.js';
+import type { Exchange } from './har-exchange.js';
 import type { EventMessage } from './har-file.js';
 import { compressionOf } from './raw-body.js';
 

@@ -1,7 +1,7 @@
 import { parseJson } from '../../format/json.js';
 import { validated } from '../../format/schema.js';
 import type { TapeStream } from '../../format/tape.js';
-import type { Exchange } from './har-entry.js';
+import type { Exchange } from './har-exchange.js';
 import type { SocketMessage } from './har-file.js';
 
 const [TEXT, BINARY, CLOSE] = [1, 2, 8];

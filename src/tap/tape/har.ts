@@ -4,7 +4,7 @@ import type { Tape, TapeEnding, TapeStream } from '../../format/tape.js';
 import { type UrlPattern, urlMatcher } from '../../format/url-pattern.js';
 import { isDataType } from './catalogue.js';
 import { hasNoBody, requestBodyOf, responseChunks } from './har-body.js';
-import { Exchange } from './har-entry.js';
+import { Exchange } from './har-exchange.js';
 import { openHar } from './har-file.js';
 import { socketResponse } from './har-socket.js';
 
