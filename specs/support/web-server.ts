@@ -22,7 +22,7 @@ export async function selfSigned() {
 export async function webServer(
   protocol: Protocol,
   onRequest: (request: any, response: any) => unknown,
-  onSocket: (socket: WebSocket, request: any) => void,
+  onSocket: (socket: WebSocket, request: any) => void = () => {},
   socketOptions: ServerOptions = {},
 ) {
   const server: any = await bareServer(protocol);

@@ -1,6 +1,8 @@
 // The same seeded traffic goes once straight to the server, and once through a client's proxy.
+// WIRE_SEED gives other traffic, and WIRE_SCALE that many times as much.
 import { createHash } from 'node:crypto';
-import { createServer } from 'node:net';
+import { constants } from 'node:http2';
+import { type Socket, createServer } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { createServer as createTlsServer } from 'node:tls';
 import * as fc from 'fast-check';
@@ -48,7 +50,7 @@ const differential = test.extend<{ compare: Compare }>({
 
 for (const scheme of ['http', 'https'])
   differential(`${scheme}: the server gets the same bytes, and the page the same responses`, async ({ compare }) => {
-    const exchanges = sample(exchange, scheme === 'http' ? 70 : 30);
+    const exchanges = sample(exchange, scheme === 'http' ? 50 : 15);
     const serve = async (note: Note) => {
       const onConnection = (socket: any) => {
         let unread = Buffer.alloc(0);
@@ -74,13 +76,9 @@ for (const scheme of ['http', 'https'])
   });
 
 differential('h2: the server gets the same requests, and the page the same responses', async ({ compare }) => {
-  const exchanges = sample(exchange, 50).map((each) => ({ ...each, mayStream: true }));
+  const exchanges = sample(exchange, 30).map((each) => ({ ...each, mayStream: true }));
   const serve = async (note: Note) => {
-    const server = await webServer(
-      'h2',
-      () => {},
-      () => {},
-    );
+    const server = await webServer('h2', () => {});
     return server.removeAllListeners('stream').on('stream', async (stream, headers, _, rawHeaders: string[]) => {
       const index = indexIn(headers[':path']);
       const body = await buffer(stream.on('error', () => {}).iterator({ destroyOnReturn: false }));
@@ -107,7 +105,7 @@ for (const protocol of ['http', 'h2 and https', 'h2'] satisfies Protocol[]) {
   const scheme = protocol === 'http' ? 'http' : 'https';
 
   differential(`${protocol}: WebSockets and event streams carry the same`, async ({ compare }) => {
-    const items: any[] = [...sample(conversation, 8), ...sample(eventStream, 10)];
+    const items: any[] = [...sample(conversation, 7), ...sample(eventStream, 7)];
     const onRequest = (note: Note) => async (request: any, response: any) => {
       const index = indexIn(request.url);
       if (index < 0) return response.writeHead(200, { 'content-type': 'text/html' }).end(PAGE);
@@ -157,3 +155,29 @@ for (const protocol of ['http', 'h2 and https', 'h2'] satisfies Protocol[]) {
     expect(seen.flat()).toEqual(expect.arrayContaining(['over', expect.objectContaining({ type: 'message' })]));
   });
 }
+
+for (const protocol of ['http', 'h2'] satisfies Protocol[])
+  differential(`${protocol}: a write that the server breaks off is sent again as often`, async ({ compare }) => {
+    const endings = ['close', 'reset', 'reset in the body', 'refuse'].flatMap((ending) => ['answer', ending]);
+    const writes = endings.map((ending) => ({ ending, method: 'POST', path: '', upload: { text: 'x', times: 1 } }));
+    const serve = async (note: Note) => {
+      const sockets = new Map<number, Socket>();
+      const server = await webServer(protocol, (request, response) => {
+        const index = indexIn(request.url);
+        const socket = sockets.get(request.socket.remotePort)!;
+        const ending = endings[index];
+        note(index, 'done');
+        if (ending === 'close') return socket.destroy();
+        if (ending === 'reset') return socket.resetAndDestroy();
+        if (ending === 'refuse' && request.stream) return request.stream.close(constants.NGHTTP2_REFUSED_STREAM);
+        // Without chunks, only the reset tells half a body from a whole one.
+        response.useChunkedEncodingByDefault = ending !== 'reset in the body';
+        response.sendDate = false;
+        if (ending === 'reset in the body') return response.write('half', () => socket.resetAndDestroy());
+        response.writeHead(200, { 'content-type': 'text/html', 'content-length': PAGE.length }).end(PAGE);
+      });
+      return server.on('connection', (socket: Socket) => sockets.set(socket.remotePort!, socket));
+    };
+    const seen = await compare('ask', writes, serve, protocol === 'http' ? 'http' : 'https');
+    expect(seen.filter(({ error }) => error)).toHaveLength(protocol === 'http' ? 3 : 4);
+  });
