@@ -158,26 +158,31 @@ for (const protocol of ['http', 'h2 and https', 'h2'] satisfies Protocol[]) {
 
 for (const protocol of ['http', 'h2'] satisfies Protocol[])
   differential(`${protocol}: a write that the server breaks off is sent again as often`, async ({ compare }) => {
-    const endings = ['close', 'reset', 'reset in the body', 'refuse'].flatMap((ending) => ['answer', ending]);
-    const writes = endings.map((ending) => ({ ending, method: 'POST', path: '', upload: { text: 'x', times: 1 } }));
+    const endings = ['close', 'reset', 'refuse', 'reset in the body'].flatMap((ending) => ['answer', ending]);
+    const write = `(url, ending) => read(fetch(url, { method: 'POST' }).then((response) => {
+      if (ending === 'reset in the body') fetch('/reset').catch(() => {});
+      return response;
+    })).catch(() => ({ error: 'network error' }))`;
     const serve = async (note: Note) => {
       const sockets = new Map<number, Socket>();
+      let halfAnswered: Socket;
       const server = await webServer(protocol, (request, response) => {
         const index = indexIn(request.url);
         const socket = sockets.get(request.socket.remotePort)!;
         const ending = endings[index];
         note(index, 'done');
+        if (request.url === '/reset' && !halfAnswered.destroyed) return halfAnswered.resetAndDestroy();
         if (ending === 'close') return socket.destroy();
         if (ending === 'reset') return socket.resetAndDestroy();
         if (ending === 'refuse' && request.stream) return request.stream.close(constants.NGHTTP2_REFUSED_STREAM);
         // Without chunks, only the reset tells half a body from a whole one.
         response.useChunkedEncodingByDefault = ending !== 'reset in the body';
         response.sendDate = false;
-        if (ending === 'reset in the body') return response.write('half', () => socket.resetAndDestroy());
+        if (ending === 'reset in the body') return ((halfAnswered = socket), response.write('half'));
         response.writeHead(200, { 'content-type': 'text/html', 'content-length': PAGE.length }).end(PAGE);
       });
       return server.on('connection', (socket: Socket) => sockets.set(socket.remotePort!, socket));
     };
-    const seen = await compare('ask', writes, serve, protocol === 'http' ? 'http' : 'https');
-    expect(seen.filter(({ error }) => error)).toHaveLength(protocol === 'http' ? 3 : 4);
+    const seen = await compare(write, endings, serve, protocol === 'http' ? 'http' : 'https');
+    expect(seen.filter(({ error }) => error)).toHaveLength(protocol === 'h2' ? 4 : 3);
   });

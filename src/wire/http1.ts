@@ -24,6 +24,10 @@ interface Peer {
   reader: ByteReader;
 }
 
+interface ServerPeer extends Peer {
+  isReused: boolean;
+}
+
 /** The browser's end. `tcp` is what carries `socket`, or is the same. */
 interface PagePeer extends Peer {
   tcp: Socket;
@@ -31,7 +35,7 @@ interface PagePeer extends Peer {
 
 /** One HTTP/1.1 connection of the browser, and its twin to the server, which is made anew if the server has closed it. */
 export class Http1Connection {
-  private idle?: Peer;
+  private idle?: ServerPeer;
 
   constructor(
     readonly origin: URL,
@@ -40,7 +44,7 @@ export class Http1Connection {
 
   /** Starts with a connection to the server that has been made already. */
   adopt(socket: Socket): void {
-    this.idle = { socket, reader: new ByteReader(socket) };
+    this.idle = newPeer(socket);
   }
 
   /** Rejects when the browser closes the connection. */
@@ -61,18 +65,17 @@ export class Http1Connection {
     } while (!hop.request.isWebSocket || !(await hop.isUpgraded));
   }
 
-  async take({ isWebSocket }: PageRequest): Promise<Peer & { isReused: boolean }> {
+  async take({ isWebSocket }: PageRequest): Promise<ServerPeer> {
     const { idle, origin, upstream } = this;
     this.idle = undefined;
-    if (idle?.reader.isIdle) return { isReused: false, ...idle };
+    if (idle?.reader.isIdle) return idle;
     idle?.socket.destroy();
-    const socket = await upstream.connect(origin, { protocols: ['http/1.1'], needsTunnel: isWebSocket });
-    return { socket, reader: new ByteReader(socket), isReused: false };
+    return newPeer(await upstream.connect(origin, { protocols: ['http/1.1'], needsTunnel: isWebSocket }));
   }
 
-  keep(server: Peer & { isReused: boolean }): void {
+  keep(server: ServerPeer): void {
     this.close();
-    this.idle = server;
+    this.idle = { ...server, isReused: true };
   }
 
   /** A request that is under way keeps its connection. */
@@ -80,6 +83,10 @@ export class Http1Connection {
     this.idle?.socket.destroy();
     this.idle = undefined;
   }
+}
+
+function newPeer(socket: Socket): ServerPeer {
+  return { socket, reader: new ByteReader(socket), isReused: false };
 }
 
 class Http1Hop implements Hop {
@@ -127,15 +134,16 @@ class Http1Hop implements Hop {
     const { status, headers, bytes } = head;
     const isUpgraded = request.isWebSocket && status === SWITCHING_PROTOCOLS;
     const framing = isUpgraded ? 'untilClose' : responseFraming(request.method, head);
-    // A server may close its half before the page has answered its close.
-    socket.allowHalfOpen = isUpgraded;
+    // After the server's end come a WebSocket's last frames, or the look for a reset.
+    socket.allowHalfOpen = framing === 'untilClose';
     let trailers: Buffer | undefined;
     const { pageGone } = this;
     async function* body(): AsyncGenerator<Buffer> {
       yield* readBody(reader, framing, (lines) => (trailers = lines));
+      if (framing === 'untilClose') await assertNotReset(socket);
       signal.removeEventListener('abort', hangUp);
-      if (pageGone.aborted) hangUp();
-      else connection.keep({ ...server, isReused: true });
+      if (pageGone.aborted || framing === 'untilClose') hangUp();
+      else connection.keep(server);
     }
     const relay: Answer['relay'] = (length) => {
       this.settleUpgrade(isUpgraded);
@@ -180,4 +188,10 @@ class Http1Hop implements Hop {
       },
     };
   }
+}
+
+/** Node takes a reset that comes right behind the last bytes for an orderly end. An empty write sends nothing, and tells. */
+async function assertNotReset(socket: Socket): Promise<void> {
+  const error = await new Promise<NodeJS.ErrnoException | null | undefined>((resolve) => socket.write('', resolve));
+  if (error?.code === 'ECONNRESET') throw error;
 }
