@@ -101,13 +101,11 @@ test('a cut before the first byte fails the fetch, and one of a WebSocket is unc
   );
   expect(await fetched(page)).toMatchObject({ status: 0, error: 'TypeError: Failed to fetch' });
   const log = await page.evaluate(() => {
-    // A new worker's constructor is wrapped a moment after it starts.
-    const script = `void (async () => {
-      while (WebSocket.prototype.constructor === WebSocket) await new Promise((done) => setTimeout(done, 5));
+    const script = `
       const log = [], socket = new WebSocket('wss://api.example.test/live');
       socket.onmessage = ({ data }) => log.push(data);
       socket.onclose = ({ code, wasClean }) => postMessage([...log, code, wasClean]);
-    })()`;
+    `;
     const worker = new Worker(URL.createObjectURL(new Blob([script])));
     return new Promise((resolve) => (worker.onmessage = ({ data }) => resolve(data)));
   });

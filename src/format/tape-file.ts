@@ -3,14 +3,22 @@ import { SetupError } from './errors.js';
 import { readText } from './files.js';
 import { checkFormat, parseJson } from './json.js';
 import { validated } from './schema.js';
-import { type Tape, type TapeChunk, type TapeEnding, type TapeStream, bufferOf, lowerCased } from './tape.js';
+import {
+  type Tape,
+  type TapeChunk,
+  type TapeEnd,
+  type TapeEnding,
+  type TapeStream,
+  bufferOf,
+  lowerCased,
+} from './tape.js';
 import { count } from './words.js';
 
 export const MAX_TAPE_FILE_BYTES = 500 * 1024 * 1024;
 
 type StreamLine = { stream: TapeStream['kind'] } & Partial<Omit<TapeStream, 'kind' | 'chunks' | 'end'>>;
 type ChunkLine = Omit<TapeChunk, 'data'> & ({ text: string } | { base64: string });
-type EndLine = { ms: number; end: TapeEnding };
+type EndLine = Omit<TapeEnd, 'how'> & { end: TapeEnding };
 type Line = { streams: number } | StreamLine | ChunkLine | EndLine;
 
 export function tapeText({ streams }: Tape): string {
@@ -22,7 +30,7 @@ export function tapeText({ streams }: Tape): string {
       const content = isUtf8(bytes) ? { text: bytes.toString() } : { base64: bytes.toString('base64') };
       lines.push({ ms, from, binary, ...content });
     }
-    lines.push({ ms: end.ms, end: end.how });
+    lines.push({ ms: end.ms, end: end.how, closedBy: end.closedBy, code: end.code, reason: end.reason });
   }
   return `${lines.map((line) => JSON.stringify(line)).join('\n')}\n`;
 }
@@ -55,7 +63,7 @@ export function parseTape(text: string, file: string): Tape {
     } else if (!open) {
       throw new SetupError(`${where} belongs to no stream: a "stream" line must come before it.`);
     } else if ('end' in line) {
-      open.end = { ms: line.ms, how: line.end };
+      open.end = endOf(line);
       open = undefined;
     } else {
       open.chunks.push(chunkOf(line, where));
@@ -89,6 +97,10 @@ function streamOf(line: StreamLine, where: string): TapeStream {
     chunks: [],
     end: { ms: 0, how: 'open' },
   };
+}
+
+function endOf({ ms, end: how, closedBy, code, reason }: EndLine): TapeEnd {
+  return { ms, how, ...(closedBy && { closedBy }), ...(code !== undefined && { code }), ...(reason && { reason }) };
 }
 
 function chunkOf(line: ChunkLine, where: string): TapeChunk {

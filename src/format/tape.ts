@@ -19,7 +19,24 @@ export interface TapeStream {
   /** The time to the first byte of the response. */
   headersMs: number;
   chunks: TapeChunk[];
-  end: { ms: number; how: TapeEnding };
+  end: TapeEnd;
+}
+
+/** What a server's close frame says. The code 1005 stands for a frame with none. */
+export interface CloseFrame {
+  code?: number;
+  reason?: string;
+}
+
+/** A WebSocket that the server closed with no `code` here had 1000. One that the client closed got its own back. */
+export interface TapeEnd extends CloseFrame {
+  ms: number;
+  how: TapeEnding;
+  /**
+   * Set with `closed` if the server is known not to have ended the stream, so that a replay does not either.
+   * `client` called a WebSocket's `close()`. With `unload`, the page, frame or worker went away.
+   */
+  closedBy?: 'client' | 'unload';
 }
 
 /** A piece of a body as the page got it, after decompression; or a WebSocket message. */
@@ -39,6 +56,11 @@ export interface TapeChunk {
  * - `open`: it had not ended when the tape was saved.
  */
 export type TapeEnding = 'complete' | 'closed' | 'reset' | 'open';
+
+/** Whether the server would have kept the stream open. */
+export function isLeftOpen({ how, closedBy }: TapeEnd): boolean {
+  return how === 'open' || (how === 'closed' && closedBy !== undefined);
+}
 
 /** The same bytes, with Buffer's methods. */
 export function bufferOf(data: Uint8Array): Buffer {

@@ -1,4 +1,4 @@
-import type { TapeChunk, TapeEnding, TapeStream } from '../format/tape.js';
+import type { TapeChunk, TapeEnd, TapeEnding, TapeStream } from '../format/tape.js';
 import { Signal } from './signal.js';
 
 /** A stream that may still be growing. The recorder fills one, and the player follows it. */
@@ -34,9 +34,9 @@ export class Feed {
     this.changed.notify();
   }
 
-  end(how: TapeEnding, ms = 0): void {
+  end(how: TapeEnding, ms = 0, details: Omit<TapeEnd, 'how' | 'ms'> = {}): void {
     if (this.hasEnded) return;
-    this.stream.end = { ms: Math.max(ms, this.stream.end.ms), how };
+    this.stream.end = { ...details, ms: Math.max(ms, this.stream.end.ms), how };
     this.hasEnded = true;
     this.changed.notify();
   }

@@ -1,5 +1,5 @@
 import { SetupError } from '../../format/errors.js';
-import { withoutQueries } from '../../format/redact-url.js';
+import { withoutQueries } from '../../format/secrets/redact.js';
 
 export const LOOPBACK_HOST = /^(([\w-]+\.)*localhost|127(\.\d+){3}|\[::1\])$/;
 

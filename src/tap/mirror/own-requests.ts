@@ -1,6 +1,5 @@
 import { serverChunks } from '../../format/tape.js';
 import type { Feed } from '../feed.js';
-import { noop } from '../noop.js';
 import { Recorder } from '../record/recorder.js';
 import type { LiveLibrary } from './live-library.js';
 import type { Renderer } from './renderer.js';
@@ -37,5 +36,5 @@ export async function recordOwnRequests(renderer: Renderer, library: LiveLibrary
   }
 
   const matches = (url: URL): boolean => renderer.isLocal && !REDIRECTED.test(url.pathname) && !library.claims({ url });
-  return (recorder = await Recorder.start(renderer.page, { matches, onFeed, warn: noop }));
+  return (recorder = await Recorder.start(renderer.page, { matches, onFeed }));
 }

@@ -3,7 +3,7 @@ import type { Locator, Page } from '@playwright/test';
 import { TIMED_OUT, within } from '../../browser/callback.js';
 import { readBundle } from '../../format/bundles.js';
 import { noop } from '../noop.js';
-import { type Session, watchSessions } from '../sessions.js';
+import { type Session, watchSessions } from '../../browser/sessions.js';
 import type { Agent, ElementAgent, Report, Role } from './protocol.js';
 
 /** Calls the agent of one frame. Gives nothing if that has gone, as after a navigation. */

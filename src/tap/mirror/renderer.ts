@@ -3,7 +3,6 @@ import { Interception } from '../replay/intercept.js';
 import type { StreamRequest } from '../replay/library.js';
 import type { Player } from '../replay/player.js';
 import { LOOPBACK_HOST, isLocal, notLocalError } from './local.js';
-import { bypassLocalPolicies } from './policy.js';
 import { Probe } from './probe.js';
 import { type Action, type Agent, type Delivery, type Report, pairSelector } from './protocol.js';
 import { Script } from './script.js';
@@ -20,7 +19,6 @@ export class Renderer extends Side {
   /** What has happened here since the page loaded. */
   script = new Script(this.page.url());
   private interception: Interception | undefined;
-  private restorePolicies: (() => Promise<unknown>) | undefined;
   private probe: Probe | undefined;
   /** Tags whose last action did not arrive. The next is not waited for, or typing would pile up. */
   private readonly unreachable = new Set<string>();
@@ -40,7 +38,6 @@ export class Renderer extends Side {
         localHosts: LOOPBACK_HOST,
         warn: this.host.warn,
       });
-      this.restorePolicies = await bypassLocalPolicies(this.page);
       this.probe = await Probe.start(this.page, 'renderer', (report) => this.hear(report));
       const watch = (this.watch = new TagWatch(this.probe, () => this.host.sighted()));
       void this.host.hide(() => watch.run());
@@ -84,7 +81,7 @@ export class Renderer extends Side {
 
   protected async letGo(): Promise<void> {
     this.watch?.stop();
-    await Promise.allSettled([this.interception?.stop(), this.restorePolicies?.(), this.probe?.stop()]);
+    await Promise.allSettled([this.interception?.stop(), this.probe?.stop()]);
   }
 
   private hear(report: Report): void {

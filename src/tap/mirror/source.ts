@@ -26,13 +26,13 @@ export class Source extends Side {
       this.recorder = recorder = await Recorder.start(this.page, {
         matches,
         maxBytes: MAX_RECORDED_BYTES,
-        warn: this.host.warn,
         onFeed: (feed) => {
           takes.add(feed, () => recorder);
           void feed.changed.until(() => (this.host.notify(), feed.hasEnded));
         },
       });
     });
+    void recorder!.changed.until(() => recorder!.unseen).then(() => this.host.warn(recorder!.unseen!.message));
     void recorder!.changed
       .until(() => recorder!.isStopped)
       .then(async () => {

@@ -1,7 +1,7 @@
-import type { TapeEnding } from '../../format/tape.js';
+import type { TapeEnd, TapeEnding } from '../../format/tape.js';
 import { count } from '../../format/words.js';
 import type { Feed } from '../feed.js';
-import type { Session } from '../sessions.js';
+import type { Session } from '../../browser/sessions.js';
 
 interface Piece {
   ms: number;
@@ -41,7 +41,7 @@ export class Capture {
   }
 
   /** Ends the feed, after telling `onGap` what is missing from it, if anything is. */
-  async finish(how: TapeEnding, ms: number, onGap: (missing: string) => void): Promise<void> {
+  async finish({ how, ms, ...details }: TapeEnd, onGap: (missing: string) => void): Promise<void> {
     await this.armed;
     if (this.waiting.length > 0) {
       const body = await this.wholeBody();
@@ -49,8 +49,9 @@ export class Capture {
       if (body?.length === this.announced) this.fillFrom(body);
     }
     const missing = this.missing(how);
-    if (missing) onGap(missing);
-    this.feed.end(missing ? 'reset' : how, ms);
+    if (!missing) return this.feed.end(how, ms, details);
+    onGap(missing);
+    this.feed.end('reset', ms);
   }
 
   /** Says so if the browser has told of bytes that it did not hand over. */

@@ -1,16 +1,16 @@
 import type { Page } from '@playwright/test';
 import { within } from '../../browser/callback.js';
+import { type Session, hasDocument, watchSessions } from '../../browser/sessions.js';
 import { HarnessError, SetupError } from '../../format/errors.js';
-import { type TapeEnding, lowerCased } from '../../format/tape.js';
+import { type TapeEnd, lowerCased } from '../../format/tape.js';
 import { count } from '../../format/words.js';
 import { Feed } from '../feed.js';
+import { type Unseen, findUnseen } from '../late-worker.js';
 import { noop } from '../noop.js';
-import { type Session, hasDocument, watchSessions } from '../sessions.js';
 import { Signal } from '../signal.js';
-import { endpointOf, isDataType } from '../tape/catalogue.js';
-import { type Warn, warnOnConsole } from '../warn.js';
+import { endpointOf, isDataType, normalizedPath } from '../tape/catalogue.js';
 import { Capture } from './capture.js';
-import { MissedRequests } from './missed.js';
+import { Errands } from './errands.js';
 import { watchWebSockets } from './websockets.js';
 
 const DEFAULT_MAX_BYTES = 64 * 1024 * 1024;
@@ -25,7 +25,6 @@ export interface RecorderOptions {
   maxBytes?: number;
   /** Called as each request starts. Its feed then fills, live. */
   onFeed?(feed: Feed): void;
-  warn?: Warn;
 }
 
 interface Exchange {
@@ -37,7 +36,7 @@ interface Exchange {
   msAt(timestamp: number): number;
 }
 
-/** Watches a page's data traffic over CDP. It puts no script into the page, and sends and changes no request. */
+/** Watches a page's data traffic over CDP. It sends and changes no request, and its only script listens for WebSockets that close. */
 export class Recorder {
   /** In the order of their requests. */
   readonly feeds = new Set<Feed>();
@@ -51,10 +50,15 @@ export class Recorder {
   readonly passedOver = new Set<string>();
   /** Set once the limit has stopped the recording. */
   overflow: Error | undefined;
+  /** Set if a request began before it could be watched, so that the feeds are not all that the page got. */
+  unseen: Error | undefined;
+  /** Resolves when `unseen` holds for all workers so far. */
+  searched = Promise.resolve();
   isStopped = false;
   private readonly exchanges = new Map<string, Exchange>();
   private readonly sizes = new Map<Feed, number>();
-  private readonly missed = new MissedRequests();
+  private readonly unseenAt = new Map<string, Error>();
+  private readonly errands = new Errands();
   private bytes = 0;
   private detach = async (): Promise<void> => {};
 
@@ -62,13 +66,15 @@ export class Recorder {
 
   static async start(page: Page, options: RecorderOptions): Promise<Recorder> {
     const recorder = new Recorder(options);
-    const detach = await watchSessions(page, (session) => recorder.watch(session));
-    const stopWarning = recorder.missed.watch(page, options.matches, options.warn ?? warnOnConsole);
-    recorder.detach = () => {
-      stopWarning();
-      return detach();
-    };
+    recorder.detach = await watchSessions(page, (session) => recorder.watch(session));
     return recorder;
+  }
+
+  /** The requests of service workers that become feeds if their answers show them to be no errands. */
+  get undecided(): Feed[] {
+    return [...this.exchanges]
+      .filter(([id, { feed }]) => !feed.hasHead && this.errands.isOwn(id))
+      .map(([, { feed }]) => feed);
   }
 
   /** Drops a feed, whose bytes then no longer count against the limit. */
@@ -80,7 +86,11 @@ export class Recorder {
   /** The gap in a feed so far, also while it is open. */
   gapIn(feed: Feed): Error | undefined {
     const missing = [...this.exchanges.values()].find((each) => each.feed === feed)?.capture.missing('open');
-    return this.gaps.get(feed) ?? (missing ? gapError(feed, missing) : undefined);
+    return (
+      this.gaps.get(feed) ??
+      this.unseenAt.get(normalizedPath(feed.stream.url!)) ??
+      (missing ? gapError(feed, missing) : undefined)
+    );
   }
 
   /** What was recorded stays. Streams that are still going end as `open`. */
@@ -91,27 +101,39 @@ export class Recorder {
   }
 
   private async watch(session: Session): Promise<unknown> {
-    // What a service worker fetches reaches the page as a response of its own.
-    if (session.type === 'service_worker') return;
+    this.errands.watch(session);
     this.watchHttp(session);
-    watchWebSockets(session, {
-      open: (url) => this.open({ kind: 'websocket', url }),
+    const sockets = watchWebSockets(session, {
+      open: (url) => this.list(this.feedFor({ kind: 'websocket', url })),
       grew: (feed, bytes) => this.grew(feed, bytes),
+      lost: () => this.lost(),
+      missedClose: (feed) => this.gaps.set(feed, missedCloseError(feed)),
     });
-    return Promise.all([
+    const ready = Promise.all([
+      sockets,
       session.send('Network.enable'),
       hasDocument(session) && session.send('Page.enable'),
       // A dedicated worker's requests pause in its page's session.
       session.type !== 'worker' && session.send('Fetch.enable', { patterns: [{ resourceType: 'XHR' }] }),
     ]);
+    this.searched = Promise.all([this.searched, findUnseen(session, (request) => this.noteUnseen(request))]).then(noop);
+    return ready;
   }
 
   private watchHttp(session: Session): void {
     session.on('Network.requestWillBeSent', ({ requestId, request, type, timestamp, frameId, loaderId, ...rest }) => {
       if (rest.redirectResponse || !isDataType(type ?? '') || !request.url.startsWith('http')) return;
       const { method, url, postData: requestBody } = request;
-      const feed = this.open({ kind: 'http', method, url, requestHeaders: appHeaders(request.headers), requestBody });
+      const feed = this.feedFor({
+        kind: 'http',
+        method,
+        url,
+        requestHeaders: appHeaders(request.headers),
+        requestBody,
+      });
       if (!feed) return;
+      // Whether a service worker asks for itself is known by the time of the answer.
+      if (session.type !== 'service_worker') this.list(feed);
       if (type === 'EventSource') this.eventSources.add(feed);
       const msAt = (later: number): number => Math.max(0, Math.round((later - timestamp) * 10_000) / 10);
       const capture = new Capture(session, requestId, feed);
@@ -130,6 +152,10 @@ export class Recorder {
     });
     session.on('Network.responseReceived', ({ requestId, response, timestamp }) => {
       const exchange = this.exchanges.get(requestId);
+      if (exchange && session.type === 'service_worker') {
+        if (this.errands.isOwn(requestId, response.mimeType)) this.list(exchange.feed);
+        else return (this.exchanges.delete(requestId), this.changed.notify());
+      }
       const headers = { ...lowerCased(response.headers), ...exchange?.feed.stream.headers };
       exchange?.feed.head(response.status, headers, exchange.msAt(timestamp));
     });
@@ -138,12 +164,29 @@ export class Recorder {
       if (exchange && this.grew(exchange.feed, dataLength))
         exchange.capture.add(exchange.msAt(timestamp), dataLength, encodedDataLength, data);
     });
-    session.on('Network.loadingFinished', ({ requestId, timestamp }) => this.finish(requestId, 'complete', timestamp));
-    session.on('Network.loadingFailed', ({ requestId, canceled, timestamp }) =>
-      this.finish(requestId, canceled ? 'closed' : 'reset', timestamp),
+    session.on('Network.loadingFinished', ({ requestId, timestamp }) =>
+      this.finish(requestId, { how: 'complete' }, timestamp),
     );
+    session.on('Network.loadingFailed', ({ requestId, canceled, timestamp }) => {
+      const exchange = this.exchanges.get(requestId);
+      if (session.type === 'service_worker' && exchange?.feed.hasHead === false && this.errands.isOwn(requestId))
+        this.list(exchange.feed);
+      const finish = (): void => this.finish(requestId, { how: canceled ? 'closed' : 'reset' }, timestamp);
+      const isInFrame = hasDocument(session) && (session.parent || exchange?.frameId !== session.targetId);
+      // A frame that goes cancels its requests first, and is reported gone right after.
+      if (exchange && canceled && isInFrame) session.send('Runtime.evaluate', { expression: '0' }).then(finish, noop);
+      else finish();
+    });
+    // A document takes the frames in it along.
     session.on('Page.frameNavigated', ({ frame }) =>
-      this.abandon(({ frameId, loaderId }) => frameId === frame.id && loaderId !== frame.loaderId),
+      this.abandon(
+        (exchange) =>
+          exchange.loaderId !== frame.loaderId &&
+          (exchange.frameId === frame.id || (exchange.session === session && frame.id === session.targetId)),
+      ),
+    );
+    session.on('Page.frameDetached', ({ frameId }) =>
+      this.abandon((exchange) => exchange.session === session && exchange.frameId === frameId),
     );
     void session.closed.then(() => this.abandon((exchange) => exchange.session === session));
   }
@@ -162,11 +205,14 @@ export class Recorder {
     await within(MAX_HOLD_MS, exchange.capture.armed);
   }
 
-  private open(request: Parameters<typeof Feed.awaiting>[0] & { url: string }): Feed | undefined {
+  private feedFor(request: Parameters<typeof Feed.awaiting>[0] & { url: string }): Feed | undefined {
     if (this.isStopped) return undefined;
-    this.missed.saw(request);
     if (!this.options.matches(new URL(request.url))) return void this.passedOver.add(endpointOf(request));
-    const feed = Feed.awaiting(request);
+    return Feed.awaiting(request);
+  }
+
+  private list(feed: Feed | undefined): Feed | undefined {
+    if (!feed) return undefined;
     this.feeds.add(feed);
     void feed.changed.until(() => (this.changed.notify(), feed.hasEnded));
     this.options.onFeed?.(feed);
@@ -185,23 +231,45 @@ export class Recorder {
     return false;
   }
 
-  private finish(requestId: string, how: TapeEnding, timestamp?: number): void {
+  private noteUnseen({ url }: Unseen): void {
+    if (url && !this.options.matches(new URL(url))) return;
+    const error = new HarnessError(
+      `The recording lacks a request${url ? ` to ${normalizedPath(url)}` : ''}: a shared worker sent it before it could be watched. Load the worker from an http(s) URL, or start it before the recording.`,
+    );
+    this.unseen ??= error;
+    if (url) this.unseenAt.set(normalizedPath(url), error);
+    this.changed.notify();
+  }
+
+  /** How a stream ends that is no longer seen: we have stopped looking, or its page, frame or worker has gone. */
+  private lost(): Omit<TapeEnd, 'ms'> {
+    return this.isStopped ? { how: 'open' } : { how: 'closed', closedBy: 'unload' };
+  }
+
+  private finish(requestId: string, ending: Omit<TapeEnd, 'ms'>, timestamp?: number): void {
     const exchange = this.exchanges.get(requestId);
     if (!exchange) return;
     this.exchanges.delete(requestId);
+    if (!this.feeds.has(exchange.feed)) return this.changed.notify();
     const { feed, capture } = exchange;
-    void capture.finish(how, timestamp ? exchange.msAt(timestamp) : 0, (missing) =>
+    void capture.finish({ ...ending, ms: timestamp ? exchange.msAt(timestamp) : 0 }, (missing) =>
       this.gaps.set(feed, gapError(feed, missing)),
     );
   }
 
   private abandon(isGone: (exchange: Exchange) => boolean): void {
-    for (const [requestId, exchange] of this.exchanges) if (isGone(exchange)) this.finish(requestId, 'open');
+    for (const [requestId, exchange] of this.exchanges) if (isGone(exchange)) this.finish(requestId, this.lost());
   }
 }
 
 function appHeaders(headers: Record<string, string>): Record<string, string> {
   return Object.fromEntries(Object.entries(lowerCased(headers)).filter(([name]) => !BROWSER_HEADER.test(name)));
+}
+
+function missedCloseError(feed: Feed): Error {
+  return new HarnessError(
+    `The recording of ${endpointOf(feed.stream)} lacks how it was closed: the app made the socket out of our sight. Start the recording before the page loads.`,
+  );
 }
 
 function gapError(feed: Feed, missing: string): Error {

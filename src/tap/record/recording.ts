@@ -45,10 +45,12 @@ export async function record(page: Page, options: RecordOptions, baseURL?: strin
   async function recorded(saveOptions?: SaveOptions): Promise<Tape> {
     const timeoutMs = timeoutOf(saveOptions);
     const { feeds, changed } = recorder;
-    await streamsEnded({ feeds: () => [...feeds], changed, isStopped: () => recorder.isStopped }, timeoutMs);
+    const isStopped = (): boolean => recorder.isStopped || !!recorder.unseen;
+    await streamsEnded({ feeds: () => [...feeds, ...recorder.undecided], changed, isStopped }, timeoutMs);
+    await recorder.searched;
     const tape = tapeOf(recorder, feeds);
     if (tape.streams.length === 0) throw nothingRecorded(recorder, url, timeoutMs);
-    warnOfOpen(feeds);
+    warnOfOpen([...feeds, ...recorder.undecided]);
     return tape;
   }
 
@@ -72,7 +74,7 @@ export function timeoutOf(options: SaveOptions = {}): number {
 export function tapeOf(recorder: Recorder, feeds: Iterable<Feed>): Tape {
   // A request that was called off before any answer has nothing to replay.
   const answered = [...feeds].filter(({ hasHead, stream }) => hasHead || stream.end.how === 'reset');
-  const error = recorder.overflow ?? answered.map((feed) => recorder.gapIn(feed)).find(Boolean);
+  const error = recorder.overflow ?? recorder.unseen ?? answered.map((feed) => recorder.gapIn(feed)).find(Boolean);
   if (error) throw error;
   return { streams: answered.map(({ stream }) => stream) };
 }

@@ -33,5 +33,6 @@ export async function streamsEnded(watched: Watched, timeoutMs: number): Promise
 
 function isAnswered({ stream }: Feed): boolean {
   if (stream.end.how === 'reset') return true;
-  return stream.kind === 'http' ? stream.status > 0 : stream.chunks.some((chunk) => !chunk.from);
+  if (stream.kind === 'http' || stream.end.how !== 'open') return stream.status > 0;
+  return stream.chunks.some((chunk) => !chunk.from);
 }

@@ -1,33 +1,35 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { Page, WebSocket } from '@playwright/test';
-import { corsHeaders } from '../../format/cors.js';
-import { loopbackUnreachable } from '../../format/errors.js';
+import type { Page } from '@playwright/test';
+import { type Session, watchSessions } from '../../browser/sessions.js';
+import { SetupError, loopbackUnreachable } from '../../format/errors.js';
 import { lowerCased } from '../../format/tape.js';
+import type { Injection } from '../inject.js';
 import { noop } from '../noop.js';
-import { type Session, watchSessions } from '../sessions.js';
 import { endpointOf } from '../tape/catalogue.js';
-import { type Warn, warnOnConsole } from '../warn.js';
-import { type Listener, headersOf, listen } from './listener.js';
+import type { Warn } from '../warn.js';
+import { watchEscapes } from './escapes.js';
+import type { StreamRequest } from './library.js';
+import { type Listener, listen } from './listener.js';
 import { PageReader } from './page-reader.js';
+import { interceptSockets } from './page-sockets.js';
 import type { Play } from './play.js';
 import type { Player } from './player.js';
-import { HttpSink, type WebSocketSink, preflightHeaders } from './sinks.js';
-import { redirectWebSockets } from './websocket-redirect.js';
+import { HttpSink, type Sink, preflightHeaders } from './sinks.js';
+import type { SocketOrder } from './stand-in.js';
 
-// Chromium opens six connections to one origin, and one is kept free for a WebSocket's look-up.
+// Chromium opens six connections to one origin.
 const RESPONSES_PER_LISTENER = 5;
-const SOCKET_READ_TIMEOUT_MS = 2000;
 
 const OWN_PREFIX = '/.playwright-faults/';
-const newPath = (): string => OWN_PREFIX + randomUUID();
 
 /** Those that are running on each page, the oldest first. */
 const interceptions = new WeakMap<Page, Interception[]>();
 
 interface InterceptionOptions {
-  /** A page on these reaches loopback with no permission, so the other pages of its context are given none. */
+  /** Only pages on these get WebSockets. They reach loopback with no permission, so their context is given none. */
   localHosts?: RegExp;
+  /** Told of a request that was for the tape and went to the network. By default that fails the replay. */
   warn?: Warn;
 }
 
@@ -49,35 +51,32 @@ export class Interception {
   private readonly readers = new Map<string, { play: Play; reader: PageReader }>();
   /** The URL of each open request of a page. */
   private readonly pageRequests = new Map<string, string>();
-  /** By the path that each was sent to. A reader counts messages here. */
-  private readonly sockets = new Map<string, { url?: URL; reader: PageReader; gone: AbortController }>();
-  private readonly socketPaths = new Map<string, string>();
-  private readonly lookupPath = newPath();
+  private readonly standIns = new Set<Injection<SocketOrder>>();
+  private searched = Promise.resolve();
+  private readonly escapes = new Set<Error>();
   private detach = async (): Promise<void> => {};
 
   private constructor(
     private readonly player: Player,
     private readonly onPage: Interception[],
-    private readonly localHosts: RegExp | undefined,
+    private readonly options: InterceptionOptions,
   ) {
     onPage.push(this);
   }
 
   static async start(page: Page, player: Player, options: InterceptionOptions = {}): Promise<Interception> {
-    const { localHosts, warn = warnOnConsole } = options;
     if (!interceptions.has(page)) interceptions.set(page, []);
-    const interception = new Interception(player, interceptions.get(page)!, localHosts);
-    const { origin } = await interception.freeListener().ready;
+    const interception = new Interception(player, interceptions.get(page)!, options);
+    await interception.freeListener().ready;
     // Browsers and Playwright versions that do not know this permission do not need it.
-    if (!localHosts) await page.context().grantPermissions(['local-network-access']).catch(noop);
+    if (!options.localHosts) await page.context().grantPermissions(['local-network-access']).catch(noop);
     try {
-      const detach = await watchSessions(page, (session) => interception.watch(session, origin));
-      const onSocket = (socket: WebSocket): void => interception.warnIfEscaped(socket, warn);
+      const detach = await watchSessions(page, (session) => interception.watch(session));
       // A dead page reports no end of its requests, so their plays would wait for it.
       const onCrash = (): void => player.abortAll();
-      page.on('websocket', onSocket).on('crash', onCrash);
+      page.on('crash', onCrash);
       interception.detach = () => {
-        page.off('websocket', onSocket).off('crash', onCrash);
+        page.off('crash', onCrash);
         return detach();
       };
     } catch (error) {
@@ -87,14 +86,22 @@ export class Interception {
     return interception;
   }
 
+  /** Throws if a request escaped, and nobody has been told. */
   async stop(): Promise<void> {
+    await this.searched;
     if (this.onPage.includes(this)) this.onPage.splice(this.onPage.indexOf(this), 1);
+    this.player.abortAll();
+    await Promise.all([...this.standIns].map((standIns) => standIns.stop({ type: 'stop' })));
     await this.detach();
     this.player.abortAll();
     await Promise.all(this.listeners.splice(0).map(async ({ ready }) => (await ready).close()));
+    const untold = this.player.misses.find((miss) => this.escapes.has(miss));
+    this.escapes.clear();
+    if (untold) throw untold;
   }
 
-  private watch(session: Session, origin: string): Promise<unknown> {
+  private async watch(session: Session): Promise<unknown> {
+    if (!this.onPage.includes(this)) return;
     session.on('Fetch.requestPaused', (paused) => void this.route(session, paused).catch(noop));
     session.on('Network.responseReceived', ({ requestId }) => this.readers.get(requestId)?.reader.sawHead());
     session.on('Network.dataReceived', ({ requestId, dataLength }) =>
@@ -113,24 +120,41 @@ export class Interception {
     session.on('Network.requestWillBeSent', ({ requestId, request }) => {
       if (session.type !== 'service_worker') this.pageRequests.set(requestId, request.url);
     });
-    session.on('Network.webSocketCreated', ({ requestId, url }) =>
-      this.socketPaths.set(requestId, new URL(url).pathname),
-    );
-    session.on('Network.webSocketFrameReceived', ({ requestId }) =>
-      this.sockets.get(this.socketPaths.get(requestId) ?? '')?.reader.saw(requestId, 1),
-    );
-    session.on('Network.webSocketClosed', ({ requestId }) => {
-      const path = this.socketPaths.get(requestId) ?? '';
-      this.sockets.get(path)?.gone.abort();
-      this.sockets.delete(path);
-      this.socketPaths.delete(requestId);
-    });
-    return Promise.all([
+    const ready = Promise.all([
       // Only the counts are needed, so the browser need not keep bodies.
       session.send('Network.enable', { maxTotalBufferSize: 1, maxResourceBufferSize: 1 }),
       session.type !== 'worker' && session.send('Fetch.enable', { patterns: [{ resourceType: 'XHR' }] }),
-      this.player.library.hasWebSockets && redirectWebSockets(session, origin + this.lookupPath, this.localHosts),
+      this.player.library.hasWebSockets && this.watchSockets(session),
     ]);
+    const searched = watchEscapes(
+      session,
+      (request) => this.claims(request),
+      (message) => this.noteEscape(message),
+    );
+    this.searched = Promise.all([this.searched, searched]).then(noop);
+    return ready;
+  }
+
+  private watchSockets(session: Session): Promise<unknown> {
+    const standIns = interceptSockets(session, (request, sink) => this.takeSocket(request, sink));
+    this.standIns.add(standIns);
+    void session.closed.then(() => this.standIns.delete(standIns));
+    return standIns.ready;
+  }
+
+  private takeSocket(request: StreamRequest, sink: Sink): boolean {
+    const { origin = '' } = request.headers;
+    const isStranger = origin.startsWith('http') && this.options.localHosts?.test(new URL(origin).hostname) === false;
+    if (isStranger || !this.claims(request)) return false;
+    this.player.take(request).connect(sink);
+    return true;
+  }
+
+  private noteEscape(message: string): void {
+    if (this.options.warn) return this.options.warn(message);
+    const error = new SetupError(message);
+    this.escapes.add(error);
+    this.player.fail(error);
   }
 
   private async route(session: Session, { requestId, networkId = requestId, request: sent }: Paused): Promise<unknown> {
@@ -146,7 +170,7 @@ export class Interception {
     }
 
     const play = this.player.take(request);
-    const [path, listener] = [newPath(), this.freeListener()];
+    const [path, listener] = [OWN_PREFIX + randomUUID(), this.freeListener()];
     const exchange = { play, reader: new PageReader(play.gone, this.player.readTimeoutMs) };
     listener.plays.add(play);
     this.expected.set(path, exchange);
@@ -169,7 +193,10 @@ export class Interception {
     if (request.url.pathname.startsWith(OWN_PREFIX)) return false;
     try {
       // As with `page.route`, the latest wins.
-      const winner = this.onPage.findLast(({ player }) => player.library.claims(request));
+      const able = this.onPage.filter(({ player }) => request.kind === 'http' || player.library.hasWebSockets);
+      const winner =
+        able.findLast(({ player }) => player.library.claims(request)) ??
+        able.findLast(({ player }) => player.library.catchesStray?.(request));
       if (winner) return winner === this;
       this.passedOver.add(endpointOf({ ...request, url: request.url.href }));
     } catch (error) {
@@ -179,52 +206,19 @@ export class Interception {
     return false;
   }
 
-  /** One that was redirected shows here under a path of ours, which is never claimed. */
-  private warnIfEscaped(socket: WebSocket, warn: Warn): void {
-    const request = { kind: 'websocket' as const, method: 'GET', url: new URL(socket.url()) };
-    if (!this.player.library.hasWebSockets || !this.claims(request)) return;
-    warn(
-      `${endpointOf({ ...request, url: socket.url() })} went to the network: a new worker opened it before it could be watched, or the page was loaded before the replay began.`,
-    );
-  }
-
   private freeListener(): Interception['listeners'][number] {
     const free = this.listeners.find(({ plays }) => plays.size < RESPONSES_PER_LISTENER);
     if (free) return free;
-    const ready = listen(0, {
-      request: (request, response) => this.respond(request, response),
-      upgrade: (request, sink) => this.upgrade(request, sink),
-    });
+    const ready = listen(0, { request: (request, response) => this.respond(request, response) });
     return this.listeners[this.listeners.push({ ready, plays: new Set() }) - 1]!;
   }
 
   private respond(request: IncomingMessage, response: ServerResponse): void {
-    const [path = '', query = ''] = request.url!.split('?');
-    if (path === this.lookupPath) return this.lookUp(new URLSearchParams(query).get('url') ?? '', request, response);
+    const [path = ''] = request.url!.split('?');
     const exchange = this.expected.get(path);
     if (!exchange) return void response.writeHead(404).end();
     this.expected.delete(path);
     const { play, reader } = exchange;
     request.resume().once('end', () => play.connect(new HttpSink(response, reader, play.request.headers.origin)));
-  }
-
-  /** Tells a page where to open a WebSocket instead, or nothing if it is not ours. */
-  private lookUp(wanted: string, request: IncomingMessage, response: ServerResponse): void {
-    response.writeHead(200, { ...corsHeaders(request.headers.origin), 'cache-control': 'no-store' });
-    const url = URL.canParse(wanted) ? new URL(wanted) : undefined;
-    if (!url || !this.claims({ kind: 'websocket', method: 'GET', url })) return void response.end();
-    const path = newPath();
-    const gone = new AbortController();
-    this.sockets.set(path, { url, gone, reader: new PageReader(gone.signal, SOCKET_READ_TIMEOUT_MS) });
-    response.end(`ws://127.0.0.1:${request.socket.localPort}${path}`);
-  }
-
-  private upgrade(request: IncomingMessage, sink: WebSocketSink): void {
-    const socket = this.sockets.get(request.url!);
-    const url = socket?.url;
-    if (!url) return sink.destroy();
-    delete socket.url;
-    sink.reader = socket.reader;
-    this.player.take({ kind: 'websocket', method: 'GET', url, headers: headersOf(request), body: '' }).connect(sink);
   }
 }

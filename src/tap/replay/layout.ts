@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { CR, LF } from '../../format/sse.js';
-import { type TapeChunk, type TapeStream, bodyOf, serverChunks } from '../../format/tape.js';
+import { type TapeChunk, type TapeStream, bodyOf, isLeftOpen, serverChunks } from '../../format/tape.js';
 import { type Framing, eventChunks, framingOf } from '../tape/events.js';
 import type { LineEnding, PlacedFault, Position } from './faults.js';
 
@@ -43,7 +43,7 @@ export class Layout {
     if ('event' in at) return at.event === 0 ? 0 : (this.eventEnds[at.event - 1] ?? Infinity);
     const next = this.chunks.findIndex(({ ms }) => ms >= at.ms);
     if (next >= 0) return this.chunkEnds[next - 1] ?? 0;
-    return at.ms <= this.stream.end.ms || this.stream.end.how === 'open' ? this.body.length : Infinity;
+    return at.ms <= this.stream.end.ms || isLeftOpen(this.stream.end) ? this.body.length : Infinity;
   }
 
   /** The number of the event at this place, or -1. */

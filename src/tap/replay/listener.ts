@@ -12,7 +12,7 @@ export interface Listener {
 
 export interface Handlers {
   request(request: IncomingMessage, response: ServerResponse): void;
-  upgrade(request: IncomingMessage, sink: WebSocketSink): void;
+  upgrade?(request: IncomingMessage, sink: WebSocketSink): void;
 }
 
 /** An HTTP and WebSocket server on loopback. Port 0 is any free one. */
@@ -22,7 +22,7 @@ export async function listen(port: number, handlers: Handlers): Promise<Listener
     handlers.request(request, response),
   )
     .on('upgrade', (request, socket, firstBytes) =>
-      handlers.upgrade(request, new WebSocketSink(request, socket, firstBytes)),
+      handlers.upgrade ? handlers.upgrade(request, new WebSocketSink(request, socket, firstBytes)) : socket.destroy(),
     )
     .on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
   try {

@@ -1,4 +1,4 @@
-import type { TapeChunk, TapeEnding } from '../../format/tape.js';
+import { type CloseFrame, type TapeChunk, type TapeEnding, isLeftOpen } from '../../format/tape.js';
 import type { Feed } from '../feed.js';
 import { Signal } from '../signal.js';
 import { Clock } from './clock.js';
@@ -101,7 +101,8 @@ export class Play {
     if (ending || this.isGone) return ending;
     if (feed.hasHead) {
       await this.waitUntil(this.clock.dueAt(stream.headersMs));
-      const isWhole = stream.end.how === 'complete' || stream.end.how === 'closed';
+      const isWhole = stream.end.how !== 'reset' && !isLeftOpen(stream.end);
+      if (stream.end.closedBy && stream.end.code !== undefined) this.sink!.closeAnswer = stream.end;
       const mayBreak = !isWhole || faults.some(({ kind }) => kind === 'cut' || kind === 'stall');
       await this.sink!.head(stream.status, stream.headers, mayBreak);
       player.tell(this, { type: 'head', status: stream.status });
@@ -114,14 +115,14 @@ export class Play {
       const cues = cuesOf(stream, rest, isWhole, resume?.event).slice(played);
       played += cues.length;
       // What a client said last, such as a heartbeat, holds nothing up on a socket that stays open.
-      while (isWhole && stream.end.how === 'open' && 'from' in (cues.at(-1) ?? {})) cues.pop();
+      while (isWhole && isLeftOpen(stream.end) && 'from' in (cues.at(-1) ?? {})) cues.pop();
       const cutShort = await this.cue(cues);
       if (cutShort || this.isGone) return cutShort;
       await this.follow(feed, () => feed.hasEnded || stream.chunks.length > known);
     }
-    if (stream.end.how === 'open') return 'open';
+    if (isLeftOpen(stream.end)) return 'open';
     await this.waitUntil(this.clock.dueAt(stream.end.ms));
-    return this.finish(stream.end.how === 'reset' || !feed.hasHead ? 'reset' : 'complete');
+    return this.finish(stream.end.how === 'reset' || !feed.hasHead ? 'reset' : 'complete', stream.end);
   }
 
   /** Gives an ending if a fault ends the stream. */
@@ -147,6 +148,8 @@ export class Play {
         const since = performance.now();
         this.sentChunks++;
         await sink.send(cue);
+        const next = cues[index + 1];
+        if (player.speed === 'manual' || !next || 'fault' in next) await sink.hasArrived?.();
         player.tell(this, { type: 'chunk', chunk: cue, since });
         // A parser that chokes on half an event may hang up. The faults that ended the chunk there have had their effect.
         if (this.isGone) for (const fault of faultsAtByte(cues, index + 1)) player.tell(this, { type: 'fault', fault });
@@ -176,8 +179,8 @@ export class Play {
     return 'complete';
   }
 
-  private async finish(how: 'complete' | 'reset'): Promise<TapeEnding> {
-    if (!this.isGone) await (how === 'reset' ? this.sink!.reset() : this.sink!.end());
+  private async finish(how: 'complete' | 'reset', frame?: CloseFrame): Promise<TapeEnding> {
+    if (!this.isGone) await (how === 'reset' ? this.sink!.reset(frame) : this.sink!.end('', frame));
     return how;
   }
 

@@ -5,8 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { within } from '../../browser/callback.js';
 import { corsHeaders } from '../../format/cors.js';
-import { REDACTED } from '../../format/redact-url.js';
-import type { TapeChunk } from '../../format/tape.js';
+import { REDACTED } from '../../format/secrets/redact.js';
+import type { CloseFrame, TapeChunk } from '../../format/tape.js';
 import { Signal } from '../signal.js';
 import { PROTOCOL_HEADER, isSecretProtocol } from '../tape/subprotocols.js';
 
@@ -17,14 +17,18 @@ export interface Sink {
   readonly isGone: boolean;
   /** When each of the client's WebSocket messages came, on the clock of `performance.now()`. */
   readonly arrivals: readonly number[];
+  /** What to answer if the client closes its WebSocket. Default: what it sent. */
+  closeAnswer?: CloseFrame;
   /** `mayBreak` if the response may end in a reset. */
   head(status: number, headers: Record<string, string>, mayBreak?: boolean): Promise<void>;
   /** Resolves when the next chunk can follow without the two merging. */
   send(chunk: TapeChunk): Promise<void>;
-  /** `text` is the whole body of a refusal. */
-  end(text?: string): Promise<void>;
+  /** For a sink whose `send` does not wait: resolves when the client has all that was sent. */
+  hasArrived?(): Promise<void>;
+  /** `text` is the whole body of a refusal, and `frame` closes a WebSocket. */
+  end(text?: string, frame?: CloseFrame): Promise<void>;
   /** Lets the client read what was sent, and then resets the connection. */
-  reset(): Promise<void>;
+  reset(frame?: CloseFrame): Promise<void>;
   destroy(): void;
 }
 
@@ -41,6 +45,9 @@ export interface Reader {
 const NOT_REPLAYED =
   /^(connection|keep-alive|transfer-encoding|trailer|upgrade|content-(length|encoding)|set-cookie|alt-svc|strict-transport-security|clear-site-data|cache-control|access-control-.*)$/;
 const DRAIN_MS = 30;
+const MAX_REASON_BYTES = 123;
+const NO_CODE = 1005;
+export const [NORMAL_CLOSE, ABNORMAL_CLOSE] = [1000, 1006];
 
 abstract class SocketSink {
   readonly changed = new Signal();
@@ -118,10 +125,9 @@ export class HttpSink extends SocketSink implements Sink {
 }
 
 export class WebSocketSink extends SocketSink implements Sink {
-  /** For a page, which is reported to read messages and not bytes. */
-  reader?: Reader;
+  closeAnswer: CloseFrame | undefined;
   private webSocket: WebSocket | undefined;
-  private sent = 0;
+  private hasClosed = false;
 
   constructor(
     private readonly request: IncomingMessage,
@@ -137,40 +143,63 @@ export class WebSocketSink extends SocketSink implements Sink {
       this.socket.write(`HTTP/1.1 ${status} ${STATUS_CODES[status] ?? ''}\r\n${retry}connection: close\r\n\r\n`);
       return;
     }
-    const recorded = headers[PROTOCOL_HEADER];
-    const isChosen = (protocol: string, _: number, offered: string[]): boolean =>
-      recorded === REDACTED ? isSecretProtocol(protocol, offered) : protocol === recorded;
-    const handleProtocols = (offered: Set<string>): string => [...offered].find(isChosen) ?? [...offered][0]!;
+    const handleProtocols = (offered: Set<string>): string => chosenProtocol(headers, [...offered])!;
     const server = new WebSocketServer({ noServer: true, clientTracking: false, handleProtocols });
     await this.written((done) =>
       server.handleUpgrade(this.request, this.socket, this.firstBytes, (webSocket) => {
         this.webSocket = webSocket.on('error', () => {});
         webSocket.on('message', () => (this.arrivals.push(performance.now()), this.changed.notify()));
+        // `ws` calls this to answer the client's close frame.
+        webSocket.close = (code = NO_CODE, reason = '') => {
+          this.sendClose(this.closeAnswer ?? { code, reason: String(reason) });
+          this.socket.end();
+        };
         done();
       }),
     );
   }
 
   send({ data, binary }: TapeChunk): Promise<void> {
-    if (this.webSocket) this.sent++;
     return this.written((done) =>
       this.webSocket ? this.webSocket.send(data, { binary: !!binary }, done) : this.socket.write(data, done),
     );
   }
 
-  async end(text = ''): Promise<void> {
-    if (this.webSocket) this.webSocket.close(1000);
-    else this.socket.end(text);
+  async end(text = '', { code = NORMAL_CLOSE, reason }: CloseFrame = {}): Promise<void> {
+    if (!this.webSocket) this.socket.end(text);
+    else if (code === ABNORMAL_CLOSE) return this.reset();
+    else this.sendClose({ code, reason });
     await this.changed.until(() => this.isGone, 1000);
   }
 
-  async reset(): Promise<void> {
+  async reset(frame: CloseFrame = {}): Promise<void> {
     const { webSocket } = this;
     if (webSocket) await within(1000, new Promise((resolve) => webSocket.once('pong', resolve).ping()));
-    // The browser answers a ping before the page has its messages, and discards those on a reset.
-    await Promise.all([this.reader?.hasRead(this.sent), sleep(DRAIN_MS)]);
+    // The client's answer must not lead to a clean end.
+    webSocket?.pause();
+    if (webSocket) this.sendClose(frame);
+    // A browser answers a ping before the page has its messages, and discards those on a reset.
+    await sleep(DRAIN_MS);
     this.destroy();
   }
+
+  /** `ws` refuses to send some codes that real servers do. */
+  private sendClose({ code = ABNORMAL_CLOSE, reason = '' }: CloseFrame): void {
+    if (this.hasClosed || code === ABNORMAL_CLOSE) return;
+    this.hasClosed = true;
+    const payload = Buffer.alloc(2 + MAX_REASON_BYTES);
+    // Redaction may have made the reason longer. `write` leaves no half character.
+    const length = code === NO_CODE ? 0 : payload.writeUInt16BE(code) + payload.write(reason, 2);
+    this.socket.write(Buffer.concat([Buffer.of(0x88, length), payload.subarray(0, length)]));
+  }
+}
+
+/** Of the subprotocols that a client offers, the one on the tape, or else the first. */
+export function chosenProtocol(headers: Record<string, string>, offered: string[]): string | undefined {
+  const recorded = headers[PROTOCOL_HEADER];
+  const isChosen = (protocol: string): boolean =>
+    recorded === REDACTED ? isSecretProtocol(protocol, offered) : protocol === recorded;
+  return offered.find(isChosen) ?? offered[0];
 }
 
 /** The answer to a CORS preflight with these headers. */

@@ -1,0 +1,65 @@
+import { within } from '../browser/callback.js';
+import type { Session } from '../browser/sessions.js';
+import { noop } from './noop.js';
+
+/** A request that was not seen to start. A response that is half read, or a socket that has gone, does not say where it came from. */
+export interface Unseen {
+  kind: 'http' | 'websocket';
+  url?: string;
+}
+
+const LIMIT_MS = 10_000;
+const ANSWERED = `performance.getEntriesByType('resource')
+  .filter(({ initiatorType }) => ['fetch', 'xmlhttprequest'].includes(initiatorType)).map(({ name }) => name)`;
+
+/**
+ * Nothing can keep a shared worker waiting whose script does not come from the network. If one was quicker than we
+ * were, this finds what it has asked for meanwhile. Call it right after the commands that had to be in time.
+ */
+export async function findUnseen(session: Session, onUnseen: (request: Unseen) => void): Promise<void> {
+  if (session.type === 'shared_worker' && session.isNew) await within(LIMIT_MS, search(session, onUnseen).catch(noop));
+}
+
+async function search(session: Session, onUnseen: (request: Unseen) => void): Promise<void> {
+  const seen = new Set<string>();
+  const strangers = new Set<string>();
+  let hasRun = false;
+  session.on('Inspector.workerScriptLoaded', () => (hasRun = true));
+  session.on('Network.webSocketCreated', ({ requestId, url }) => seen.add(requestId).add(url));
+  const onSocketEvent = ({ requestId }: { requestId: string }): unknown =>
+    seen.has(requestId) || strangers.add(requestId);
+  session.on('Network.webSocketFrameReceived', onSocketEvent).on('Network.webSocketClosed', onSocketEvent);
+  session.on('Network.requestWillBeSent', ({ requestId, request }) => seen.add(requestId).add(request.url));
+  // The type of a request whose start was missed is not known, so only code is left out.
+  session.on('Network.responseReceived', ({ requestId, response: { url, mimeType } }) => {
+    const isCode = requestId === session.targetId || /javascript|wasm/.test(mimeType) || !url.startsWith('http');
+    if (!seen.has(requestId) && !isCode) onUnseen({ kind: 'http', url });
+  });
+  await session.send('Runtime.evaluate', { expression: '0' });
+  if (!hasRun) return;
+
+  const [sockets, sources, requests, bodies] = await Promise.all(
+    ['WebSocket', 'EventSource', 'XMLHttpRequest', 'ReadableStream'].map((name) => urlsOfAll(session, name)),
+  );
+  const { result } = await session.send('Runtime.evaluate', { expression: ANSWERED, returnByValue: true });
+  const tell = (kind: Unseen['kind'], urls: string[] = []): void =>
+    urls.filter((url) => url && !seen.has(url)).forEach((url) => onUnseen({ kind, url }));
+  tell('websocket', sockets);
+  for (const urls of [result.value as string[], sources, requests]) tell('http', urls);
+  if (strangers.size > sockets!.length) onUnseen({ kind: 'websocket' });
+  if (bodies!.length > 0) onUnseen({ kind: 'http' });
+}
+
+/** For each live object of a class, its URL or an empty string. */
+async function urlsOfAll(session: Session, className: string): Promise<string[]> {
+  const prototype = await session.send('Runtime.evaluate', { expression: `${className}.prototype` });
+  const { objects } = await session.send('Runtime.queryObjects', { prototypeObjectId: prototype.result.objectId! });
+  const { result } = await session.send('Runtime.callFunctionOn', {
+    objectId: objects.objectId,
+    functionDeclaration: `function () {
+        return this.filter((each) => !Object.hasOwn(each, 'constructor')).map((each) => each.url ?? each.responseURL ?? '');
+      }`,
+    returnByValue: true,
+  });
+  return result.value as string[];
+}
