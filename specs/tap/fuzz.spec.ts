@@ -169,16 +169,16 @@ test('a WebSocket is fuzzed by its messages', async ({ tap, page }) => {
   expect(counterexample!.plan.steps).toEqual([{ kind: 'duplicate', stream: 0, at: { event: 0 } }]);
 });
 
-test('a run whose WebSocket escapes the tape is inconclusive', async ({ tap, page, site }) => {
+test('a run whose WebSocket escapes the tape is an error', async ({ tap, page, site }) => {
   const tape = { streams: [{ ...tapeOf(['a', 'b']).streams[0], kind: 'websocket' as const, status: 101 }] };
   const appWith = (socket: string) =>
     campaign(page, `let text = ''; new ${socket}('/api/chat').onmessage = ({ data }) => show(text += data)`);
   site.sockets.on('connection', (socket) => socket.send('real'));
   let calls = 0;
-  // The constructor as it was before the replay wrapped it, which is what a worker that starts too soon has.
+  // The constructor as it was before the replay wrapped it, which is what an app that took it early has.
   const run = (page: Page) => appWith(++calls === 4 ? 'WebSocket.prototype.constructor' : 'WebSocket').run(page);
   const options = { ...appWith('WebSocket'), tape, run, faults: ['duplicate' as const], runs: 2 };
-  expect(await tap.search(options)).toMatchObject({ runs: 2, counterexample: null });
+  await expect(tap.search(options)).rejects.toThrow('WS /api/chat went to the network');
 });
 
 test('a read that cannot serve as an oracle is a set-up error', async ({ tap, page }) => {

@@ -107,7 +107,7 @@ export class Bench {
       // A navigation does not help: storage outlives it, and so does a `run` that is stuck.
       this.isSuspect =
         !isHarmless || !!verdict || !!run.runError || reading.key !== baseline.key || run.isStillChanging;
-      if (rig.escape) return inconclusive(fired, rig.escape);
+      if (rig.escape) throw new SetupError(rig.escape);
       if (isHarmless) this.checkStreams(run);
       // An app may recover from a fault by a request that the tape does not have. The 404 is ours.
       const [miss] = isHarmless ? [] : rig.player.misses;
@@ -124,10 +124,6 @@ export class Bench {
       if (!isShort) this.outlasted.add(JSON.stringify([plan.steps, verdict.failure.check]));
       const trace = await tracer?.finish(rig.page, verdict.failure, baseline.state);
       return { ...work, ...verdict, verdict: 'fail', plan: { ...plan, steps: fired }, trace };
-    } catch (error) {
-      if (!rig.escape || !(error instanceof SetupError)) throw error;
-      this.isSuspect = true;
-      return inconclusive((this.fired = []), rig.escape);
     } finally {
       await run.end();
     }

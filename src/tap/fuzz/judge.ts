@@ -94,7 +94,8 @@ export async function* verdictsOn(
 }
 
 function blamesRun({ fired, unrest, ranAt }: Run, hasWholeAnswer: boolean, invariants: object): boolean {
-  if (fired.every(keepsMeaning)) return fired.length > 0;
+  // With a wrong answer, `sameResult` has said it all.
+  if (fired.every(keepsMeaning)) return fired.length > 0 && hasWholeAnswer;
   // It gave up while the page was still recovering.
   if (ranAt < unrest.lastAt) return false;
   // It may have waited for what was lost, and then the invariants say whether the page is right.

@@ -31,7 +31,7 @@ export class Rig implements Library {
   withholding: Promise<void> | undefined;
   /** Called when a stream that the last run's document took is given to this run's own. */
   onStartOver: () => void = () => {};
-  /** Says so if a WebSocket of this run went past the tape, to the network. */
+  /** Says so if a request of this run went past the tape, to the network. */
   escape: string | undefined;
   readonly tape: TapeLibrary;
   /** All of the tape's, also those that `from` leaves out. */
