@@ -31,6 +31,7 @@ export async function recordLiveTape(page: Page, options: TapOptions<unknown>, b
       const silenceMs = Math.max(SILENCE_MS.ended, ...[...feeds].map((feed) => silenceFor(feed, recorder)));
       if (!(await changed.until(() => progress() !== before, silenceMs))) break;
     }
+    await recorder.searched;
     const tape = tapeOf(recorder, feeds);
     if (tape.streams.length === 0) throw nothingRecorded(recorder, options.url!, REQUEST_LIMIT_MS);
     warnOfOpen(feeds);
