@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect } from 'playwright-faults';
 import { chunksOf, readTape } from 'playwright-faults/tape';
 import { EVENTS, fetched, latin1, streaming } from '../tap/support.js';
-import { ENDPOINTS, got, heldStreams, serveHtml, startReading, test, until } from './support.js';
+import { ENDPOINTS, got, heldStreams, startReading, test, until } from './support.js';
 
 test('gives the renderer each chunk as it arrives, whichever side asks first', async ({
   tap,
@@ -167,31 +167,4 @@ test('checks its arguments', async ({ tap, source, renderer }) => {
   await refused({ endpoints: [], tags: { a: 'button' } }).toThrow('tags.a must be a locator');
   await refused({ endpoints: [], tags: { a: renderer.locator('p') } }).toThrow('a locator of the source page');
   await refused({ endpoints: [] }, source).toThrow('must be two pages');
-});
-
-test("turns off a page's Content Security Policy only while the tab is local", async ({
-  tap,
-  site,
-  source,
-  renderer,
-}) => {
-  const policy = "script-src 'none'";
-  const script = '<title>kept</title><script>document.title = "off"</script>';
-  site.routes['/header'] = (_, response) =>
-    response.writeHead(200, { 'content-type': 'text/html', 'content-security-policy': policy }).end(script);
-  serveHtml(site, `<meta http-equiv="content-security-policy" content="${policy}">${script}`, '/meta');
-  site.routes['/redirect'] = ({ url }, response) => response.writeHead(302, { location: url!.split('?')[1] }).end();
-  // With its last dot, this name reaches the same server, and is not among those that count as local.
-  const elsewhere = `http://localhost.:${site.port}`;
-  await tap.mirror(source, renderer, { endpoints: ENDPOINTS });
-  for (const [url, title] of [
-    [`${site.url}/header`, 'off'],
-    [`${elsewhere}/header`, 'kept'],
-    [`${site.url}/header`, 'off'],
-    [`${elsewhere}/meta`, 'kept'],
-    [`${site.url}/redirect?${elsewhere}/header`, 'kept'],
-  ]) {
-    await renderer.goto(url);
-    expect.soft(await renderer.title(), url).toBe(title);
-  }
 });

@@ -12,7 +12,9 @@ const test = mergeTests(mirrorTest, runnerTest);
 
 const RENDERER = `<button id=ask>Ask</button><button id=note>Note</button><p data-tap-tag=log></p><script>
   const log = (text) => document.querySelector('p').append(text + ' ');
-  new WebSocket('/socket').onmessage = ({ data }) => log(data);
+  const socket = new WebSocket('/socket');
+  socket.onmessage = ({ data }) => log(data);
+  socket.onclose = ({ code }) => log(code);
   note.onclick = () => log('note');
   ask.onclick = async () => {
     try {
@@ -58,6 +60,8 @@ test('a written spec repeats socket messages between clicks, and two answers tha
     await source.evaluate(`socket.send('${message}')`);
     await expect(log).toContainText(`note ${message}`);
   }
+  await source.evaluate('socket.close(4001)');
+  await expect(log).toContainText(/\d{4} $/);
 
   const { script } = mirror.renderer!;
   const shown = await mirror.renderer!.texts();

@@ -251,6 +251,9 @@ test("Chrome's WebSocket has its messages, and not its errors and control frames
   const tape = tapeFromHar(chromeHar({ status: 101 }, { _webSocketMessages, _resourceType: 'websocket' }));
   expect(chunksOf(tape)).toEqual([{ data: 'hi', ms: 30 }]);
   expect(tape.streams[0]).toMatchObject({ kind: 'websocket', headersMs: 0, end: { ms: 50, how: 'reset' } });
+  const close = { type: 'receive', time: chromeTime(60), opcode: 8, data: btoa('\x0f\xa1bye') };
+  const [{ end }] = tapeFromHar(chromeHar({ status: 101 }, { _webSocketMessages: [close] })).streams;
+  expect(end).toEqual({ ms: 60, how: 'complete', code: 4001, reason: 'bye' });
 });
 
 test('a body that a HAR lacks is an error, and one that never was is not', () => {

@@ -5,7 +5,7 @@ import type { Answer, Library, StreamRequest } from '../replay/library.js';
 import { type Refusal, missed } from '../replay/refusals.js';
 import type { Signal } from '../signal.js';
 import type { Route } from './routes.js';
-import type { Take, Takes } from './takes.js';
+import { type Take, type Takes, mirroredEnd } from './takes.js';
 
 export const DEFAULT_WAIT_MS = 2000;
 // A request this soon after a forwarded action is taken to follow from it, and so will the source's own.
@@ -131,7 +131,7 @@ function serverSideOf(socket: Feed): Feed {
     if (socket.hasHead && !feed.hasHead) feed.head(status, headers, headersMs);
     for (const chunk of chunks.slice(copied)) if (!chunk.from) feed.push(chunk);
     copied = chunks.length;
-    if (socket.hasEnded) feed.end(end.how, end.ms);
+    if (socket.hasEnded) feed.end(end.how, end.ms, mirroredEnd(end));
     return socket.hasEnded;
   });
   return feed;

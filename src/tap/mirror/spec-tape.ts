@@ -5,7 +5,7 @@ import { asDelivered } from '../replay/delivered.js';
 import type { PlacedFault } from '../replay/faults.js';
 import { type Redact, maskerFor, redactTape } from '../tape/redact.js';
 import type { Script, Showing } from './script.js';
-import { tapeOfTakes } from './takes.js';
+import { mirroredEnd, tapeOfTakes } from './takes.js';
 
 /** What follows within this time is taken to be caused by what came before, and what comes later by a timer. */
 export const AT_ONCE_MS = 400;
@@ -82,11 +82,12 @@ function isCalledOff({ hasHead, askedAt, end }: Showing): boolean {
 }
 
 function answerTo({ take, refusal, request, exposedAs }: Showing): TapeStream {
+  // Unlike the source's, the renderer's own stream may have a gap: a body that the page did not read.
+  if (take && exposedAs === undefined) return take.received;
   if (take) {
-    // The source's stream must have no gap. The renderer's own has one where the page did not read it.
-    const [stream = take.received] = exposedAs === undefined ? [] : tapeOfTakes([take]).streams;
+    const [stream = take.received] = tapeOfTakes([take]).streams;
     // The renderer saw the connection break where the source's tab went.
-    return take.state === 'cut' ? { ...stream, end: { ...stream.end, how: 'reset' } } : stream;
+    return { ...stream, end: take.state === 'cut' ? { ms: stream.end.ms, how: 'reset' } : mirroredEnd(stream.end) };
   }
   const { stream } = Feed.awaiting({ kind: request.kind });
   if (!refusal) return stream;

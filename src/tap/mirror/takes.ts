@@ -1,4 +1,4 @@
-import { type Tape, type TapeStream, serverChunks } from '../../format/tape.js';
+import { type Tape, type TapeEnd, type TapeStream, serverChunks } from '../../format/tape.js';
 import type { Feed } from '../feed.js';
 import type { Recorder } from '../record/recorder.js';
 import { endpointOf } from '../tape/catalogue.js';
@@ -33,8 +33,9 @@ export class Take {
 
   /** `cut`: the tab, or our view of it, went in mid-stream. */
   get state(): 'live' | 'complete' | 'cut' | 'reset' {
-    const { how } = this.feed.stream.end;
-    return !this.feed.hasEnded ? 'live' : how === 'open' ? 'cut' : how === 'reset' ? 'reset' : 'complete';
+    const { how, closedBy } = this.feed.stream.end;
+    if (!this.feed.hasEnded) return 'live';
+    return how === 'open' || closedBy === 'unload' ? 'cut' : how === 'reset' ? 'reset' : 'complete';
   }
 
   /** Why this is not all that the source got, if so. */
@@ -86,6 +87,11 @@ export class Takes {
     for (const take of dropped) take.release();
     this.all = this.all.filter((take) => !dropped.has(take));
   }
+}
+
+/** The renderer cannot know that the source closed its socket, so the server closes the renderer's. */
+export function mirroredEnd(end: TapeEnd): TapeEnd {
+  return end.closedBy === 'client' ? { ...end, closedBy: undefined } : end;
 }
 
 /** These streams as a tape, not yet redacted. Throws if a byte of them is missing. */

@@ -1,6 +1,6 @@
 import { parseJson } from '../../format/json.js';
 import { validated } from '../../format/schema.js';
-import type { TapeStream } from '../../format/tape.js';
+import type { TapeEnd, TapeStream } from '../../format/tape.js';
 import type { Exchange } from './har-exchange.js';
 import type { SocketMessage } from './har-file.js';
 
@@ -19,18 +19,21 @@ export function socketResponse(exchange: Exchange): Pick<TapeStream, 'headersMs'
       ...(opcode === BINARY && { binary: true as const }),
     };
   });
-  const isBroken = exchange.entry.response.status !== 101 || exchange.failure || frames.some(isError);
-  const isClosed = frames.some(({ opcode }) => opcode === CLOSE);
   // Chrome's `wait` lasts up to the last message, so it says nothing of the handshake.
-  return {
-    headersMs: 0,
-    chunks,
-    end: { ms: times.at(-1) ?? 0, how: isClosed ? 'complete' : isBroken ? 'reset' : 'open' },
-  };
+  return { headersMs: 0, chunks, end: { ms: times.at(-1) ?? 0, ...endingOf(exchange, frames) } };
 }
 
-function isError({ type }: SocketMessage): boolean {
-  return type === 'error';
+function endingOf({ entry, failure }: Exchange, frames: SocketMessage[]): Omit<TapeEnd, 'ms'> {
+  const close = frames.find(({ opcode }) => opcode === CLOSE);
+  if (!close) {
+    const isBroken = entry.response.status !== 101 || failure || frames.some(({ type }) => type === 'error');
+    return { how: isBroken ? 'reset' : 'open' };
+  }
+  if (close.type === 'send') return { how: 'closed', closedBy: 'client' };
+  const payload = Buffer.from(close.data, 'base64');
+  const code = payload.length >= 2 ? payload.readUInt16BE() : 0;
+  const isCode = code >= 1000 && code < 5000;
+  return { how: 'complete', ...(isCode && { code, reason: payload.toString('utf8', 2) }) };
 }
 
 function framesOf(exchange: Exchange): SocketMessage[] {
