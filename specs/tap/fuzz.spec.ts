@@ -175,8 +175,8 @@ test('a run whose WebSocket escapes the tape is an error', async ({ tap, page, s
     campaign(page, `let text = ''; new ${socket}('/api/chat').onmessage = ({ data }) => show(text += data)`);
   site.sockets.on('connection', (socket) => socket.send('real'));
   let calls = 0;
-  // The constructor as it was before the replay wrapped it, which is what an app that took it early has.
-  const run = (page: Page) => appWith(++calls === 4 ? 'WebSocket.prototype.constructor' : 'WebSocket').run(page);
+  await page.evaluate('void (window.EarlySocket = WebSocket)');
+  const run = (page: Page) => appWith(++calls === 4 ? 'EarlySocket' : 'WebSocket').run(page);
   const options = { ...appWith('WebSocket'), tape, run, faults: ['duplicate' as const], runs: 2 };
   await expect(tap.search(options)).rejects.toThrow('WS /api/chat went to the network');
 });
