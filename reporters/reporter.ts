@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { FullConfig, Reporter, Suite, TestCase, TestResult } from '@playwright/test/reporter';
+import type { FullConfig, Reporter, TestCase, TestResult } from '@playwright/test/reporter';
 import { messageOf } from '../src/format/errors.js';
 import { CUT_SHORT } from '../src/format/finding.js';
 import { aString, anything, fields } from '../src/format/options.js';
@@ -8,7 +8,6 @@ import { Journal, STATE_ATTACHMENT, type TestState } from '../src/search/journal
 import { ourReporterIndex, reportFolder } from '../src/search/report-folder.js';
 import { writeFinding } from '../src/viewer/artifacts.js';
 import { failureMessage } from '../src/viewer/message.js';
-import { orphanWarnings } from './orphans.js';
 import { ProgressDisplay } from './progress.js';
 import { type FinishedTest, writeSummary } from './summary.js';
 
@@ -36,13 +35,8 @@ export default class FaultsReporter implements Reporter {
     return false;
   }
 
-  onBegin(config: FullConfig, suite: Suite): void {
+  onBegin(config: FullConfig): void {
     this.config = config;
-    try {
-      orphanWarnings(config, suite).forEach(warn);
-    } catch (error) {
-      warn(error);
-    }
     const names = config.reporter.map(([name]) => name);
     // Stdout may be another reporter's JSON or XML.
     const isStdoutData = config.reporter.some(
@@ -85,7 +79,7 @@ export default class FaultsReporter implements Reporter {
       finished.push({ state, attachments: last.attachments });
     }
     try {
-      writeSummary(reportFolder(this.config, this.options.outputFolder), finished, !!process.env.FAULTS_REPLAY);
+      writeSummary(reportFolder(this.config, this.options.outputFolder), finished);
     } catch (error) {
       warn(error);
     }

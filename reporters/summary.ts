@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { copyFileSync, mkdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { TestResult } from '@playwright/test/reporter';
 import type { Counterexample } from '../src/format/counterexample.js';
@@ -28,7 +28,7 @@ interface Bug extends Pick<Counterexample, 'test' | 'kind' | 'seed' | 'failure' 
 const COPIED = ['counterexample.json', 'counterexample.md', 'trace.jsonl', 'timeline.svg', 'timeline.html'];
 
 /** Writes summary.json and summary.md, with a copy of each counterexample beside them. */
-export function writeSummary(folder: string, tests: readonly FinishedTest[], keepsOldFiles: boolean): void {
+export function writeSummary(folder: string, tests: readonly FinishedTest[]): void {
   const campaigns = tests.flatMap(({ state }) => state.campaigns);
   const failed = tests.flatMap(({ state, attachments }) =>
     state.violation ? [{ finding: state.violation.finding, attachments }] : [],
@@ -37,11 +37,6 @@ export function writeSummary(folder: string, tests: readonly FinishedTest[], kee
     finding,
     name: copy(finding, attachments, join(folder, COUNTEREXAMPLES_FOLDER)),
   }));
-  if (!keepsOldFiles)
-    removeOthers(
-      join(folder, COUNTEREXAMPLES_FOLDER),
-      copies.map(({ name }) => name),
-    );
 
   const bugs = new Map<string, { bug: Bug; finding: Finding }>();
   for (const { finding, name } of copies.toSorted((one, other) => stepsOf(one.finding) - stepsOf(other.finding))) {
@@ -71,6 +66,8 @@ function stepsOf(finding: Finding): number {
 /** The worker has written the files here already, unless it ran on another machine or replayed a stored one. */
 function copy(finding: Finding, attachments: TestResult['attachments'], folder: string): string {
   const { test, plan } = finding.counterexample;
+  // A replay of one that is here has nothing to add.
+  if (finding.isStored && dirname(dirname(finding.file)) === folder) return basename(dirname(finding.file));
   const name = finding.isStored ? nameFor(test, plan) : basename(dirname(finding.file));
   mkdirSync(join(folder, name), { recursive: true });
   for (const { name: fileName, path } of attachments) {
@@ -78,13 +75,6 @@ function copy(finding: Finding, attachments: TestResult['attachments'], folder: 
     if (path && COPIED.includes(fileName) && resolve(path) !== target) copyFileSync(path, target);
   }
   return name;
-}
-
-function removeOthers(folder: string, names: readonly string[]): void {
-  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
-    const isOurs = /-[0-9a-f]{6}$/.test(name) && existsSync(join(folder, name, 'counterexample.json'));
-    if (isOurs && !names.includes(name)) rmSync(join(folder, name), { recursive: true });
-  }
 }
 
 function summaryMarkdown(

@@ -61,16 +61,22 @@ test('a seed gives the same plans, and parts share them out with none run twice'
   expect(new Set(parts.flat())).toEqual(new Set(whole));
 });
 
+const KNOWN = { runs: 4, ignore: ({ check }: any) => check === 'known' };
+
 test('an ignored failure is counted, and the search goes on', async () => {
-  const { found, totals, coverage } = await search(toyDriver({ judge: () => 'known' }), {
-    runs: 4,
-    ignore: ({ check }) => check === 'known',
-  });
+  let runs = 0;
+  const { found, totals, coverage } = await search(toyDriver({ judge: () => ++runs < 4 && 'known' }), KNOWN);
   expect({ found, totals }).toEqual({ found: undefined, totals: { runs: 4, steps: 80, actions: 0 } });
-  expect(coverage.warnings).toEqual([
-    '4 runs ignored: known',
-    expect.stringContaining('Every run ended at an ignored'),
-  ]);
+  expect(coverage).toMatchObject({ warnings: ['3 runs ignored: known'], vacuous: undefined });
+});
+
+test('a campaign whose every run ends at an ignored failure is vacuous, unless a plan had run to its end', async () => {
+  const failed = { verdict: 'fail', failure: { check: 'known', message: '' }, steps: 9, actions: 0 };
+  const vacuous = async (...outcomes: object[]) =>
+    (await search(toyDriver({ run: () => outcomes.shift() ?? failed }), KNOWN)).coverage.vacuous;
+  expect(await vacuous()).toContain('every run ended at an ignored failure of known, so nothing');
+  expect(await vacuous({ verdict: 'inconclusive', reason: 'slow' })).toContain('known, or was inconclusive');
+  expect(await vacuous({ ...failed, isAfterLastStep: true })).toBeUndefined();
 });
 
 test('a campaign in which no run came to a verdict is vacuous', async () => {

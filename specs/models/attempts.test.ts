@@ -39,8 +39,19 @@ async function runAttempt(moves: Move<any>[], testId: string) {
     attachments: [],
     annotations: [],
     expectedStatus: 'passed',
-    project: { name: '', outputDir: real.outputPath(), retries: usersRetries },
-    config: { configFile: real.outputPath('config.ts'), rootDir: dirname(real.outputPath('a')), reporter: [] },
+    project: {
+      name: '',
+      testDir: real.outputPath(),
+      outputDir: real.outputPath(),
+      retries: usersRetries,
+      repeatEach: 1,
+    },
+    config: {
+      configFile: real.outputPath(testId, 'config.ts'),
+      rootDir: dirname(real.outputPath('a')),
+      reporter: [],
+      projects: [],
+    },
     outputPath: (...parts: string[]) => real.outputPath(...parts),
   };
   const move = (name: string) => moves.find(({ action }) => action === name);
@@ -73,7 +84,7 @@ async function runAttempt(moves: Move<any>[], testId: string) {
     },
   };
 
-  const attempt = new Attempt(testInfo, { hasOurRetries, part: { index: 0, of: 1 } });
+  const attempt = new Attempt(testInfo, { isCampaignTest: false, hasOurRetries, part: { index: 0, of: 1 } });
   const failing = (error: unknown) => (testInfo.errors.push(error), 'failed');
   async function body() {
     if (move('leaveEarly')) return move('leaveEarly')!.picks.outcome;

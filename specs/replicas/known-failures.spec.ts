@@ -1,6 +1,6 @@
 import { expect } from 'playwright-faults';
 import { test } from '../support/list-app/index.js';
-import { add, runSteps } from '../support/plans.js';
+import { add, fault, hold, runSteps } from '../support/plans.js';
 
 const QUICK = { seed: 1, runs: 1, shrinkBudgetMs: 0 };
 
@@ -19,7 +19,7 @@ test('a known error on every load neither ends the runs nor hides a new one', as
 
 test('a known failure that ends every run at once makes the campaign vacuous', async ({ replicas, list }) => {
   const options = { ...list.options(), ...QUICK, graceMs: 50, invariants: { never: () => false }, ignore: () => true };
-  await expect(replicas.fuzz(options)).rejects.toThrow('invariant:never ended every run before its first step');
+  await expect(replicas.fuzz(options)).rejects.toThrow('every run ended at an ignored failure of invariant:never');
 });
 
 test('a plan whose actions no longer work does not pass', async ({ browser, list }) => {
@@ -28,4 +28,12 @@ test('a plan whose actions no longer work does not pass', async ({ browser, list
     check: 'inconclusive',
     reason: expect.stringContaining('no such button'),
   });
+});
+
+test('a plan names its steps that had no effect', async ({ browser, list }) => {
+  const { actions, ...options } = list.options();
+  const never = { when: () => false, run: actions.add };
+  const steps = [fault('resend', 0), hold(1, 'up'), add(1), { ...add(0), action: 'never' }];
+  const outcome = await runSteps(browser, { ...options, actions: { ...actions, never } }, steps);
+  expect(outcome).toMatchObject({ check: 'pass', unfired: [0, 3] });
 });

@@ -87,16 +87,26 @@ test("an ordinary error runs the body again only for the user's own retries", as
   expect(errorOf(tests[0].results.at(-1))).toMatch(/^Error: plainly broken/);
 });
 
-test('a campaign that is not awaited fails its test', async ({ project }) => {
+test('a campaign that is not awaited, or never started, fails its test', async ({ project }) => {
   writeToySpec(
     project,
     `test.sim('hasty', ({ toy }) => { void toy.fuzz({ judge: () => false }); });
-test('hasty run', ({ sim }) => { void sim.run({ seed: 1, nodes: 1, process: class { init() {} }, until: { steps: 1 } }); });`,
+test('hasty run', ({ sim }) => { void sim.run({ seed: 1, nodes: 1, process: class { init() {} }, until: { steps: 1 } }); });
+test.replicas('idle', () => {});
+test.describe.serial('serial', () => test.sim('idle', ({ sim }) => {}));
+test.tap('skips', () => test.skip());
+test.sim('runs', ({ sim }) => sim.run({ seed: 1, nodes: 1, process: class { init() { return {}; } }, until: { steps: 1 } }));`,
   );
   const { code, tests } = await project.test();
   expect(code).toBe(1);
   expect(tests[0].results.map(errorOf)).toEqual(Array(3).fill(expect.stringContaining('Put `await` in front')));
   expect(errorOf(tests[1].results[0])).toContain('Put `await` in front');
+  expect(tests.slice(2).map(({ outcome, results }) => [outcome, errorOf(results.at(-1))])).toEqual([
+    ['unexpected', expect.stringContaining('never used `replicas`, `tap` or `sim`')],
+    ['unexpected', expect.stringContaining('never used `replicas`, `tap` or `sim`')],
+    ['skipped', ''],
+    ['expected', ''],
+  ]);
 });
 
 test('a timeout or a killed worker during shrinking still reports the best plan so far', async ({ project }) => {

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { expect } from '@playwright/test';
 import { buildSync } from 'esbuild';
 import { test } from '../support/runner.js';
@@ -89,17 +90,14 @@ test('a kept counterexample replays before each search, however an editor saved 
     /^Kept as toy\.spec\.ts-regressions\/pairs-\w+\.json/,
   );
 
-  const renamed = { ...COUNTEREXAMPLE, test: { ...COUNTEREXAMPLE.test, titlePath: ['old name'] } };
-  const red = await project.write({ 'toy.spec.ts-regressions/old.json': JSON.stringify(renamed) }).test();
+  const red = await project.test();
   expect(errorOf(red.tests[0].results[0])).toMatch(/This is a kept regression[^]*reproduced 3\/4/);
   expect(logOf(project)).not.toContain('pairs search');
-  expect(red.output.match(/\w+\.json is not replayed.*"/g)).toEqual([
-    'old.json is not replayed: this run has no test "old name"',
-  ]);
+  rmSync(project.path('faults-report'), { recursive: true });
 
   const { output } = await project.test(['--grep=pairs'], { KNOWN: '1' });
   expect(output).toContain('still fails pair, which `ignore` hides');
-  expect(output).not.toMatch(/regression passed|is not replayed/);
+  expect(output).not.toMatch(/regression passed/);
 
   project.write({ 'log.txt': '' });
   expect(await project.test(['--grep=pairs'], { FIXED: '1' })).toMatchObject({
@@ -107,6 +105,33 @@ test('a kept counterexample replays before each search, however an editor saved 
     output: expect.stringContaining('1 kept regression passed'),
   });
   expect(logOf(project)).toEqual(['first call', ...Array(4).fill('pairs confirm'), 'pairs search', 'pairs search']);
+});
+
+test('a kept regression that no test would replay fails the run, with any reporter and any filter', async ({
+  project,
+}) => {
+  const kept = (test: object) => JSON.stringify({ ...COUNTEREXAMPLE, test: { ...COUNTEREXAMPLE.test, ...test } });
+  const grouped = `test.describe('group', () => test.sim('in ' + 'parts', { parts: 2 }, ({ toy }) => toy.fuzz()));`;
+  writeToySpec(project, `${SPEC}\n${grouped}`).write({
+    'toy.spec.ts-regressions/pairs.json': kept({}),
+    'toy.spec.ts-regressions/filtered.json': kept({ titlePath: ['group', 'in parts'], call: 0 }),
+    'visual-regressions/other.json': '{}',
+  });
+  const run = () => project.test(['--grep=pairs', '--shard=1/1', '--reporter=line'], { FIXED: '1' });
+  expect((await run()).code).toBe(0);
+
+  project.write({
+    'toy.spec.ts-regressions/renamed.json': kept({ titlePath: ['old name'] }),
+    'toy.spec.ts-regressions/third.json': kept({ call: 2 }),
+    'old/moved.spec.ts-regressions/moved.json': kept({}),
+  });
+  const { code, output } = await run();
+  expect([code, ...output.match(/\w+\.json is not replayed: .*?(?=\. [A-Z])/g)!]).toEqual([
+    1,
+    'renamed.json is not replayed: toy.spec.ts has no test "old name"',
+    'third.json is not replayed: "pairs" has no campaign 2, counting from 0',
+    'moved.json is not replayed: there is no moved.spec.ts',
+  ]);
 });
 
 test('a file that is no counterexample says what it is', async ({ project }) => {

@@ -2,7 +2,11 @@ import { readFileSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { expect } from 'playwright-faults';
 import { type Redact, type Tape, chunksOf, readTape, tapeFromBody, writeTape } from 'playwright-faults/tape';
+import { madeUpJwt } from '../support/secrets.js';
+import { forgetSecrets } from '../../dist/src/format/secrets/known.js';
 import { cutAt, tapeOf, test } from './support.js';
+
+test.afterEach(forgetSecrets);
 
 function saved(file: string, tape: Tape, redact?: Redact) {
   writeTape(file, tape, { redact });
@@ -169,4 +173,65 @@ test('a name for a secret is none, and a very long secret goes from its field', 
 test('digits in any place of JSON are masked with digits', ({ file }) => {
   const { body } = saved(file, tapeOf(['{"ids":[9876543210987654],"p":-0.9876543210987654}']), /\d{16}/);
   expect(body).toBe('{"ids":[1111111111111111],"p":-0.1111111111111111}');
+});
+
+const OPAQUE = 'u7Hq2Zr9Kx4Vm1Tb8Wn5Jd';
+
+test("a tape has only the count of a client's messages, and only the standard headers' values", ({ file }) => {
+  const tape = tapeOf([`welcome ${OPAQUE}`]);
+  const [stream] = tape.streams;
+  stream.kind = 'websocket';
+  stream.requestHeaders = { accept: '*/*', 'x-stage': 'planted' };
+  stream.chunks.unshift({ ms: 0, from: 'client', data: Buffer.from(`{"type":"auth","value":"${OPAQUE}"}`) });
+  expect(saved(file, tape)).toMatchObject({
+    body: 'welcome REDACTED**************',
+    stream: {
+      requestHeaders: { accept: '*/*', 'x-stage': 'REDACTED' },
+      chunks: [{ from: 'client', data: Buffer.of() }, {}],
+    },
+  });
+});
+
+test("all that is random in the answer to a login goes, but for ids; elsewhere only a token's field does", ({
+  file,
+}) => {
+  const body = `{"value":"${OPAQUE}","userId":"Zq8vK2mXw9Lp4Rt7Yb3N"}`;
+  const answerTo = (url: string, text: string) =>
+    saved(file, tapeOf([text], { url, headers: { 'content-type': 'application/json' } })).body;
+  expect(answerTo('/api/items', body)).toBe(body);
+  expect(answerTo('/api/sign-in', body)).toBe(body.replace(OPAQUE, 'REDACTED**************'));
+  expect(answerTo('/api/me', '{"token":"made-up-0123456789","tokens":[{"token":"Hello"}]}')).toBe(
+    '{"token":"REDACTED**********","tokens":[{"token":"Hello"}]}',
+  );
+});
+
+test('a JWT is masked with one that still decodes, however it is split, and masking again changes nothing', ({
+  file,
+}) => {
+  fc.assert(
+    fc.property(fc.string(), fc.integer({ min: 1, max: 9 }), (sub, size) => {
+      const jwt = madeUpJwt({ sub });
+      const deltas = jwt.match(new RegExp(`.{1,${size}}`, 'g'))!.map((text) => ({ text }));
+      const lines = [{ access_token: jwt }, ['a', jwt], ['next'], ...deltas].map((each) => `${JSON.stringify(each)}\n`);
+      const { body } = saved(file, tapeOf(lines));
+      const [{ access_token: mask }, ...rest] = body
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line));
+      expect(mask).toHaveLength(jwt.length);
+      expect(JSON.parse(Buffer.from(mask.split('.')[1], 'base64url').toString())).toEqual({});
+      expect([...rest.splice(0, 2), rest.map(({ text }) => text).join('')]).toEqual([['a', mask], ['next'], mask]);
+      expect(saved(file, readTape(file)).body).toBe(body);
+    }),
+    { seed: 1, numRuns: 30 },
+  );
+});
+
+test('plain values and ids stay in a stream, whichever cookie or parameter holds them too', ({ file }) => {
+  const uuid = '3f2b8c1e-9d4a-4c6b-8e7f-0a1b2c3d4e5f';
+  const body = `event: team-alpha\ndata: pro-annual-2026 ann-marie-2 ${uuid} Zq8vK2mXw9Lp4Rt7Yb3M ?code=python\n\n`;
+  const tape = tapeOf([body], { url: '/chat?author=ann-marie-2' });
+  const cookie = `session=team-alpha; plan=pro-annual-2026; last=${uuid}; chat=Zq8vK2mXw9Lp4Rt7Yb3M`;
+  tape.streams[0].requestHeaders = { cookie };
+  expect(saved(file, tape).body).toBe(body);
 });

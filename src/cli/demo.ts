@@ -8,7 +8,7 @@ import { prettyJson, writeWhole } from '../format/files.js';
 import { oneOf } from '../format/options.js';
 import { obtainBrowser } from './obtain-browser.js';
 import { openTimeline } from './open-timeline.js';
-import { playwrightCli } from './playwright-cli.js';
+import { playwrightCli } from '../search/playwright-cli.js';
 
 /** A demo's demo.json. */
 interface Manifest {
@@ -38,7 +38,8 @@ export async function demo(name: string): Promise<void> {
 
   console.log(`${manifest.intro}\nThe demo is in ${folder}${isNew ? '' : ', as you left it'}: read it, and change it.`);
   const summaryFile = resolve(folder, 'faults-report/summary.json');
-  rmSync(summaryFile, { force: true });
+  // The demo shows a search, and not the replay of its last failure.
+  rmSync(dirname(summaryFile), { recursive: true, force: true });
   // By default Playwright writes beside the nearest package.json, over the user's own results and report.
   const results = join(folder, 'test-results');
   const report = resolve(folder, 'playwright-report');

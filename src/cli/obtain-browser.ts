@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { SetupError } from '../format/errors.js';
 import { findBrowser } from './find-browser.js';
-import { playwrightCli } from './playwright-cli.js';
+import { playwrightCli } from '../search/playwright-cli.js';
 
 /** The path of a browser, installed now if there is none. It is undefined for Playwright's own. */
 export function obtainBrowser(): string | undefined {

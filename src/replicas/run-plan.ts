@@ -24,6 +24,7 @@ export async function runPlan(session: Session, plan: ReplicasPlan): Promise<Out
   let end = 0;
   let breach = await session.checkpoint();
   let isChecked = true;
+  const carriedOut = new Set<Step>();
   // Making pages would upset the timing of a short plan, which is all steps that matter.
   if (plan.steps.length >= MIN_STEPS_TO_STOCK_EARLY) stockUp(session, plan);
 
@@ -43,8 +44,10 @@ export async function runPlan(session: Session, plan: ReplicasPlan): Promise<Out
     for (const step of plan.steps.filter(({ at }) => at === position)) {
       isChecked = false;
       const words = describeStep(step, plan);
-      if (await session.step(words, () => carryOut(session, step))) session.story.push(words);
-      else session.cluster.tally.skippedSteps++;
+      if (await session.step(words, () => carryOut(session, step))) {
+        carriedOut.add(step);
+        session.story.push(words);
+      } else session.cluster.tally.skippedSteps++;
     }
     end = Infinity;
   }
@@ -54,9 +57,15 @@ export async function runPlan(session: Session, plan: ReplicasPlan): Promise<Out
   if (!isChecked) breach = await session.step('All faults heal, and the checks run', () => checkpoint(session));
   const isUndecided = session.model?.isUndecided;
   breach = await session.finale(breach);
-  if (breach) return session.failed(breach, planBefore(plan, end));
+  if (breach) return { ...(await session.failed(breach, planBefore(plan, end))), isAfterLastStep: end === Infinity };
   const reason = isUndecided ? 'the search for an order that fits the model ran out of time' : brokenActions(session);
-  return reason ? { verdict: 'inconclusive', reason, ...session.work } : { verdict: 'pass', ...session.work };
+  if (reason) return { verdict: 'inconclusive', reason, ...session.work };
+  const unfired = plan.steps.flatMap((step, index) => (carriedOut.has(step) && hasFired(session, step) ? [] : index));
+  return { verdict: 'pass', ...session.work, unfired };
+}
+
+function hasFired({ cluster }: Session, step: Step): boolean {
+  return step.kind === 'action' || cluster.tally.fired.has(step.kind);
 }
 
 /** A replay has no run without faults to notice that a locator has broken. */

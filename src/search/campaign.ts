@@ -1,6 +1,6 @@
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import type { Counterexample, Failure, Plan } from '../format/counterexample.js';
-import { count } from '../format/words.js';
+import { count, listed } from '../format/words.js';
 import { Dice, seedFor } from './dice.js';
 import type { Coverage, Driver, Failed, Outcome } from './driver.js';
 import type { Part, Settings } from './settings.js';
@@ -26,7 +26,6 @@ export interface Searched<P extends Plan> {
 
 // On a slow app, a longer run would leave no budget to shrink it.
 const MAX_RUN_MS = 30_000;
-const ALL_ENDED_EARLY = 'Every run ended at an ignored failure, so nothing that would follow it was checked.';
 
 /** Runs the plan without faults, then new plans until one fails or a limit is reached. */
 export async function searchPlans<P extends Plan>(
@@ -38,7 +37,8 @@ export async function searchPlans<P extends Plan>(
   const totals: Totals = { runs: 0, steps: 0, actions: 0 };
   const ignored: string[] = [];
   const inconclusive: string[] = [];
-  let runsEndedByIgnored = 0;
+  const endedByIgnored: string[] = [];
+  let completeRuns = 0;
 
   const ignoredInRun = new Set<string>();
   async function ignore(failure: Failure): Promise<boolean> {
@@ -70,7 +70,8 @@ export async function searchPlans<P extends Plan>(
     totals.steps += outcome.steps;
     totals.actions += outcome.actions;
     found = await counts(outcome);
-    if (outcome.verdict === 'fail' && !found) runsEndedByIgnored++;
+    if (outcome.verdict === 'fail' && !found) endedByIgnored.push(outcome.failure.check);
+    if (outcome.verdict === 'pass' || (outcome.verdict === 'fail' && outcome.isAfterLastStep)) completeRuns++;
     if (performance.now() >= deadline) break;
     // A synchronous driver would otherwise keep out timeouts and Ctrl-C.
     await yieldToEvents();
@@ -81,21 +82,23 @@ export async function searchPlans<P extends Plan>(
     // A search that stopped at a failure has left much untried, and that is no news.
     ...(found ? [] : coverage.warnings),
     ...countedLines(ignored, 'ignored'),
-    ...(totals.runs > 0 && runsEndedByIgnored === totals.runs ? [ALL_ENDED_EARLY] : []),
     ...countedLines(inconclusive, 'inconclusive'),
   ];
-  const undecided = totals.runs > 0 && inconclusive.length >= totals.runs;
-  const isBlocked = totals.steps === 0 && ignored.length >= totals.runs;
-  const vacuous = undecided
-    ? `every run was inconclusive: ${inconclusive[0]}`
-    : isBlocked
-      ? `an ignored failure of ${ignored[0]} ended every run before its first step.`
-      : coverage.vacuous;
+  const vacuous = completeRuns > 0 ? coverage.vacuous : whyNoRunEnded(endedByIgnored, inconclusive);
   return {
     totals,
     found,
     coverage: { lines: coverage.lines, warnings, vacuous: totals.runs > 0 ? vacuous : undefined },
   };
+}
+
+function whyNoRunEnded(ignoredChecks: readonly string[], inconclusive: readonly string[]): string {
+  if (ignoredChecks.length === 0) return `every run was inconclusive: ${inconclusive[0]}`;
+  const others = inconclusive.length > 0 ? ', or was inconclusive' : '';
+  return (
+    `every run ended at an ignored failure of ${listed(new Set(ignoredChecks))}${others}, so nothing that would follow ` +
+    'it was checked. Until that bug is mended, leave out its check, or the fault or action that brings it about.'
+  );
 }
 
 function countedLines(reasons: string[], what: string): string[] {

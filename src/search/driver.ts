@@ -80,8 +80,8 @@ interface Work {
 
 export interface Passed extends Work {
   verdict: 'pass';
-  /** A phrase for each step that was skipped, or whose fault touched nothing. Only a `confirm` run has to give it. */
-  unfired?: string[];
+  /** The indices of the steps that were skipped, or whose fault touched nothing. Only a `confirm` run has to give them. */
+  unfired?: number[];
 }
 
 export interface Inconclusive extends Work {
@@ -96,6 +96,8 @@ export interface Failed<P extends Plan> extends Work {
   plan: P;
   /** Tells apart failures of one check, such as two uncaught errors. A candidate must have the same. */
   signature?: string;
+  /** The whole plan had run and been checked on its way, so ignoring this failure leaves the run its worth. */
+  isAfterLastStep?: boolean;
   /** Lines that show the failure, such as a diff. */
   detail?: string;
   /** The likely cause, if that may be a mistake in the set-up. */

@@ -1,8 +1,9 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { extname, join, parse } from 'node:path';
+import { extname, join, parse, relative } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { type Counterexample, type Plan, readCounterexample } from '../format/counterexample.js';
 import { SetupError } from '../format/errors.js';
+import { indented } from '../format/words.js';
 import { unmasked } from './drawn.js';
 import type { Driver, Failed } from './driver.js';
 import type { Settings } from './settings.js';
@@ -22,6 +23,11 @@ export function regressionsFolder(specFile: string): string {
   return `${specFile}-regressions`;
 }
 
+/** The spec that a folder keeps the regressions of, if it is such a folder. */
+export function specOfRegressions(folder: string): string | undefined {
+  return /^(.+\.[cm]?[jt]sx?)-regressions$/s.exec(folder)?.[1];
+}
+
 /** The counterexamples kept for one campaign. They hold for every project that runs its test. */
 export function regressionsOf(specFile: string, { titlePath, call }: Counterexample['test']): Stored[] {
   return keptFor(specFile).filter(
@@ -38,23 +44,64 @@ export function keptFor(specFile: string): Stored[] {
     .map((name) => ({ file: join(folder, name), counterexample: readCounterexample(join(folder, name)) }));
 }
 
-/** Runs a stored plan until it fails, at most `times` times. */
+export interface Replayed<P extends Plan> {
+  failed?: Failed<P>;
+  /** The steps that had no effect in any run, in words. */
+  unfired: string[];
+}
+
+// The chance that a race which is still there may pass all its replays.
+const MAX_MISS_CHANCE = 0.05;
+const MAX_REPLAYS = 15;
+const IF_CHANGED = 'If the app has changed so that this plan no longer applies, delete the file, and search again.';
+
+/** How many replays have to pass before a counterexample counts as mended, given how often it failed. */
+export function replaysNeeded({ reproduced: { failed, of } }: Counterexample): number {
+  const rate = Math.max(1, failed) / Math.max(1, of);
+  if (rate >= 1) return 1;
+  return Math.max(of, Math.min(MAX_REPLAYS, Math.ceil(Math.log(MAX_MISS_CHANCE) / Math.log(1 - rate))));
+}
+
+/** Runs a stored plan until it fails, at most `times` times. Throws if it no longer puts the app to its test. */
 export async function replay<P extends Plan>(
   driver: Driver<P>,
   { file, counterexample }: Stored,
   times: number,
   ignore: Settings['ignore'],
-): Promise<Failed<P> | undefined> {
+): Promise<Replayed<P>> {
   if (counterexample.kind !== driver.kind) {
     throw new SetupError(`${file} came from ${counterexample.kind}, but this campaign now uses ${driver.kind}.`);
   }
   const plan = await unmasked(driver.revive(counterexample.plan, file), driver.arbitraries, file);
   const doubts: string[] = [];
+  let unfired = [...plan.steps.keys()];
+  const inWords = (indices: readonly number[]): string[] =>
+    indices.flatMap((index) => driver.describe({ ...plan, steps: [plan.steps[index]] }));
   for (let runs = 1; runs <= times; runs++) {
     const outcome = await driver.run(plan, { purpose: 'confirm', ignore });
-    if (outcome.verdict === 'inconclusive') doubts.push(outcome.reason);
-    if (outcome.verdict === 'fail' && !(await ignore(outcome.failure))) return { ...outcome, plan };
+    if (outcome.verdict === 'fail' && !(await ignore(outcome.failure)))
+      return { failed: { ...outcome, plan }, unfired: [] };
+    if (outcome.verdict === 'inconclusive') {
+      doubts.push(outcome.reason);
+      continue;
+    }
+    const idle = (outcome.verdict === 'pass' && outcome.unfired) || [];
+    unfired = unfired.filter((index) => idle.includes(index));
+    const doubt = whyIdle(driver, plan, idle);
+    if (doubt) doubts.push(`${doubt}\n\n${indented(inWords(idle).join('\n'))}\n\n${IF_CHANGED}`);
   }
-  if (doubts.length === times) throw new SetupError(`The replay of ${file} proved nothing: ${doubts[0]}`);
+  if (doubts.length === times)
+    throw new SetupError(`The replay of ${relative('.', file)} proved nothing: ${doubts[0]}`);
+  return { unfired: inWords(unfired) };
+}
+
+/** A fix may leave one fault of several with nothing to act on, but a plan without any is another plan. */
+function whyIdle<P extends Plan>(driver: Driver<P>, { steps }: P, unfired: readonly number[]): string | undefined {
+  const isAction = (index: number): boolean => driver.kindOf(steps[index]) === 'action';
+  const areAllIdle = (indices: number[]): boolean =>
+    indices.length > 0 && indices.every((index) => unfired.includes(index));
+  const all = [...steps.keys()];
+  if (areAllIdle(all.filter(isAction))) return 'every action was skipped. These steps had no effect:';
+  if (areAllIdle(all.filter((index) => !isAction(index)))) return 'no fault fired. These steps had no effect:';
   return undefined;
 }

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { dirname, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import type { FullConfig } from '@playwright/test';
 import type { Counterexample } from '../format/counterexample.js';
 
@@ -19,16 +19,19 @@ export function ourReporterIndex(config: FullConfig): number {
   return config.reporter.findIndex(([name]) => /dist[\\/]reporters[\\/]reporter\.js$|^playwright-faults\//.test(name));
 }
 
+/** Where a test's workers write its counterexamples, with or without our reporter. */
+export function counterexamplesFolder(config: FullConfig): string {
+  const options = config.reporter[ourReporterIndex(config)]?.[1] as { outputFolder?: string } | undefined;
+  return join(reportFolder(config, options?.outputFolder), COUNTEREXAMPLES_FOLDER);
+}
+
+export function slugOf({ titlePath }: Counterexample['test']): string {
+  const words = (titlePath.at(-1) ?? '').toLowerCase().match(/[a-z0-9]+/g);
+  return words?.join('-').slice(0, 48) ?? 'test';
+}
+
 /** A file name that tells the test, and differs for each `distinction`. */
 export function nameFor(test: Counterexample['test'], distinction: unknown): string {
-  const slug =
-    (test.titlePath.at(-1) ?? '')
-      .toLowerCase()
-      .match(/[a-z0-9]+/g)
-      ?.join('-')
-      .slice(0, 48) ?? 'test';
-  return `${slug}-${createHash('sha256')
-    .update(JSON.stringify([test, distinction]))
-    .digest('hex')
-    .slice(0, 6)}`;
+  const hash = createHash('sha256').update(JSON.stringify([test, distinction]));
+  return `${slugOf(test)}-${hash.digest('hex').slice(0, 6)}`;
 }

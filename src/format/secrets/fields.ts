@@ -20,10 +20,11 @@ const CLIENTS: FieldNames = {
   ifOpaque: new RegExp(`${TOKEN.source}|^(?:session[_-]?(?:id|key)|[cx]srf)$`, 'i'),
 };
 
+// The limits on escapes keep a huge string from overflowing the stack.
 const JSON_FIELDS = [
-  /"(?<name>[\w$.-]{1,64})"\s*:\s*"(?<secret>[^"\\]*(?:\\.[^"\\]*)*)"/,
+  /"(?<name>[\w$.-]{1,64})"\s*:\s*"(?<secret>[^"\\]*(?:\\.[^"\\]*){0,10000})"/,
   // JSON inside a string, as SockJS sends it.
-  /\\"(?<name>[\w$.-]{1,64})\\"\s*:\s*\\"(?<secret>[^"\\]*(?:\\\\(?:\\.|[^"\\])[^"\\]*)*)\\"/,
+  /\\"(?<name>[\w$.-]{1,64})\\"\s*:\s*\\"(?<secret>[^"\\]*(?:\\\\(?:\\.|[^"\\])[^"\\]*){0,10000})\\"/,
 ];
 const FORM_FIELDS = [
   /(?:^|&)(?:[\w%[\]-]{0,64}(?:\[|%5B))?(?<name>[\w-]{1,64})(?:\]|%5D)?=(?<secret>[^&]+)/i,

@@ -6,8 +6,8 @@ export const REDACTED = 'REDACTED';
 
 // Fewer random characters than this make a weak secret, and a common id.
 const MIN_RANDOM_LENGTH = 12;
-// A time in milliseconds has 13 digits.
-const NUMBER = /^\d{1,15}$/;
+// A time in milliseconds has 13 digits, and one as a date has a T and a Z.
+const NUMBER = /^\d{1,15}$|^\d+T\d+Z?$|^\d+Z$/;
 const WORDS_AND_NUMBER = /^([A-Za-z]+)\d{0,4}$/;
 const WORD = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
 const UNSPEAKABLE = /[^aeiouy]{6}|.{21}/i;
@@ -16,17 +16,17 @@ const UNSPEAKABLE = /[^aeiouy]{6}|.{21}/i;
 export function isRandom(value: string): boolean {
   if (isTestData(value)) return false;
   const randomParts = value.split(/[^A-Za-z\d]+/).filter((part) => part.length > 2 && !isWordOrNumber(part));
-  // A short part that passes for a word may be chance.
   const length = randomParts.join('').length;
-  return length >= MIN_RANDOM_LENGTH || (length >= 8 && value.length >= 20 && length > value.length / 3);
+  // A part that passes for a word may be chance.
+  return length >= MIN_RANDOM_LENGTH || (value.length >= 20 && length >= 7 && length > value.length / 4);
 }
 
 function isWordOrNumber(part: string): boolean {
   if (NUMBER.test(part)) return true;
   const words = WORDS_AND_NUMBER.exec(part)?.[1]!.match(WORD);
   if (!words) return false;
-  const hasLongWords = words.length === 1 || part.length / words.length >= 3.5;
-  return hasLongWords && words.every((word) => !UNSPEAKABLE.test(word) && (word.length < 4 || /[aeiouy]/i.test(word)));
+  const hasLongWords = words.length === 1 || part.length / words.length >= 4;
+  return hasLongWords && words.every((word) => !UNSPEAKABLE.test(word) && (word.length < 5 || /[aeiouy]/i.test(word)));
 }
 
 /** Whether it could be a token: it is random, or long with a digit, and is not text. */

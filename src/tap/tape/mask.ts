@@ -57,7 +57,8 @@ class MappedText {
   }
 }
 
-const JSON_STRING = /"([^"\\\n]*(?:\\.[^"\\\n]*)*)"(\s*:\s*)?/g;
+// A string with more escapes is no delta, and would overflow the stack.
+const JSON_STRING = /(?<!\\)"([^"\\\n]*(?:\\.[^"\\\n]*){0,200000})"(\s*:\s*)?/g;
 const ESCAPE_OR_RUN = /\\u[\da-fA-F]{4}|\\["\\/bfnrt]|\\|[^\\]+/g;
 // Or the mask of one.
 const JWT = /^((?:eyJ|e30)[\w-]+)\.([\w-]{3,})\.([\w*-]+)$/;

@@ -1,0 +1,78 @@
+import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { type TestIdentity, readCounterexample } from '../format/counterexample.js';
+import { SetupError } from '../format/errors.js';
+import { writeWhole } from '../format/files.js';
+import type { Stored } from './regressions.js';
+import { nameFor, slugOf } from './report-folder.js';
+import type { Part } from './settings.js';
+
+const FILE = 'counterexample.json';
+const EXPECTED_MARK = 'expected';
+
+/** Which of the tests that run one campaign: parts and `--repeat-each` multiply it. */
+export interface Copy {
+  part: Part;
+  repeat: Part;
+}
+
+/** The counterexamples that one campaign has left in the report folder. Each stays until the campaign passes it. */
+export class LastFailures {
+  private readonly all: Stored[];
+
+  constructor(
+    private readonly folder: string,
+    private readonly test: TestIdentity,
+    private readonly copy: Copy,
+  ) {
+    const names = existsSync(folder) ? readdirSync(folder).sort() : [];
+    this.all = names
+      .filter((name) => name.startsWith(`${slugOf(test)}-`))
+      .flatMap((name) => readIfWhole(join(folder, name, FILE)))
+      .filter((stored) => isDeepStrictEqual(stored.counterexample.test, test) && this.isOwn(stored));
+  }
+
+  /** Those that failed their test. */
+  get toReplay(): Stored[] {
+    return this.all.filter(({ file }) => !existsSync(join(dirname(file), EXPECTED_MARK)));
+  }
+
+  fileFor(seed: number): string {
+    return join(this.folder, this.nameFor(seed, this.copy.part.index, this.copy.repeat.index), FILE);
+  }
+
+  remove(): void {
+    for (const { file } of this.all.splice(0)) rmSync(dirname(file), { recursive: true, force: true });
+  }
+
+  /** The first copy also takes those of copies that no longer exist. */
+  private isOwn({ file, counterexample: { seed } }: Stored): boolean {
+    if (file === this.fileFor(seed)) return true;
+    const { part, repeat } = this.copy;
+    if (part.index > 0 || repeat.index > 0) return false;
+    const names = Array.from({ length: part.of * repeat.of }, (_, index) =>
+      this.nameFor(seed, index % part.of, Math.floor(index / part.of)),
+    );
+    return !names.includes(basename(dirname(file)));
+  }
+
+  private nameFor(seed: number, part: number, repeat: number): string {
+    return nameFor(this.test, [seed, part, repeat]);
+  }
+}
+
+/** Its test caught the failure and passed, as one of the search itself does. A replay would stand in for that search. */
+export function markAsExpected(file: string): void {
+  writeWhole(join(dirname(file), EXPECTED_MARK), '');
+}
+
+/** What cannot be read may not be ours, and is left alone. */
+function readIfWhole(file: string): Stored[] {
+  try {
+    return [{ file, counterexample: readCounterexample(file) }];
+  } catch (error) {
+    if (error instanceof SetupError) return [];
+    throw error;
+  }
+}
