@@ -60,6 +60,7 @@ jobs:
           cat faults-report/summary.md >> "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         with:
+          # With Playwright's `trace` option on, its report holds your test users' logins.
           name: report
           path: |
             playwright-report

@@ -61,7 +61,14 @@ test('cookies, storage and variables give their credentials, and not their setti
   ).toEqual([OPAQUE, 's%3Aabc.1', 's:abc.1', uuid]);
   const session = JSON.stringify({ user: { id: uuid }, refresh_token: 'r-1' });
   expect(secretsInStorage(named({ ...settings, session, authToken: '"t-2"' }))).toEqual(['r-1', 't-2']);
-  const env = { E2E_PASSWORD: 'a', OPENAI_API_KEY: 'b', TLS_KEY: '/etc/key.pem', PWD: 'c', MAX_TOKENS: 'd' };
+  const env = {
+    E2E_PASSWORD: 'a',
+    OPENAI_API_KEY: 'b',
+    TLS_KEY: '/etc/keys/2026/key.pem',
+    CACHE_KEY: 'notes-1',
+    PWD: 'c',
+    MAX_TOKENS: 'd',
+  };
   expect(secretsInEnvironment(env)).toEqual(['a', 'b']);
 });
 
@@ -84,6 +91,12 @@ test('lines stay JSON, lose the secrets in their keys, fields and bytes, and are
     JSON.stringify(encode({ [key]: 1, password, token: 't1', sent: new TextEncoder().encode(`\n${key}`) }));
   expect(redactLines(`{ "t": 1.0 }\r\n${state(jwt, 'a"b')}\n{"torn":"${jwt}`)).toBe(
     `{ "t": 1.0 }\r\n${state('REDACTED', 'REDACTED')}\n{"torn":"REDACTED`,
+  );
+});
+
+test('a field loses its secret as a console prints it too', () => {
+  expect(redactText(`{ password: "a b", user: "ann", apiKey: 'k', token: "Hello" }`)).toBe(
+    `{ password: "REDACTED", user: "ann", apiKey: 'REDACTED', token: "Hello" }`,
   );
 });
 

@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { expect } from '@playwright/test';
 import { buildSync } from 'esbuild';
 import { test } from '../support/runner.js';
+import { madeUpJwt } from '../support/secrets.js';
 import { errorOf, logOf, writeToySpec } from '../support/toy-project.js';
 
 const SPEC = `
@@ -132,6 +133,24 @@ test('a kept regression that no test would replay fails the run, with any report
     'third.json is not replayed: "pairs" has no campaign 2, counting from 0',
     'moved.json is not replayed: there is no moved.spec.ts',
   ]);
+});
+
+test('keep leaves out the secrets that a file still has, in its message and its tape', async ({ project }) => {
+  const jwt = madeUpJwt();
+  const lines = [
+    { format: 'playwright-faults/tape', version: 1, streams: 1 },
+    { stream: 'http' },
+    { ms: 0, text: `a ${jwt}` },
+    { ms: 0, end: 'complete' },
+  ];
+  const plan = { steps: [], tape: lines.map((line) => JSON.stringify(line)).join('\n') };
+  const old = { ...COUNTEREXAMPLE, failure: { check: 'a', message: jwt }, plan, originalPlan: plan };
+  const { output } = await writeToySpec(project, '')
+    .write({ 'old.json': JSON.stringify(old) })
+    .command(['keep', 'old.json']);
+  const kept = project.read(/Kept as (\S+json)/.exec(output)![1]);
+  expect(kept).not.toContain(jwt);
+  expect(JSON.parse(kept).plan.tape).toMatch(/"a e30[\w.]+REDACTED/);
 });
 
 test('a file that is no counterexample says what it is', async ({ project }) => {

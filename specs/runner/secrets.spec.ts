@@ -9,7 +9,7 @@ import { attachment } from '../support/toy-project.js';
 // Each reaches the app in a way of its own, and only the JWT can be told by its look.
 const SECRETS = {
   typedInPrepare: 'correct horse 17',
-  typedInOpen: 'second factor 42',
+  typedInOpen: 'swordfish',
   cookie: 'made-up-cookie-0815',
   stored: 'Zq8vK2mXw9Lp4Rt7Yb3N',
   header: 'staging-pass-99',

@@ -1,13 +1,16 @@
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
-import { readCounterexample } from '../format/counterexample.js';
+import { type Counterexample, type Plan, readCounterexample } from '../format/counterexample.js';
 import { SetupError } from '../format/errors.js';
 import { prettyJson, writeWhole } from '../format/files.js';
+import { redactCounterexample } from '../format/secrets/counterexamples.js';
+import { parseTape, tapeText } from '../format/tape-file.js';
 import { regressionsFolder } from '../search/regressions.js';
 import { nameFor } from '../search/report-folder.js';
+import { redactTape } from '../tap/tape/redact.js';
 
 export function keep(file: string): void {
-  const counterexample = readCounterexample(file);
+  const counterexample = withoutSecrets(readCounterexample(file), file);
   const { test, plan } = counterexample;
   const spec = [process.cwd(), ...foldersAbove(resolve(file))]
     .map((folder) => join(folder, test.file))
@@ -22,6 +25,16 @@ export function keep(file: string): void {
   console.log(
     `Kept as ${relative(process.cwd(), kept)}. Commit it: it now replays before each search of "${test.titlePath.join(' › ')}".`,
   );
+}
+
+/** The kept file is committed, and whatever wrote this one may have known fewer secrets. */
+function withoutSecrets(counterexample: Counterexample, file: string): Counterexample {
+  const withSafeTape = (plan: Plan & { tape?: unknown }): Plan & { tape?: unknown } =>
+    typeof plan.tape === 'string'
+      ? { ...plan, tape: tapeText(redactTape(parseTape(plan.tape, `The tape in ${file}`))) }
+      : plan;
+  const { plan, originalPlan, ...rest } = redactCounterexample(counterexample);
+  return { ...rest, plan: withSafeTape(plan), originalPlan: originalPlan && withSafeTape(originalPlan) };
 }
 
 function foldersAbove(path: string): string[] {

@@ -1,5 +1,5 @@
 import type { Counterexample } from './counterexample.js';
-import { redactPlan } from './secrets/plans.js';
+import { redactCounterexample } from './secrets/counterexamples.js';
 import { redactJson, redactLines } from './secrets/redact.js';
 
 /** A counterexample with all that explains it. It needs no driver, so a reporter can present it too. */
@@ -22,17 +22,10 @@ export interface Finding {
 
 export const CUT_SHORT = 'Shrinking was cut short, so this is the smallest plan so far.';
 
-/** What may be written down. The test's name and the file's path stay as they are, since a replay needs them. */
 export function redactFinding({ counterexample, trace, file, ...words }: Finding): Finding {
-  const { failure, plan, originalPlan } = counterexample;
   return {
     ...redactJson(words),
-    counterexample: {
-      ...counterexample,
-      failure: { ...redactJson(failure), check: failure.check },
-      plan: redactPlan(plan),
-      originalPlan: originalPlan && redactPlan(originalPlan),
-    },
+    counterexample: redactCounterexample(counterexample),
     trace: trace && redactLines(trace),
     file,
   };

@@ -3,7 +3,7 @@ import { type Json, decode, encode } from '../format/codec.js';
 import type { Plan } from '../format/counterexample.js';
 import { SetupError } from '../format/errors.js';
 import { isRecord } from '../format/options.js';
-import { redactDrawnValue } from '../format/secrets/plans.js';
+import { redactDrawnValue } from '../format/secrets/counterexamples.js';
 import { randomFor } from './dice.js';
 
 /** A fast-check arbitrary, by its shape: fast-check's classes for ESM and for CommonJS do not fit each other. */

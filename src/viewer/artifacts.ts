@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { messageOf } from '../format/errors.js';
 import { prettyJson, writeWhole } from '../format/files.js';
-import { type Finding, redactFinding } from '../format/finding.js';
+import type { Finding } from '../format/finding.js';
+import { redactCounterexample } from '../format/secrets/counterexamples.js';
 import { redactLines, redactText } from '../format/secrets/redact.js';
 import { counterexampleMarkdown } from './markdown.js';
 
@@ -13,7 +14,7 @@ export interface Artifact {
 
 /** Writes all that a failed campaign attaches, but for Playwright's own trace. */
 export async function writeFinding(finding: Finding, folder: string): Promise<Artifact[]> {
-  const { counterexample } = redactFinding({ ...finding, trace: undefined });
+  const counterexample = redactCounterexample(finding.counterexample);
   return [
     writeArtifact(folder, 'counterexample.json', 'application/json', prettyJson(counterexample)),
     writeArtifact(folder, 'counterexample.md', 'text/markdown', counterexampleMarkdown(finding)),

@@ -26,6 +26,8 @@ const JSON_FIELDS = [
   // JSON inside a string, as SockJS sends it.
   /\\"(?<name>[\w$.-]{1,64})\\"\s*:\s*\\"(?<secret>[^"\\]*(?:\\\\(?:\\.|[^"\\])[^"\\]*){0,10000})\\"/,
 ];
+// As a console, or our own messages, print an object.
+const PRINTED_FIELD = /(?<=[{,]\s{0,32})(?<name>[\w$]{1,64}): ["'](?<secret>[^"'\\\n]+)/;
 const FORM_FIELDS = [
   /(?:^|&)(?:[\w%[\]-]{0,64}(?:\[|%5B))?(?<name>[\w-]{1,64})(?:\]|%5D)?=(?<secret>[^&]+)/i,
   /; name="(?:[\w[\]-]{0,64}\[)?(?<name>[\w-]{1,64})\]?"\r\n\r\n(?<secret>[^\r\n]+)/,
@@ -56,6 +58,7 @@ export const CLIENT_FIELDS: readonly Finder[] = [...JSON_FIELDS, ...FORM_FIELDS]
   finderOf(field, isSecretIn(CLIENTS)),
 );
 
+export const PRINTED_FIELDS = finderOf(PRINTED_FIELD, isSecretField);
 export const PARAMETERS = finderOf(PARAMETER, isSecretParameter);
 /** For a stream, where `?code=python` may be part of an answer. */
 export const OPAQUE_PARAMETERS = finderOf(PARAMETER, (value, name) => isCredentialName(name) && isOpaque(value));

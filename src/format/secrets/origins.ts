@@ -10,7 +10,7 @@ export interface Named {
 }
 
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
-const SECRET_VARIABLE = /PASS(?:WORD|WD|PHRASE)?$|_PWD$|SECRET|TOKEN$|(?:^|_)JWT$|KEY$|CREDENTIALS?$|COOKIE$/i;
+const SECRET_VARIABLE = /PASS(?:WORD|WD|PHRASE)?$|_PWD$|SECRET|TOKEN$|(?:^|_)JWT$|API_?KEY$|CREDENTIALS?$|COOKIE$/i;
 const PATH = /^(?:\.{0,2}\/|~|[A-Z]:\\)/;
 // Such as { "type": "Authenticate", "value": … }.
 const LOGIN_MESSAGE = /^(?:[^]{0,200}?")?(?:auth(?:enticate|ori[sz]e)?|log_?in|connection_init)(?:\\?"|(?<=^\w+)[ :])/i;
@@ -82,7 +82,7 @@ export function isLoginRequest(url: URL, body = ''): boolean {
 
 export function secretsInEnvironment(env: NodeJS.ProcessEnv): string[] {
   return Object.entries(env).flatMap(([name, value = '']) =>
-    SECRET_VARIABLE.test(name) && !PATH.test(value) ? value : [],
+    (SECRET_VARIABLE.test(name) || (/KEY$/i.test(name) && isOpaque(value))) && !PATH.test(value) ? value : [],
   );
 }
 

@@ -1,7 +1,15 @@
 // Every text that we write or print goes through one of these. Tapes add only masks that keep their lengths.
 import { isUtf8 } from 'node:buffer';
 import { isRecord } from '../options.js';
-import { CLIENT_FIELDS, FIELDS, PARAMETERS, RANDOM_WORDS, isSecretField, isSecretParameter } from './fields.js';
+import {
+  CLIENT_FIELDS,
+  FIELDS,
+  PARAMETERS,
+  PRINTED_FIELDS,
+  RANDOM_WORDS,
+  isSecretField,
+  isSecretParameter,
+} from './fields.js';
 import { type Finder, replaceFound } from './finder.js';
 import { KNOWN } from './known.js';
 import { REDACTED, SHAPES } from './shapes.js';
@@ -9,7 +17,7 @@ import { REDACTED, SHAPES } from './shapes.js';
 export { REDACTED };
 
 const USER_AND_PASSWORD = /(?<=:\/\/)[^\s"'\\/?#@<>]+@/g;
-const IN_TEXT: readonly Finder[] = [...SHAPES, ...FIELDS, PARAMETERS, KNOWN];
+const IN_TEXT: readonly Finder[] = [...SHAPES, ...FIELDS, PRINTED_FIELDS, PARAMETERS, KNOWN];
 export const IN_MESSAGES: readonly Finder[] = [...SHAPES, ...CLIENT_FIELDS, PARAMETERS, RANDOM_WORDS];
 
 /** Text without the secrets that are known by their name, their shape or their origin. */

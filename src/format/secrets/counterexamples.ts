@@ -1,11 +1,21 @@
-// A replay needs a plan exactly as it ran. So only values that the test's arbitraries can make again are masked.
 import type { Json } from '../codec.js';
-import type { Plan } from '../counterexample.js';
+import type { Counterexample, Plan } from '../counterexample.js';
 import { isRecord } from '../options.js';
 import { replaceFound } from './finder.js';
 import { environmentSecrets, finderOfValues } from './known.js';
 import { REDACTED, redactJson } from './redact.js';
 import { SHAPES } from './shapes.js';
+
+/** The test's name stays as it is, since a replay needs it. */
+export function redactCounterexample(counterexample: Counterexample): Counterexample {
+  const { failure, plan, originalPlan } = counterexample;
+  return {
+    ...counterexample,
+    failure: { ...redactJson(failure), check: failure.check },
+    plan: redactPlan(plan),
+    originalPlan: originalPlan && redactPlan(originalPlan),
+  };
+}
 
 /** It depends on nothing that a run has seen, so a later process can tell that it has made the same value. */
 export function redactDrawnValue(value: Json): Json {
@@ -13,6 +23,7 @@ export function redactDrawnValue(value: Json): Json {
   return redactJson(value, (text) => replaceFound(text, finders, () => REDACTED));
 }
 
+/** A replay needs a plan exactly as it ran. So only values that the test's arbitraries can make again are masked. */
 export function redactPlan<P extends Plan>(plan: P): P {
   const redactField = ([name, drawn]: [string, unknown]): [string, unknown] => {
     if (!isRecord(drawn) || !('value' in drawn && 'seed' in drawn)) return [name, drawn];
