@@ -5,6 +5,7 @@ import { forgetSecrets, learnSecrets } from '../../src/format/secrets/known.js';
 import { secretsInCookies, secretsInEnvironment, secretsInStorage } from '../../src/format/secrets/origins.js';
 import { redactError, redactLines, redactMessage, redactText, redactUrl } from '../../src/format/secrets/redact.js';
 import { isRandom } from '../../src/format/secrets/shapes.js';
+import { stateDiff } from '../../src/format/state-diff.js';
 import { clipped } from '../../src/format/words.js';
 import { madeUpJwt } from '../support/secrets.js';
 
@@ -98,6 +99,14 @@ test('a field loses its secret as a console prints it too', () => {
   expect(redactText(`{ password: "a b", user: "ann", apiKey: 'k', token: "Hello" }`)).toBe(
     `{ password: "REDACTED", user: "ann", apiKey: 'REDACTED', token: "Hello" }`,
   );
+});
+
+test('a diff shows no piece of a secret', () => {
+  const state = (sub: string) => ({
+    label: sub,
+    state: `${'text '.repeat(40)}${madeUpJwt({ pad: 'x'.repeat(99), sub })}`,
+  });
+  expect(redactText(stateDiff(state('ann'), state('bob')))).toMatch(/text REDACTED"\n.*text REDACTED"$/);
 });
 
 test('an error loses its secrets in its stack and its causes', () => {

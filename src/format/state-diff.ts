@@ -1,6 +1,7 @@
 import { inspect } from 'node:util';
 import { structuredPatch } from 'diff';
 import { type Json, decode, encode } from './codec.js';
+import { redactText } from './secrets/redact.js';
 import { clipped, commonLength } from './words.js';
 
 const MAX_DIFF_LINES = 40;
@@ -34,8 +35,11 @@ export interface LabelledState {
 
 /** A state on one line. */
 export function briefly(state: unknown, maxLength = MAX_LINE_LENGTH): string {
-  if (typeof state === 'string') return clipped(JSON.stringify(state), maxLength);
-  return clipped(inspect(state, { depth: 8, breakLength: Infinity, compact: true }), maxLength);
+  const text =
+    typeof state === 'string'
+      ? JSON.stringify(state)
+      : inspect(state, { depth: 8, breakLength: Infinity, compact: true });
+  return text.length <= maxLength ? text : clipped(redactText(text), maxLength);
 }
 
 /** Shows how `actual` differs from `expected`: side by side if both are short, or else as a diff of their lines. */
@@ -51,8 +55,10 @@ export function stateDiff(expected: LabelledState, actual: LabelledState): strin
     `-${left}`,
     `+${right}`,
   ];
-  const from = firstDifference(changed);
-  const lines = changed.slice(0, MAX_DIFF_LINES).map((line) => `${line[0]} ${excerpt(line.slice(1), from)}`);
+  // The piece of a secret that an excerpt shows could no longer be recognised.
+  const shown = changed.slice(0, MAX_DIFF_LINES).map(redactText);
+  const from = firstDifference(shown);
+  const lines = shown.map((line) => `${line[0]} ${excerpt(line.slice(1), from)}`);
   const more = changed.length > MAX_DIFF_LINES ? [`  … and ${changed.length - MAX_DIFF_LINES} more lines`] : [];
   return [`- ${expected.label}`, `+ ${actual.label}`, '', ...lines, ...more].join('\n');
 }
