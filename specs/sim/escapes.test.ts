@@ -91,6 +91,6 @@ test('a replay that passes names the steps that never fired', async () => {
   ];
   expect(driver.run({ seed: 1, steps } as any, { purpose: 'confirm' })).toMatchObject({
     verdict: 'pass',
-    unfired: [expect.stringContaining('gone'), expect.stringContaining('At 900 ms')],
+    unfired: [1, 3],
   });
 });

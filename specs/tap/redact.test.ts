@@ -181,11 +181,13 @@ test("a tape has only the count of a client's messages, and only the standard he
   const tape = tapeOf([`welcome ${OPAQUE}`]);
   const [stream] = tape.streams;
   stream.kind = 'websocket';
+  stream.end = { ms: 0, how: 'complete', code: 4401, reason: `${OPAQUE} is too old` };
   stream.requestHeaders = { accept: '*/*', 'x-stage': 'planted' };
   stream.chunks.unshift({ ms: 0, from: 'client', data: Buffer.from(`{"type":"auth","value":"${OPAQUE}"}`) });
   expect(saved(file, tape)).toMatchObject({
     body: 'welcome REDACTED**************',
     stream: {
+      end: { reason: 'REDACTED is too old' },
       requestHeaders: { accept: '*/*', 'x-stage': 'REDACTED' },
       chunks: [{ from: 'client', data: Buffer.of() }, {}],
     },

@@ -1,5 +1,6 @@
 import type { Plan } from '../format/counterexample.js';
 import { Dice, seedFor } from '../search/dice.js';
+import type { Arbitrary } from '../search/drawn.js';
 import type { Coverage, Driver, Failed, Outcome, Pass, RunOptions, Shrinking } from '../search/driver.js';
 import { StrategicAdversary } from './adversary.js';
 import { type SimOptions, arenaOf, calmRequests } from './arena.js';
@@ -28,6 +29,7 @@ export class SimDriver implements Driver<Played> {
   readonly deterministic = true;
   readonly passes: Pass<Played>[];
   readonly weigh = weigh;
+  readonly arbitraries: Arbitrary<unknown>[];
   private readonly covered: SimCoverage;
   private searched = 0;
   private lastSample: { plan: Played; trace: string } | undefined;
@@ -43,6 +45,7 @@ export class SimDriver implements Driver<Played> {
     private readonly options: SimOptions<unknown>,
     private readonly arena: Arena,
   ) {
+    this.arbitraries = arena.requests ? [arena.requests] : [];
     this.passes = [...simplifyingPasses(arena.requests), (shrinking) => this.searchAfresh(shrinking)];
     const kinds = [...(options.requests ? ['request'] : []), ...Object.keys(this.arena.faults)];
     this.covered = new SimCoverage(kinds, Object.keys(options.sometimes ?? {}));
@@ -76,7 +79,7 @@ export class SimDriver implements Driver<Played> {
       if (sim.failure && !this.repeats(plan, sim)) return passed;
     }
     if (sim.failure) return this.failedOf(sim);
-    return purpose === 'confirm' ? { ...passed, unfired: storyOf(unfiredSteps(plan.steps, sim.script.fired)) } : passed;
+    return purpose === 'confirm' ? { ...passed, unfired: unfiredSteps(plan.steps, sim.script.fired) } : passed;
   }
 
   revive(plan: Plan, file: string): Played {

@@ -21,15 +21,15 @@ export function checkedPlan(plan: unknown, nodes: number, where: string): SimPla
   return { seed, steps };
 }
 
-/** A step that waits for a send fires later than it was planned, and is recorded with that time. */
-export function unfiredSteps(planned: readonly Step[], fired: readonly Step[]): Step[] {
+/** Their indices in the plan. A step that waits for a send fires later than it was planned, and is recorded with that time. */
+export function unfiredSteps(planned: readonly Step[], fired: readonly Step[]): number[] {
   const left = planned.toSorted((a, b) => a.at - b.at);
   const untimed = (step: Step): object => ({ ...step, at: 0, nth: 0 });
   for (const step of fired) {
     const index = left.findIndex((each) => each.at <= step.at && isDeepStrictEqual(untimed(each), untimed(step)));
     if (index >= 0) left.splice(index, 1);
   }
-  return left;
+  return planned.flatMap((step, index) => (left.includes(step) ? index : []));
 }
 
 export function storyOf(steps: readonly Step[]): string[] {

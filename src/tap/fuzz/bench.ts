@@ -118,7 +118,7 @@ export class Bench {
         return inconclusive(fired, 'the page was still counting down or backing off when the wait ended');
       const work = { steps: fired.length, actions: 0 };
       if (!verdict) {
-        const unfired = purpose === 'confirm' ? plan.steps.filter((step) => !fired.includes(step)).map(describe) : [];
+        const unfired = plan.steps.flatMap((step, index) => (fired.includes(step) ? [] : index));
         return { ...work, verdict: 'pass', unfired };
       }
       if (!isShort) this.outlasted.add(JSON.stringify([plan.steps, verdict.failure.check]));

@@ -1,5 +1,6 @@
 import type { Page } from '@playwright/test';
 import { callUser } from '../../browser/callback.js';
+import { learnStoredSecrets, watchForSecrets } from '../../browser/secrets.js';
 import { tapeText } from '../../format/tape-file.js';
 import { urlMatcher } from '../../format/url-pattern.js';
 import type { Feed } from '../feed.js';
@@ -17,6 +18,7 @@ const SILENCE_MS = { ended: 300, endless: 3000, thinking: 60_000 };
 
 /** Records one real run, and gives the text of its redacted tape. */
 export async function recordLiveTape(page: Page, options: TapOptions<unknown>, baseURL?: string): Promise<string> {
+  watchForSecrets(page.context());
   const recorder = await Recorder.start(page, { matches: urlMatcher(options.url!, baseURL) });
   const { feeds, changed } = recorder;
   try {
@@ -35,7 +37,13 @@ export async function recordLiveTape(page: Page, options: TapOptions<unknown>, b
     const tape = tapeOf(recorder, feeds);
     if (tape.streams.length === 0) throw nothingRecorded(recorder, options.url!, REQUEST_LIMIT_MS);
     warnOfOpen(feeds);
-    return tapeText(redactTape(tape, options.redact));
+    await learnStoredSecrets(page.context());
+    const { streams } = redactTape(tape, options.redact);
+    // This tape is for this campaign alone, so it is known what its replays need.
+    const needsBody = options.match?.includes('body');
+    return tapeText({
+      streams: needsBody ? streams : streams.map((stream) => ({ ...stream, requestBody: undefined })),
+    });
   } finally {
     await recorder.stop();
   }

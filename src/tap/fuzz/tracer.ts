@@ -1,5 +1,6 @@
 import type { Page } from '@playwright/test';
 import type { PageError } from '../../browser/page-errors.js';
+import { learnStoredSecrets } from '../../browser/secrets.js';
 import type { Failure } from '../../format/counterexample.js';
 import { canonical } from '../../format/state-diff.js';
 import { type TraceEvent, type TraceEventBody, traceText } from '../../format/trace.js';
@@ -42,7 +43,9 @@ export class Tracer {
     }
     if (event.type === 'chunk' && ++this.counts.chunks <= MAX_CHUNKS) {
       const { data, from } = event.chunk;
-      const content = (): string[] => [printable(data, 48), printable(data, MAX_CHUNK_TEXT)];
+      // What the page sends may be a login, and does not change what a tape answers.
+      const content = (): string[] =>
+        from ? [`message of ${count(data.length, 'byte')}`] : [printable(data, 48), printable(data, MAX_CHUNK_TEXT)];
       this.message(from ? client : 'server', from ? 'server' : client, content, event.since);
     }
   }
@@ -64,6 +67,7 @@ export class Tracer {
     const expected = failure.check === 'sameResult' ? canonical(baseline) : undefined;
     this.note(() => ({ type: 'violation', ...failure, lanes: ['page'], expected }));
     const now = performance.now();
+    await learnStoredSecrets(page.context());
     const picture = await page.screenshot({ type: 'jpeg', quality: 70, timeout: 2000 }).catch(() => undefined);
     const base64 = picture?.toString('base64');
     if (base64) this.note(() => ({ type: 'screenshot', lane: 'page', mediaType: 'image/jpeg', base64 }), now);

@@ -97,7 +97,7 @@ function secretsAtTheirOrigin(stream: TapeStream): string[] {
 }
 
 function redactStream(stream: TapeStream, secrets: Secrets): TapeStream {
-  const { url, requestHeaders, requestBody } = stream;
+  const { url, requestHeaders, requestBody, end } = stream;
   const clean = (text: string, more: readonly Finder[] = SHAPES): string =>
     replaceFound(text, [...secrets.anywhere, ...more], () => REDACTED);
   const cleanHeaders = (headers: Record<string, string>, isKept: (name: string) => boolean): Record<string, string> =>
@@ -129,6 +129,7 @@ function redactStream(stream: TapeStream, secrets: Secrets): TapeStream {
     ...(requestBody !== undefined && { requestBody: clean(requestBody, [...IN_MESSAGES, URL_PASSWORDS]) }),
     headers: cleanHeaders(stream.headers, isKept),
     chunks,
+    end: end.reason ? { ...end, reason: clean(end.reason, [...SHAPES, ...secrets.fields]) } : end,
   };
 }
 
