@@ -6,9 +6,6 @@ import type { Renderer } from './renderer.js';
 import { Showing } from './script.js';
 import { Take } from './takes.js';
 
-// Where the renderer's WebSockets are sent, to get the source's.
-const REDIRECTED = /^\/\.playwright-faults\//;
-
 /**
  * Notes in the renderer's script what it gets from its own server. A spec answers a URL from the start of the page
  * to its end, so its tape also needs what came from there while the URL was not exposed.
@@ -35,6 +32,6 @@ export async function recordOwnRequests(renderer: Renderer, library: LiveLibrary
     });
   }
 
-  const matches = (url: URL): boolean => renderer.isLocal && !REDIRECTED.test(url.pathname) && !library.claims({ url });
+  const matches = (url: URL): boolean => renderer.isLocal && !library.claims({ url });
   return (recorder = await Recorder.start(renderer.page, { matches, onFeed }));
 }
