@@ -102,3 +102,32 @@ test('never forwards or keeps a password, also once it is shown', async ({ tap, 
   expect(JSON.stringify(timeline)).not.toMatch(/hun|ter"/);
   expect(timeline.findLast(({ tag }) => tag === 'a')).toMatchObject({ source: '(password)' });
 });
+
+test("the renderer keeps its policy, and gets the source's close code", async ({
+  tap,
+  app,
+  site,
+  source,
+  renderer,
+}) => {
+  app.sockets.on('connection', (socket) => socket.close(4401, 'expired'));
+  const policy = "connect-src 'self'; script-src 'none'";
+  serveHtml(
+    site,
+    `<meta http-equiv="content-security-policy" content="${policy}"><script>document.title = 'off'</script>`,
+  );
+  await tap.mirror(source, renderer, { endpoints: [{ from: '**/live', to: '**/socket' }] });
+  await renderer.reload();
+  const endOf = (page: Page, url: string) =>
+    page.evaluate((url) => {
+      const socket = new WebSocket(url);
+      return new Promise((done) => {
+        socket.onerror = () => done('failed');
+        socket.onclose = ({ code, reason }) => done(`${code} ${reason}`);
+      });
+    }, url);
+  await endOf(source, '/live');
+  expect(await endOf(renderer, `${app.url}/socket`)).toBe('failed');
+  expect(await endOf(renderer, '/socket')).toBe('4401 expired');
+  expect(await renderer.title()).toBe('');
+});

@@ -153,15 +153,18 @@ test('a shared worker that starts again, and a cross-site frame, are replayed fr
 
 test('a shared worker that cannot be kept waiting is an error if it was quicker', async ({ page, tap, site }) => {
   serveAsker(site);
-  const start = `new SharedWorker(${blobOf(asker(site.url))})`;
+  const start = `new SharedWorker(${blobOf(`onconnect = () => {}; ${asker(site.url)}`)})`;
   const lateness = beLateForWorkers(page);
   const recording = await tap.record(page, { url: '**/api/fetch' });
   const replay = await tap.replay(page, tapeOf(['taped'], { url: '/api/fetch' }));
+  // This one's socket has closed, and left no trace, by the time that we look.
+  const ofSockets = await tap.record(page, { url: '**/api/live' });
   lateness.ms = 300;
   await answersTo(page, start);
   lateness.ms = 0;
   await expect(replay.stop()).rejects.toThrow('to the network');
-  await expect(recording.tape()).rejects.toThrow('The recording lacks');
+  await expect(recording.tape()).rejects.toThrow('The recording lacks a request to /api/fetch');
+  await expect(ofSockets.tape()).rejects.toThrow('a shared worker ran before it could be watched');
 });
 
 test('a stream ends as closed when its page, frame or worker goes, and replays as left open', async ({

@@ -38,6 +38,8 @@ async function search(session: Session, onUnseen: (request: Unseen) => void): Pr
   await session.send('Runtime.evaluate', { expression: '0' });
   if (!hasRun) return;
 
+  // This comes first, since a search for objects collects garbage, and a script that has run may be some.
+  const usesSockets = await unheldScriptNames(session, 'WebSocket');
   const [sockets, sources, requests, bodies] = await Promise.all(
     ['WebSocket', 'EventSource', 'XMLHttpRequest', 'ReadableStream'].map((name) => urlsOfAll(session, name)),
   );
@@ -46,8 +48,22 @@ async function search(session: Session, onUnseen: (request: Unseen) => void): Pr
     urls.filter((url) => url && !seen.has(url)).forEach((url) => onUnseen({ kind, url }));
   tell('websocket', sockets);
   for (const urls of [result.value as string[], sources, requests]) tell('http', urls);
-  if (strangers.size > sockets!.length) onUnseen({ kind: 'websocket' });
+  // A socket that came and went before we were there has left no trace.
+  const mayBeGone = sockets!.length === 0 && usesSockets;
+  if (mayBeGone || strangers.size > sockets!.length) onUnseen({ kind: 'websocket' });
   if (bodies!.length > 0) onUnseen({ kind: 'http' });
+}
+
+/** Whether a `blob:` or `data:` script of the worker has this word. */
+async function unheldScriptNames(session: Session, query: string): Promise<boolean> {
+  const scriptIds: string[] = [];
+  session.on('Debugger.scriptParsed', ({ scriptId, url }) => /^(blob|data):/.test(url) && scriptIds.push(scriptId));
+  await session.send('Debugger.enable');
+  const searches = scriptIds.map((scriptId) =>
+    session.send('Debugger.searchInContent', { scriptId, query, caseSensitive: true }),
+  );
+  const [found] = await Promise.all([Promise.all(searches), session.send('Debugger.disable')]);
+  return found.some(({ result }) => result.length > 0);
 }
 
 /** For each live object of a class, its URL or an empty string. */

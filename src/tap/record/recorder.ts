@@ -234,7 +234,7 @@ export class Recorder {
   private noteUnseen({ url }: Unseen): void {
     if (url && !this.options.matches(new URL(url))) return;
     const error = new HarnessError(
-      `The recording lacks a request${url ? ` to ${normalizedPath(url)}` : ''}: a shared worker sent it before it could be watched. Load the worker from an http(s) URL, or start it before the recording.`,
+      `The recording ${url ? `lacks a request to ${normalizedPath(url)}` : 'may lack a request'}: a shared worker ran before it could be watched. Load the worker from an http(s) URL, or start it before the recording.`,
     );
     this.unseen ??= error;
     if (url) this.unseenAt.set(normalizedPath(url), error);

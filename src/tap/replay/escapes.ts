@@ -19,6 +19,7 @@ const ADVICE = {
 export async function watchEscapes(
   session: Session,
   claims: (request: Asked) => boolean,
+  hasWebSockets: boolean,
   tell: (message: string) => void,
 ): Promise<void> {
   function check(request: Asked, advice: string): boolean {
@@ -54,6 +55,7 @@ export async function watchEscapes(
     settle(requestId, !canceled && !blockedReason),
   );
   await findUnseen(session, ({ kind, url }) => {
+    if (kind === 'websocket' && !hasWebSockets) return;
     if (!url) return tell(`A request may have gone to the network, not to the replay: ${ADVICE.worker}.`);
     ['GET', 'POST'].some((method) => check({ kind, method, url: new URL(url) }, ADVICE.worker));
   });

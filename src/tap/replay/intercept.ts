@@ -129,6 +129,7 @@ export class Interception {
     const searched = watchEscapes(
       session,
       (request) => this.claims(request),
+      this.player.library.hasWebSockets,
       (message) => this.noteEscape(message),
     );
     this.searched = Promise.all([this.searched, searched]).then(noop);
