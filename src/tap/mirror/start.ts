@@ -1,4 +1,5 @@
 import type { Locator, Page } from '@playwright/test';
+import { learnStoredSecrets, watchForSecrets } from '../../browser/secrets.js';
 import { SetupError } from '../../format/errors.js';
 import { aListOf, aNumber, aRecordOf, aString, aUrlPattern, fields, rule } from '../../format/options.js';
 import { listed } from '../../format/words.js';
@@ -61,6 +62,7 @@ export async function startMirror(
   const [stray] = Object.entries(tags).find(([, locator]) => locator.page() !== source) ?? [];
   if (stray !== undefined) throw new SetupError(`tap.mirror.tags.${stray} must be a locator of the source page.`);
 
+  watchForSecrets(source.context());
   const mirror = new Mirror({ recordsAll: false, hide, warn: warnOnConsole });
   Object.assign(mirror.player, { faults, speed });
   mirror.library.waitMs = waitMs;
@@ -87,6 +89,7 @@ export async function startMirror(
       await streamsEnded({ feeds, changed: mirror.changed, isStopped }, timeoutMs);
       const tape = tapeOfTakes(exposed());
       warnOfOpen(feeds());
+      await hide(() => learnStoredSecrets(source.context()));
       if (tape.streams.length > 0) return writeTape(file, tape, { redact });
       const wanted = listed(endpoints.map(({ from }) => String(from)));
       throw new SetupError(`Nothing was recorded: the source got no answer from ${wanted}.`);

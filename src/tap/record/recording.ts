@@ -1,4 +1,5 @@
 import type { Page } from '@playwright/test';
+import { learnStoredSecrets, watchForSecrets } from '../../browser/secrets.js';
 import { SetupError } from '../../format/errors.js';
 import { aNumber, aUrlPattern, anInteger, fields } from '../../format/options.js';
 import type { Tape } from '../../format/tape.js';
@@ -40,6 +41,7 @@ const DEFAULT_TIMEOUT_MS = 10_000;
 export async function record(page: Page, options: RecordOptions, baseURL?: string): Promise<Recording> {
   fields({ url: aUrlPattern, redact: aRedact, maxBytes: anInteger(1, 256 * 1024 * 1024) })(options, 'tap.record');
   const { url = '**', redact, maxBytes } = options;
+  watchForSecrets(page.context());
   const recorder = await Recorder.start(page, { matches: urlMatcher(url, baseURL), maxBytes });
 
   async function recorded(saveOptions?: SaveOptions): Promise<Tape> {
@@ -51,6 +53,7 @@ export async function record(page: Page, options: RecordOptions, baseURL?: strin
     const tape = tapeOf(recorder, feeds);
     if (tape.streams.length === 0) throw nothingRecorded(recorder, url, timeoutMs);
     warnOfOpen([...feeds, ...recorder.undecided]);
+    await learnStoredSecrets(page.context());
     return tape;
   }
 
