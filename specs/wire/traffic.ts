@@ -75,6 +75,8 @@ export const eventStream = fc
     }),
     coding,
     isRaw: rarely,
+    // What follows the end of a compressed stream.
+    extra: oneOf('', 'again', 'junk'),
     cuts,
   })
   .map(({ mark, lines, lineEnd, ...rest }) => ({
@@ -94,7 +96,15 @@ export const conversation = fc.record({
   reason: oneOf('', 'à bientôt'),
 });
 
-export function sentBytes(body: { text: string; times: number; coding: string; isRaw?: boolean }): Buffer {
+type Body = { text: string; times: number; coding: string; isRaw?: boolean; extra?: string };
+
+export function sentBytes(body: Body): Buffer {
+  const bytes = encoded(body);
+  if (!body.coding || !body.extra) return bytes;
+  return Buffer.concat([bytes, body.extra === 'again' ? bytes : Buffer.from('\r\njunk')]);
+}
+
+function encoded(body: Body): Buffer {
   const bytes = Buffer.from(body.text.repeat(body.times));
   if (body.coding === 'br') return brotliCompressSync(bytes, { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } });
   if (body.coding === 'deflate') return body.isRaw ? deflateRawSync(bytes) : deflateSync(bytes);

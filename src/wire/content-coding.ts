@@ -5,7 +5,9 @@ import zlib from 'node:zlib';
 import type { Outlet } from './hop.js';
 
 export interface Coding {
-  decoder(firstByte: number): Transform & zlib.Zlib;
+  /** How many bytes come before those that the decoder takes. It may be more than have come. */
+  headLength(start: Buffer): number;
+  decoder(): Transform & zlib.Zlib;
   encoder(): Transform & zlib.Zlib;
 }
 
@@ -13,19 +15,35 @@ const { Z_SYNC_FLUSH, BROTLI_OPERATION_FLUSH, BROTLI_PARAM_QUALITY } = zlib.cons
 // Browsers take a stream that ends without its last block.
 const LENIENT = { finishFlush: Z_SYNC_FLUSH };
 const AT_ONCE = { flush: Z_SYNC_FLUSH, level: 1 };
-const ZLIB_METHOD = 8;
+const ZLIB_HEAD = { method: 8, length: 2 };
+// RFC 1952.
+const GZIP_HEAD = { magic: 0x1f8b, flagsAt: 3, length: 10, checksum: 2, extra: 4, name: 8, comment: 16 };
 
-const gzip: Coding = { decoder: () => zlib.createGunzip(LENIENT), encoder: () => zlib.createGzip(AT_ONCE) };
+// Chromium ignores all that follows the first compressed stream. Node's gunzip would decode it, or throw.
+const inflater = (): zlib.InflateRaw => zlib.createInflateRaw(LENIENT);
+const gzip: Coding = { headLength: gzipHeadLength, decoder: inflater, encoder: () => zlib.createGzip(AT_ONCE) };
 const deflate: Coding = {
   // Some servers leave out the zlib header.
-  decoder: (firstByte) => (firstByte % 16 === ZLIB_METHOD ? zlib.createInflate : zlib.createInflateRaw)(LENIENT),
+  headLength: (start) => (start[0]! % 16 === ZLIB_HEAD.method ? ZLIB_HEAD.length : 0),
+  decoder: inflater,
   encoder: () => zlib.createDeflate(AT_ONCE),
 };
 const br: Coding = {
+  headLength: () => 0,
   decoder: () => zlib.createBrotliDecompress({ finishFlush: BROTLI_OPERATION_FLUSH }),
   encoder: () => zlib.createBrotliCompress({ flush: BROTLI_OPERATION_FLUSH, params: { [BROTLI_PARAM_QUALITY]: 1 } }),
 };
 const CODINGS = new Map(Object.entries({ gzip, 'x-gzip': gzip, deflate, br }));
+
+function gzipHeadLength(start: Buffer): number {
+  let at = GZIP_HEAD.length;
+  if (start.length < at) return Infinity;
+  if (start.readUInt16BE() !== GZIP_HEAD.magic) throw new Error('The body is not in gzip.');
+  const has = (flag: number): boolean => !!(start[GZIP_HEAD.flagsAt]! & flag);
+  if (has(GZIP_HEAD.extra)) at += start.length < at + 2 ? Infinity : 2 + start.readUInt16LE(at);
+  for (const text of [GZIP_HEAD.name, GZIP_HEAD.comment]) if (has(text)) at = start.indexOf(0, at) + 1 || Infinity;
+  return has(GZIP_HEAD.checksum) ? at + 2 : at;
+}
 
 /** The codings in the order in which they were applied, or undefined if one is not known. */
 export function codingsOf(contentEncoding = ''): Coding[] | undefined {
@@ -37,18 +55,30 @@ export function codingsOf(contentEncoding = ''): Coding[] | undefined {
 /** Each piece is decoded in full before the next is read, so a stream that breaks off loses nothing. */
 export async function* decoded(body: AsyncIterable<Buffer>, coding: Coding): AsyncGenerator<Buffer> {
   const output: Buffer[] = [];
-  let decoder: Transform | undefined;
+  const decoder = coding.decoder().on('data', (bytes: Buffer) => output.push(bytes));
   try {
-    for await (const piece of body) {
-      const stream = (decoder ??= coding.decoder(piece[0]!).on('data', (bytes: Buffer) => output.push(bytes)));
+    for await (const piece of afterHead(body, coding)) {
       const error = await new Promise((resolve) => {
-        stream.once('error', resolve).write(piece, () => (stream.off('error', resolve), resolve(undefined)));
+        decoder.once('error', resolve).write(piece, () => (decoder.off('error', resolve), resolve(undefined)));
       });
       yield* output.splice(0);
       if (error) throw error;
     }
   } finally {
-    decoder?.destroy();
+    decoder.destroy();
+  }
+}
+
+async function* afterHead(body: AsyncIterable<Buffer>, coding: Coding): AsyncGenerator<Buffer> {
+  let start: Buffer | undefined = Buffer.alloc(0);
+  for await (let piece of body) {
+    if (start) {
+      start = Buffer.concat([start, piece]);
+      piece = start.subarray(coding.headLength(start));
+      if (piece.length === 0) continue;
+      start = undefined;
+    }
+    yield piece;
   }
 }
 
