@@ -157,24 +157,38 @@ for (const protocol of ['http', 'h2 and https', 'h2'] satisfies Protocol[]) {
 }
 
 for (const protocol of ['http', 'h2'] satisfies Protocol[])
-  differential(`${protocol}: a write that the server breaks off is sent again as often`, async ({ compare }) => {
-    const endings = ['close', 'reset', 'refuse', 'reset in the body'].flatMap((ending) => ['answer', ending]);
-    const write = `(url, ending) => read(fetch(url, { method: 'POST' }).then((response) => {
-      if (ending === 'reset in the body') fetch('/reset').catch(() => {});
-      return response;
-    })).catch(() => ({ error: 'network error' }))`;
+  differential(`${protocol}: a write that either side breaks off reaches the server as often`, async ({ compare }) => {
+    const ways = ['close', 'reset', 'refuse', 'reset in the body', 'go away and reset', 'abort'];
+    const endings = ways.flatMap((ending) => ['answer', ending]);
+    const write = `(url, ending) => {
+      const page = new AbortController();
+      const response = fetch(url, { method: 'POST', signal: page.signal });
+      if (ending === 'abort') fetch('/until-waiting').then(() => page.abort());
+      if (ending === 'reset in the body') response.then(() => fetch('/reset')).catch(() => {});
+      return read(response).catch(() => ({ error: 'network error' }));
+    }`;
     const serve = async (note: Note) => {
       const sockets = new Map<number, Socket>();
       let halfAnswered: Socket;
-      const server = await webServer(protocol, (request, response) => {
+      let isWaiting = false;
+      const server = await webServer(protocol, async (request, response) => {
         const index = indexIn(request.url);
         const socket = sockets.get(request.socket.remotePort)!;
         const ending = endings[index];
+        if (ending === 'abort') return ((isWaiting = true), response.on('close', () => note(index, 'done')));
+        if (request.url === '/until-waiting') {
+          await expect.poll(() => isWaiting, { intervals: [5] }).toBe(true);
+          isWaiting = false;
+        }
         note(index, 'done');
         if (request.url === '/reset' && !halfAnswered.destroyed) return halfAnswered.resetAndDestroy();
         if (ending === 'close') return socket.destroy();
         if (ending === 'reset') return socket.resetAndDestroy();
         if (ending === 'refuse' && request.stream) return request.stream.close(constants.NGHTTP2_REFUSED_STREAM);
+        if (ending === 'go away and reset' && request.stream) {
+          request.stream.session.close();
+          return setTimeout(() => request.stream.close(constants.NGHTTP2_INTERNAL_ERROR), 10);
+        }
         // Without chunks, only the reset tells half a body from a whole one.
         response.useChunkedEncodingByDefault = ending !== 'reset in the body';
         response.sendDate = false;
@@ -184,5 +198,5 @@ for (const protocol of ['http', 'h2'] satisfies Protocol[])
       return server.on('connection', (socket: Socket) => sockets.set(socket.remotePort!, socket));
     };
     const seen = await compare(write, endings, serve, protocol === 'http' ? 'http' : 'https');
-    expect(seen.filter(({ error }) => error)).toHaveLength(protocol === 'h2' ? 4 : 3);
+    expect(seen.filter(({ error }) => error)).toHaveLength(protocol === 'h2' ? 6 : 4);
   });

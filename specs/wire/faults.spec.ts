@@ -1,3 +1,5 @@
+import { lookup } from 'node:dns/promises';
+import { hostname } from 'node:os';
 import { expect } from 'playwright-faults';
 import { test } from '../support/echo-app.js';
 
@@ -80,11 +82,14 @@ test('loseResponse, resend and httpError each act on one request', async ({ clie
 });
 
 test('resend reaches a server under any loopback name', async ({ client, echo }) => {
-  for (const host of ['localhost', 'api.localhost']) {
+  const hosts = ['localhost', 'api.localhost'];
+  // Many a hosts file gives the machine's own name this address.
+  if ((await lookup(hostname()).catch(() => undefined))?.address === '127.0.0.1') hosts.push(hostname());
+  for (const host of hosts) {
     await client.resend();
     await client.page.evaluate(`post('${host}', 'http://${host}:${echo.port}/write')`);
   }
-  expect(echo.received).toEqual(['localhost', 'localhost', 'api.localhost', 'api.localhost']);
+  expect(echo.received).toEqual(hosts.flatMap((host) => [host, host]));
 });
 
 test('`url` spares all else', async ({ echo, replicas }) => {

@@ -34,6 +34,8 @@ export interface Hop {
   readonly request: PageRequest;
   /** Aborts when the page stops listening. */
   readonly pageGone: AbortSignal;
+  /** The request has gone out to the server, so hanging up no longer loses it. */
+  readonly hasGoneOut: boolean;
   /** May be called again. `onUpload` gets the way for what the page streams. */
   send(signal: AbortSignal, onUpload?: (outlet: Outlet) => void): Promise<Answer>;
   /** Answers in the server's place. */

@@ -15,8 +15,7 @@ const EXPECTED_WRITE_MS = 400;
 export async function relayHttp(wiring: Wiring, hop: Hop): Promise<void> {
   const kind = await wiring.traffic.kindOf(hop.request);
   const exchange = new Exchange(wiring, hop, kind === 'eventSource');
-  if (kind === 'data' || kind === 'eventSource') exchange.carry();
-  else await exchange.passThrough(kind === 'unknown');
+  await (kind === 'data' || kind === 'eventSource' ? exchange.carry() : exchange.passThrough(kind === 'unknown'));
 }
 
 /** One request and its response. */
@@ -47,9 +46,8 @@ class Exchange implements Connection {
 
   async passThrough(mayBeData: boolean): Promise<void> {
     const { hop, over } = this;
-    // A write was on its way when the page left, as a beacon is.
     const hangUp = (): void => {
-      if (!this.write || this.outlet) over.abort();
+      if (!this.write || this.outlet || hop.hasGoneOut) over.abort();
     };
     if (hop.pageGone.aborted) hangUp();
     hop.pageGone.addEventListener('abort', hangUp);
@@ -67,9 +65,11 @@ class Exchange implements Connection {
     await pour(answer.body, this.outlet);
   }
 
-  carry(): void {
-    const { link, traffic } = this.wiring;
+  async carry(): Promise<void> {
+    const { link, traffic, upstream } = this.wiring;
     const { url, headers, body, upload } = this.hop.request;
+    // No browser or proxy can send a streamed body again. No third party is on this machine.
+    const mayResend = !!this.write && !upload && (traffic.isOwn(url) || (await upstream.isLocal(url)));
     const message = { label: this.endpoint, body };
     if (link.isOffline) {
       link.noteLost('up', message, 'offline');
@@ -81,8 +81,7 @@ class Exchange implements Connection {
     this.hop.pageGone.addEventListener('abort', () => this.onPageGone());
     const fault = link.spring(this, (trap) => {
       if (!('writesOnly' in trap) || (trap.writesOnly && !this.write)) return false;
-      // No browser or proxy can send a streamed body again.
-      return trap.kind !== 'resend' || (traffic.mayResend(url) && !upload);
+      return trap.kind !== 'resend' || mayResend;
     }) as RequestFault | undefined;
 
     if (fault?.kind === 'httpError') {
@@ -230,11 +229,17 @@ class Exchange implements Connection {
     this.wiring.link.carry(this, 'down', () => this.kill(cause));
   }
 
-  /** A write that is still on its way goes on to the server. Anything else ends with the page's interest in it. */
+  /**
+   * The server sees the page hang up, but a write that is still on its way goes on to it. Under a fault, the write
+   * also gets its answer, for which the checks then wait.
+   */
   private onPageGone(): void {
     if (this.isOver) return;
-    if (this.write && !this.outlet) this.wiring.link.recovery.writeFailed(this.write, false);
-    else if (this.isSent) this.finish(false);
+    const { link, isDisturbed } = this.wiring;
+    if (this.write && !this.outlet) {
+      link.recovery.writeFailed(this.write, false);
+      if (this.hop.hasGoneOut && !isDisturbed()) this.finish(false);
+    } else if (this.isSent) this.finish(false);
   }
 
   private finish(wasLost: boolean): void {

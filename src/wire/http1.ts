@@ -92,6 +92,7 @@ function newPeer(socket: Socket): ServerPeer {
 class Http1Hop implements Hop {
   private readonly leaving = new AbortController();
   readonly pageGone = this.leaving.signal;
+  hasGoneOut = false;
   private settleUpgrade!: (isUpgraded: boolean) => void;
   readonly isUpgraded = new Promise<boolean>((resolve) => (this.settleUpgrade = resolve));
 
@@ -118,7 +119,7 @@ class Http1Hop implements Hop {
     signal.addEventListener('abort', hangUp);
     socket.cork();
     socket.write(request.isWebSocket ? this.head : connection.upstream.addressed(connection.origin, this.head));
-    socket.write(this.framedBody);
+    socket.write(this.framedBody, () => (this.hasGoneOut = true));
     socket.uncork();
     if (request.upload) onUpload?.(outletTo(socket, hangUp));
 

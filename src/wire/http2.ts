@@ -19,9 +19,15 @@ import {
 } from './hop.js';
 import type { Upstream } from './upstream.js';
 
-const { NGHTTP2_FLAG_END_STREAM, NGHTTP2_HTTP_1_1_REQUIRED, NGHTTP2_REFUSED_STREAM } = http2.constants;
-// Node's own limits are far below a browser's.
-const LIMITS = { maxHeaderListPairs: 65_535, maxSendHeaderBlockLength: 2 * MAX_HEAD_BYTES, maxSessionMemory: 4096 };
+const { NGHTTP2_CANCEL, NGHTTP2_FLAG_END_STREAM, NGHTTP2_HTTP_1_1_REQUIRED, NGHTTP2_REFUSED_STREAM } = http2.constants;
+// Node takes far less than a browser does.
+const LIMITS = {
+  maxHeaderListPairs: 65_535,
+  maxSendHeaderBlockLength: 2 * MAX_HEAD_BYTES,
+  maxSessionMemory: 4096,
+  // Else a header whose value starts or ends with a space is dropped. Older versions have no such option.
+  strictFieldWhitespaceValidation: false,
+};
 const SETTINGS = { maxHeaderListSize: MAX_HEAD_BYTES, initialWindowSize: 6 * 1024 * 1024 };
 // As in Chromium.
 const MAX_RETRIES = 2;
@@ -107,6 +113,7 @@ export class Http2Connection {
 
 class Http2Hop implements Hop {
   readonly pageGone: AbortSignal;
+  hasGoneOut = false;
 
   constructor(
     private readonly connection: Http2Connection,
@@ -128,14 +135,15 @@ class Http2Hop implements Hop {
       const endStream = !upload && body.length === 0;
       const stream = session.request(outgoing(this.head), { endStream, signal });
       if (upload) onUpload?.(outletTo(stream, () => reset(stream)));
-      else if (!endStream) stream.end(body);
+      else if (endStream) this.hasGoneOut = true;
+      else stream.end(body, () => (this.hasGoneOut = true));
       try {
         const answer = await this.answerOn(stream);
         connection.proven.add(session);
         return answer;
       } catch (error) {
         // The server did not take the request, or closed a connection just as it was reused. Browsers try again, too.
-        const wasClosed = (session.destroyed || session.closed) && connection.proven.has(session);
+        const wasClosed = endedWithSession(stream, session) && connection.proven.has(session);
         const mayRetry = retries < MAX_RETRIES && !signal.aborted && (!upload || isWebSocket);
         if (!mayRetry || !(wasClosed || stream.rstCode === NGHTTP2_REFUSED_STREAM)) throw error;
       }
@@ -193,6 +201,11 @@ class Http2Hop implements Hop {
     }
     return outletTo(page, () => reset(page));
   }
+}
+
+/** Node cancels the streams of a connection that closes. After a GOAWAY, any other code is the server's own reset. */
+function endedWithSession(stream: ClientHttp2Stream, session: ClientHttp2Session): boolean {
+  return session.closed ? stream.rstCode === NGHTTP2_CANCEL : session.destroyed;
 }
 
 /** `close(code)` would first end the stream in good order. */

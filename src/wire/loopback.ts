@@ -1,3 +1,4 @@
+import { lookup } from 'node:dns/promises';
 import { BlockList, isIP } from 'node:net';
 
 const ADDRESSES = new BlockList();
@@ -17,7 +18,14 @@ export function isLocalhost(host: string): boolean {
   return /(?:^|\.)localhost\.?$/.test(host);
 }
 
-export function isLoopback(url: URL): boolean {
-  const host = hostOf(url);
+export function isLoopback(host: string): boolean {
   return isIP(host) ? ADDRESSES.check(host, isIP(host) === 6 ? 'ipv6' : 'ipv4') : isLocalhost(host);
+}
+
+/** As a name in the hosts file may. */
+export async function resolvesToLoopback(host: string): Promise<boolean> {
+  return lookup(host).then(
+    ({ address }) => isLoopback(address),
+    () => false,
+  );
 }

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { getDomain } from 'tldts';
 import type { Answer, PageRequest } from './hop.js';
-import { isLoopback } from './loopback.js';
 
 export interface TrafficOptions {
   /** The user's `url` option. */
@@ -90,9 +89,9 @@ export class Traffic {
     return message.length < 32 && HOT_RELOAD_GREETING.test(message.toString());
   }
 
-  /** A third party never gets a request twice, unless the user's `url` names it. None is on this machine. */
-  mayResend(url: URL): boolean {
-    return this.options.matches !== undefined || isLoopback(url) || this.appSite === siteOf(url);
+  /** Whether data traffic goes to the app's own site, or to one that the user's `url` names. */
+  isOwn(url: URL): boolean {
+    return this.options.matches !== undefined || this.appSite === siteOf(url);
   }
 
   marksOf(text: string): string[] {

@@ -4,7 +4,7 @@ import tls from 'node:tls';
 import { SetupError } from '../format/errors.js';
 import { ByteReader } from './byte-reader.js';
 import { readResponseHead } from './http1-framing.js';
-import { hostOf, isLocalhost } from './loopback.js';
+import { hostOf, isLocalhost, isLoopback, resolvesToLoopback } from './loopback.js';
 
 export interface UpstreamOptions {
   /** The user's own proxy, as Playwright takes it. */
@@ -33,6 +33,7 @@ export class Upstream {
   /** Those that have answered at some time. */
   readonly reached = new Set<string>();
   private readonly sockets = new Set<Socket>();
+  private readonly lookups = new Map<string, Promise<boolean>>();
   private readonly chained?: UsersProxy;
   private isClosed = false;
 
@@ -58,6 +59,15 @@ export class Upstream {
       .replace(' ', () => ` ${origin.origin}`)
       .replace('\r\nConnection:', '\r\nProxy-Connection:');
     return Buffer.from(`${lines.slice(0, -2)}${proxy.login}\r\n`, 'latin1');
+  }
+
+  /** Whether the server is on loopback. A name that goes to the user's proxy is for that to resolve. */
+  async isLocal(url: URL): Promise<boolean> {
+    const host = hostOf(url);
+    if (isLoopback(host)) return true;
+    if (this.proxyFor(url)) return false;
+    if (!this.lookups.has(host)) this.lookups.set(host, resolvesToLoopback(host));
+    return this.lookups.get(host)!;
   }
 
   noteReached(url: URL): void {
