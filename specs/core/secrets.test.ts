@@ -61,7 +61,10 @@ test('cookies, storage and variables give their credentials, and not their setti
     secretsInCookies([...named({ x: OPAQUE, sid: 's%3Aabc.1' }), { name: 's', value: uuid, httpOnly: true }]),
   ).toEqual([OPAQUE, 's%3Aabc.1', 's:abc.1', uuid]);
   const session = JSON.stringify({ user: { id: uuid }, refresh_token: 'r-1' });
-  expect(secretsInStorage(named({ ...settings, session, authToken: '"t-2"' }))).toEqual(['r-1', 't-2']);
+  expect(secretsInStorage(named({ ...settings, code: 'print(1, 2)', session, authToken: '"t-2"' }))).toEqual([
+    'r-1',
+    't-2',
+  ]);
   const env = {
     E2E_PASSWORD: 'a',
     OPENAI_API_KEY: 'b',
@@ -69,8 +72,12 @@ test('cookies, storage and variables give their credentials, and not their setti
     CACHE_KEY: 'notes-1',
     PWD: 'c',
     MAX_TOKENS: 'd',
+    PASSWORD_ANN: 'e',
+    TOKEN_OF_BOB: OPAQUE,
+    TOKEN_URL: 'http://127.0.0.1:3000/token',
+    CACHE_BYPASS: 'f',
   };
-  expect(secretsInEnvironment(env)).toEqual(['a', 'b']);
+  expect(secretsInEnvironment(env)).toEqual(['a', 'b', 'e', OPAQUE]);
 });
 
 test("a message keeps its ids and its edits' tokens, and nothing else that is random", () => {
@@ -99,6 +106,17 @@ test('a field loses its secret as a console prints it too', () => {
   expect(redactText(`{ password: "a b", user: "ann", apiKey: 'k', token: "Hello" }`)).toBe(
     `{ password: "REDACTED", user: "ann", apiKey: 'REDACTED', token: "Hello" }`,
   );
+});
+
+test('a field loses its secret in a diff of many lines, and a header in a call log', () => {
+  const state = (password: string) => ({
+    label: 'client',
+    state: { logins: new Map([['password', password]]), password, ticket: 'SUP-2026-00012345', x: 'y'.repeat(99) },
+  });
+  const diff = stateDiff(state('first one'), state('second one'));
+  expect([/first|second/.test(diff), diff.includes('SUP-2026-00012345')]).toEqual([false, true]);
+  const log = (key: string) => `Call log:\n\x1b[2m    - accept: */*\x1b[22m\n\x1b[2m    - cookie: ${key}\x1b[22m`;
+  expect(redactText(log('s=1; t=2'))).toBe(log('REDACTED'));
 });
 
 test('a diff shows no piece of a secret', () => {

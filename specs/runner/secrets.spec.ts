@@ -17,17 +17,22 @@ const SECRETS = {
   loginAnswer: 'f3a91c07be5d4826a0c4e1b7',
   inPage: 'u7Hq2Zr9Kx4Vm1Tb8Wn5Jd',
   csrf: 'made-up-csrf-2207',
+  byRequest: 'Vb4nR8tKq2Lx7Zc5Wm9P',
+  inDatabase: 'made-up-refresh-3141',
+  protocol: 'Hd6sJ3fGy8Nq1Xk4Tz7B',
   jwt: madeUpJwt(),
+  inArgs: madeUpJwt({ sub: 'bob' }),
 };
 
 const LOGIN = `<input type=password onchange="fetch('/login', { method: 'POST', body: new URLSearchParams({ password: value }) })
   .then((answer) => answer.json()).then(({ value }) => { window.name = value; document.title = 'in'; })">`;
 const APP = `<meta name=csrf-token content=${SECRETS.csrf}><link rel=stylesheet href=/style.css><input type=password><ul></ul><script>
-  const socket = new WebSocket('ws://' + location.host + '/ws?tok=' + localStorage.state + '&t=${SECRETS.inPage}');
+  const socket = new WebSocket('ws://' + location.host + '/ws?tok=' + localStorage.state + '&t=${SECRETS.inPage}', '${SECRETS.protocol}');
+  indexedDB.open('app').onupgradeneeded = ({ target }) => target.result.createObjectStore('kv').put('${SECRETS.inDatabase}', 'token');
   socket.onopen = () => {
     socket.send(new TextEncoder().encode('\\x02\\x00${SECRETS.jwt}\\x01${SECRETS.inPage}'));
     socket.send(JSON.stringify({ value: window.name }));
-    console.error('Signed in with', window.name, localStorage.state, '${SECRETS.jwt}');
+    console.error('Signed in with', window.name, localStorage.state, '${SECRETS.jwt}', '${SECRETS.inDatabase}', window.given);
   };
   function add(item) {
     document.querySelector('ul').append(Object.assign(document.createElement('li'), { textContent: item }));
@@ -42,6 +47,7 @@ function startApp() {
       response.writeHead(200, { 'content-type': type, ...more }).end(body);
     if (url === '/style.css') send('text/css', 'li { color: teal }');
     else if (url === '/items') send('application/json', '{"saved":true}');
+    else if (url === '/grant') send('application/json', `{"token":"${SECRETS.byRequest}"}`);
     else if (url !== '/login') send('text/html', url === '/door' ? LOGIN : APP);
     else
       send('application/json', `{"value":"${SECRETS.loginAnswer}"}`, { 'set-cookie': `s=${SECRETS.cookie}; HttpOnly` });
@@ -50,7 +56,8 @@ function startApp() {
   return listen(server);
 }
 
-const specFor = (origin: string) => `import { test } from 'playwright-faults';
+const specFor = (origin: string) => `import fc from 'fast-check';
+import { test } from 'playwright-faults';
 const secrets = JSON.parse(process.env.GIVEN);
 const client = {
   extraHTTPHeaders: { 'x-stage': secrets.header },
@@ -64,13 +71,15 @@ test.replicas('logs in', ({ replicas }) => replicas.fuzz({
     await page.locator('input').fill(secrets.typedInPrepare);
     await page.keyboard.press('Enter');
     await page.waitForFunction('document.title');
+    const { token } = await (await page.request.post('${origin}/grant')).json();
+    await page.addInitScript((given) => Object.assign(window, { given }), token);
   },
   async open(page) {
     await page.goto('${origin}/');
     await page.locator('input').fill(secrets.typedInOpen);
   },
   read: async (page) => ({ items: await page.locator('li').allTextContents(), user: await page.evaluate('name') }),
-  actions: { add: (page, { token }) => page.evaluate(\`add('\${token}')\`) },
+  actions: { add: { args: fc.constant(secrets.inArgs), run: (page, { token }) => page.evaluate(\`add('\${token}')\`) } },
 }));`;
 
 test('no file holds a login, unless the user has turned on the whole trace', async ({ project }) => {

@@ -4,6 +4,7 @@ import { expect } from 'playwright-faults';
 import { type Redact, type Tape, chunksOf, readTape, tapeFromBody, writeTape } from 'playwright-faults/tape';
 import { madeUpJwt } from '../support/secrets.js';
 import { forgetSecrets } from '../../dist/src/format/secrets/known.js';
+import { TapeLibrary } from '../../dist/src/tap/replay/library.js';
 import { cutAt, tapeOf, test } from './support.js';
 
 test.afterEach(forgetSecrets);
@@ -236,4 +237,39 @@ test('plain values and ids stay in a stream, whichever cookie or parameter holds
   const cookie = `session=team-alpha; plan=pro-annual-2026; last=${uuid}; chat=Zq8vK2mXw9Lp4Rt7Yb3M`;
   tape.streams[0].requestHeaders = { cookie };
   expect(saved(file, tape).body).toBe(body);
+});
+
+test('secrets that a UI may use as keys keep masks that differ', ({ file }) => {
+  const line = (...sessions: string[]) => sessions.map((session) => `${JSON.stringify({ session })}\n`).join('');
+  const other = OPAQUE.replace('u7', 'k3');
+  const [first, second] = ['REDACTED**************', 'REDACTED*************2'];
+  expect(saved(file, tapeOf([line(OPAQUE, other, OPAQUE)])).body).toBe(line(first, second, first));
+  expect(saved(file, readTape(file)).body).toBe(line(first, second, first));
+});
+
+test("an echo of a binary login or of the app's own header goes, and a document's name stays", ({ file }) => {
+  const [name, key, request] = ['k3', 'p9', 'w2'].map((start) => OPAQUE.replace('u7', start));
+  const tape = tapeOf([`\x16${name} ${OPAQUE} ${key} ${request}`]);
+  const [stream] = tape.streams;
+  stream.chunks.unshift({ ms: 0, from: 'client', data: Buffer.from(`\x16${name}\x02\x00\x16${OPAQUE}`) });
+  Object.assign(stream, { kind: 'websocket', requestHeaders: { 'x-app': key, 'idempotency-key': request } });
+  expect(saved(file, tape).body).toMatch(new RegExp(`^.${name} REDACTED\\S+ REDACTED\\S+ ${request}$`));
+});
+
+test('`match` tells requests apart by a random value that the tape does not hold', ({ file }) => {
+  const lists = [OPAQUE, '3f2b8c1e-9d4a-4c6b-8e7f-0a1b2c3d4e5f'];
+  const streams = lists.map((list) => ({
+    ...tapeOf(['a'], { url: `https://a.test/feed?list=${list}`, method: 'POST' }).streams[0],
+    requestBody: JSON.stringify({ list }),
+  }));
+  writeTape(file, { streams });
+  expect(lists.filter((list) => readFileSync(file, 'utf8').includes(list))).toEqual([]);
+  for (const part of ['query', 'body'] as const) {
+    const library = new TapeLibrary(readTape(file), 'the tape', { match: [part] });
+    const streamFor = (list: string) => {
+      const url = new URL(`https://a.test/feed?list=${list}`);
+      return library.answer({ kind: 'http', method: 'POST', url, headers: {}, body: JSON.stringify({ list }) }).stream;
+    };
+    expect([lists[1], lists[1], 'a-new-one', lists[0]].map(streamFor), part).toEqual([1, 1, 0, 0]);
+  }
 });

@@ -1,17 +1,21 @@
 // Learns a browser's secrets where they come from, so that they are masked wherever they come again.
-import type { BrowserContext, Page, Request, Response } from '@playwright/test';
+import type { APIRequestContext, BrowserContext, Page, Request, Response } from '@playwright/test';
 import { learnSecrets } from '../format/secrets/known.js';
+import { isCredentialName } from '../format/secrets/names.js';
 import {
   type Named,
   isLoginRequest,
+  namedIn,
   secretsInCookies,
   secretsInHeaders,
+  secretsInRequestHeaders,
   secretsInStorage,
   secretsInUrl,
   secretsReceived,
   secretsSent,
 } from '../format/secrets/origins.js';
 import { within } from './callback.js';
+import { databaseItems, storedItems } from './stored-items.js';
 
 // A login is small, and an upload is not worth reading.
 const MAX_BODY_BYTES = 65_536;
@@ -28,14 +32,18 @@ export function watchForSecrets(context: BrowserContext): void {
     page.on('websocket', (socket) => learnSecrets(secretsInUrl(new URL(socket.url()))));
   context.pages().forEach(watchSockets);
   context.on('page', watchSockets).on('request', learnFromRequest).on('response', learnFromResponse);
+  watchApiRequests(context.request);
 }
 
-/** Reads what the context holds now: its cookies, and its pages' storage and password fields. */
+/** Reads what the context holds now: its cookies, and its pages' storage, databases and password fields. */
 export async function learnStoredSecrets(context: BrowserContext): Promise<void> {
   const fromCookies = context.cookies().then((cookies) => learnSecrets(secretsInCookies(cookies)));
   const fromPages = context
     .pages()
-    .map((page) => page.evaluate(storedItems).then((items) => learnSecrets(secretsInStorage(items))));
+    .flatMap((page) => [
+      page.evaluate(storedItems).then((items) => learnSecrets(secretsInStorage(items))),
+      page.evaluate(databaseItems).then((items) => learnSecrets(secretsInStorage(items.filter(isNamedOrRecord)))),
+    ]);
   await within(READ_LIMIT_MS, Promise.allSettled([fromCookies, ...fromPages]));
 }
 
@@ -44,12 +52,40 @@ export function learnTypedText(errorMessage: string): void {
   learnSecrets(Array.from(errorMessage.matchAll(/\b(?:fill|type|pressSequentially)\("(.*)"\)/g), ([, text]) => text!));
 }
 
+/** A database is full of ids, under keys that are ids too. So being random is no sign there. */
+function isNamedOrRecord({ name, value }: Named): boolean {
+  return isCredentialName(name) || value.startsWith('{');
+}
+
+/** What `page.request` sends raises no event. Its `get`, `post` and the others all call `fetch`. */
+function watchApiRequests(api: APIRequestContext): void {
+  const fetch = api.fetch.bind(api);
+  api.fetch = async (target, options = {}) => {
+    const { data, form, headers = {} } = options;
+    const body = textOf(data ?? form);
+    learnSecrets([...secretsInRequestHeaders(namedIn(headers)), ...secretsSent(body)]);
+    const response = await fetch(target, options);
+    const url = new URL(response.url());
+    learnSecrets([...secretsInUrl(url), ...secretsInHeaders(response.headersArray())]);
+    if (/json|text\/plain/.test(response.headers()['content-type'] ?? '')) {
+      const text = await response.text().catch(() => '');
+      learnSecrets(secretsReceived(text.slice(0, MAX_BODY_BYTES), isLoginRequest(url, body)));
+    }
+    return response;
+  };
+}
+
+function textOf(body: unknown): string {
+  if (Buffer.isBuffer(body)) return body.subarray(0, MAX_BODY_BYTES).toString();
+  const fields = body instanceof FormData ? Object.fromEntries(body) : body;
+  return (typeof fields === 'string' ? fields : (JSON.stringify(fields) ?? '')).slice(0, MAX_BODY_BYTES);
+}
+
 function learnFromRequest(request: Request): void {
   if (!isHttp(request)) return;
-  const headers = Object.entries(request.headers()).map(([name, value]) => ({ name, value }));
   learnSecrets([
     ...secretsInUrl(new URL(request.url())),
-    ...secretsInHeaders(headers),
+    ...secretsInRequestHeaders(namedIn(request.headers())),
     ...secretsSent(bodyOf(request)),
   ]);
 }
@@ -72,15 +108,4 @@ function isHttp(request: Request): boolean {
 
 function bodyOf(request: Request): string {
   return request.postDataBuffer()?.subarray(0, MAX_BODY_BYTES).toString() ?? '';
-}
-
-/** Runs in the page. */
-function storedItems(): Named[] {
-  const passwords = document.querySelectorAll<HTMLInputElement>('input[type=password]');
-  return [
-    ...Array.from(passwords, ({ value }) => ({ name: 'password', value })),
-    ...[localStorage, sessionStorage].flatMap((storage) =>
-      Object.entries<string>(storage).map(([name, value]) => ({ name, value: value.slice(0, 65_536) })),
-    ),
-  ];
 }

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { callUser } from '../browser/callback.js';
 import type { PageError } from '../browser/page-errors.js';
-import { learnTypedText, watchForSecrets } from '../browser/secrets.js';
+import { learnStoredSecrets, learnTypedText, watchForSecrets } from '../browser/secrets.js';
 import { HarnessError, loopbackUnreachable, messageOf } from '../format/errors.js';
 import { redactError, withoutQueries } from '../format/secrets/redact.js';
 import type { Stage } from '../search/driver.js';
@@ -136,6 +136,11 @@ export class Cluster {
     );
   }
 
+  /** Before anything is told of the run: a state or an error may quote what a client has stored. */
+  async learnSecrets(): Promise<void> {
+    await Promise.all(this.clients.map(({ context }) => learnStoredSecrets(context)));
+  }
+
   /** Throws a CallbackError if `teardown` fails, once all is closed. */
   async close(): Promise<void> {
     if (this.isClosed) return;
@@ -159,6 +164,7 @@ export class Cluster {
     } catch (gone) {
       cause = gone;
     }
+    await this.learnSecrets();
     await this.close().catch(() => {});
     return messageOf(error).includes('ERR_PROXY_CONNECTION_FAILED') ? loopbackUnreachable("its client's proxy") : cause;
   }

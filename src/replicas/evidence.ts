@@ -1,5 +1,4 @@
 import { callUser, within } from '../browser/callback.js';
-import { learnStoredSecrets } from '../browser/secrets.js';
 import { messageOf } from '../format/errors.js';
 import { indented } from '../format/words.js';
 import type { Breach } from './checks.js';
@@ -18,7 +17,7 @@ export async function evidenceOf(
 ): Promise<{ detail?: string; trace: string }> {
   const { check, message, lanes, tokens } = breach;
   if (withScreenshots) await addScreenshots(cluster);
-  await Promise.all(cluster.clients.map(({ context }) => learnStoredSecrets(context)));
+  await cluster.learnSecrets();
   cluster.trace.add({ type: 'violation', check, message, lanes, tokens });
   const detail = [breach.detail, await serverLog(cluster)].filter(Boolean).join('\n\n');
   return { detail: detail || undefined, trace: cluster.trace.text() };

@@ -1,5 +1,7 @@
+import { redactText } from '../format/secrets/redact.js';
+
 export type Warn = (message: string) => void;
 
 export function warnOnConsole(message: string): void {
-  console.warn(`tap: ${message}`);
+  console.warn(`tap: ${redactText(message)}`);
 }

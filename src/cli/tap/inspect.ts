@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { redactUrl } from '../../format/redact-url.js';
+import { redactUrl } from '../../format/secrets/redact.js';
 import { bufferOf } from '../../format/tape.js';
 import { clipped } from '../../format/words.js';
 import type { Take } from '../../tap/mirror/takes.js';

@@ -1,6 +1,6 @@
 // Secrets that are known by what stands before them: a field of a body, or a part of a URL.
 import { type Finder, finderOf } from './finder.js';
-import { isCredentialName, isIdName } from './names.js';
+import { isCredentialHeader, isCredentialName, isIdName } from './names.js';
 import { isOpaque, isRandom, isTestData } from './shapes.js';
 
 /** `always`: whatever its value. `ifOpaque`: only if its value could be a token. */
@@ -13,6 +13,8 @@ const PASSWORD_OR_KEY =
   /^(?:access|refresh|id|auth|session)[_-]?token$|(?:(?:api|secret|private)[_-]?key|secret|pass(?:word|wd|phrase)(?:[_-]?confirm\w*)?)$/i;
 // A server's plain "token" is often a word of a language model's answer.
 const TOKEN = /(?:token|jwt|ticket|bearer|credentials?|authorization|cookie)$|^(?:auth|creds?|tok|session)$/i;
+// A help desk has tickets such as SUP-2026-000123, and a conference has sessions.
+const ALSO_A_NAME = /ticket$|^session$/i;
 
 const ANYONES: FieldNames = { always: PASSWORD_OR_KEY, ifOpaque: TOKEN };
 const CLIENTS: FieldNames = {
@@ -26,8 +28,11 @@ const JSON_FIELDS = [
   // JSON inside a string, as SockJS sends it.
   /\\"(?<name>[\w$.-]{1,64})\\"\s*:\s*\\"(?<secret>[^"\\]*(?:\\\\(?:\\.|[^"\\])[^"\\]*){0,10000})\\"/,
 ];
-// As a console, or our own messages, print an object.
-const PRINTED_FIELD = /(?<=[{,]\s{0,32})(?<name>[\w$]{1,64}): ["'](?<secret>[^"'\\\n]+)/;
+// As a console, or our own messages and diffs, print an object or a Map.
+const PRINTED_FIELD = /(?<=[{,+-]\s{0,32}|^ {2,32})'?(?<name>[\w$]{1,64})(?::|' =>) ["'](?<secret>[^"'\\\n]+)/m;
+// As the call log in Playwright's errors lists the headers of a request. An escape that ends a colour may follow.
+// oxlint-disable-next-line no-control-regex
+const LOGGED_HEADER = /(?<= {2}- )(?<name>[\w-]{1,64}): (?<secret>[^\r\n\x1b\\]+)(?=\x1b|$)/m;
 const FORM_FIELDS = [
   /(?:^|&)(?:[\w%[\]-]{0,64}(?:\[|%5B))?(?<name>[\w-]{1,64})(?:\]|%5D)?=(?<secret>[^&]+)/i,
   /; name="(?:[\w[\]-]{0,64}\[)?(?<name>[\w-]{1,64})\]?"\r\n\r\n(?<secret>[^\r\n]+)/,
@@ -42,14 +47,18 @@ function isSecretIn({ always, ifOpaque }: FieldNames): (value: string, name: str
   return (value, name) => (always.test(name) || (ifOpaque.test(name) && isOpaque(value))) && !isTestData(value);
 }
 
-/** Whether a field holds a secret, whoever wrote it. */
-export const isSecretField = isSecretIn(ANYONES);
+const isAnyonesSecret = isSecretIn(ANYONES);
 
-export function isSecretParameter(value: string, name: string): boolean {
+/** Whether a field holds a secret, whoever wrote it. */
+export function isSecretField(value: string, name: string): boolean {
+  return isAnyonesSecret(value, name) && (!ALSO_A_NAME.test(name) || isRandom(value));
+}
+
+function isSecretParameter(value: string, name: string): boolean {
   return isCredentialName(name) || isUnnamedRandom(value, name);
 }
 
-function isUnnamedRandom(value: string, name: string): boolean {
+export function isUnnamedRandom(value: string, name: string): boolean {
   return value.length >= 16 && !isIdName(name) && isRandom(value);
 }
 
@@ -59,6 +68,7 @@ export const CLIENT_FIELDS: readonly Finder[] = [...JSON_FIELDS, ...FORM_FIELDS]
 );
 
 export const PRINTED_FIELDS = finderOf(PRINTED_FIELD, isSecretField);
+export const LOGGED_HEADERS = finderOf(LOGGED_HEADER, (value, name) => isCredentialHeader(name) && !isTestData(value));
 export const PARAMETERS = finderOf(PARAMETER, isSecretParameter);
 /** For a stream, where `?code=python` may be part of an answer. */
 export const OPAQUE_PARAMETERS = finderOf(PARAMETER, (value, name) => isCredentialName(name) && isOpaque(value));

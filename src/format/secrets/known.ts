@@ -54,15 +54,17 @@ export function isWorthMaskingInStreams(value: string): boolean {
 
 /** Finds these values as they stand, in a URL and in JSON, and where a "…" has cut one short. */
 export function finderOfValues(values: readonly string[]): Finder {
-  const spellings = [...new Set(values.flatMap(spellingsOf))].sort((one, other) => other.length - one.length);
-  if (spellings.length === 0) return () => [];
-  const starts = spellings.map((spelling) => escapeRegExp(spelling.slice(0, MIN_CLIPPED_LENGTH)));
+  const spellings = new Set(values.flatMap(spellingsOf));
+  if (spellings.size === 0) return () => [];
+  // Thousands may start alike, as a stream's resume tokens do, but they have few lengths.
+  const lengths = [...new Set(Array.from(spellings, ({ length }) => length))].sort((one, other) => other - one);
+  const starts = [...spellings].map((spelling) => escapeRegExp(spelling.slice(0, MIN_CLIPPED_LENGTH)));
   const start = new RegExp([...new Set(starts)].join('|'), 'g');
   return (text) => {
     const spans: Span[] = [];
     start.lastIndex = 0;
     for (let match; (match = start.exec(text));) {
-      const length = lengthAt(text, match.index, spellings);
+      const length = lengthAt(text, match.index, spellings, lengths);
       if (length > 0) spans.push([match.index, match.index + length]);
       start.lastIndex = match.index + Math.max(1, length);
     }
@@ -70,11 +72,11 @@ export function finderOfValues(values: readonly string[]): Finder {
   };
 }
 
-function lengthAt(text: string, at: number, spellings: readonly string[]): number {
-  const whole = spellings.find((spelling) => text.startsWith(spelling, at));
-  if (whole) return whole.length;
-  const [clipped = ''] = /^[^…]*(?=…)/.exec(text.slice(at, at + spellings[0]!.length)) ?? [];
-  return spellings.some((spelling) => spelling.startsWith(clipped)) ? clipped.length : 0;
+function lengthAt(text: string, at: number, spellings: ReadonlySet<string>, lengths: readonly number[]): number {
+  const whole = lengths.find((length) => at + length <= text.length && spellings.has(text.slice(at, at + length)));
+  if (whole) return whole;
+  const [clipped] = /^[^…]+(?=…)/.exec(text.slice(at, at + lengths[0]!)) ?? [];
+  return clipped && [...spellings].some((spelling) => spelling.startsWith(clipped)) ? clipped.length : 0;
 }
 
 function spellingsOf(value: string): string[] {

@@ -11,7 +11,9 @@ const ID_WORD = new RegExp(
   ].join('|')})s?$`,
 );
 // Their names sound like credentials, and apps read them.
-const HARMLESS_HEADER = /^(?:access-control-|:authority$|(?:\w+-)*ratelimit-|www-authenticate$)/i;
+const HARMLESS_HEADER = /^(?:access-control-|:authority$|(?:\w+-)*(?:ratelimit-|idempotency-key$)|www-authenticate$)/i;
+// Their values are random, and no secrets.
+const BOOKKEEPING_HEADER = /^(?:sec|if|next|(?:x-)?b3)\b|trace|baggage|nonce|idempot|correlat|request/i;
 const STANDARD_REQUEST_HEADER =
   /^(?::\w+|accept(?:-\w+)?|cache-control|connection|content-(?:type|length|encoding)|host|last-event-id|origin|pragma|range|referer|sec-(?:ch|fetch)-[\w-]+|upgrade|user-agent)$/i;
 
@@ -30,6 +32,11 @@ export function isCredentialHeader(name: string): boolean {
 /** One that browsers send and that holds no credential. An app's own header may hold one under any name. */
 export function isStandardRequestHeader(name: string): boolean {
   return STANDARD_REQUEST_HEADER.test(name);
+}
+
+/** One that the app has made up, and that may hold a credential under any name. */
+export function isOwnRequestHeader(name: string): boolean {
+  return !isStandardRequestHeader(name) && !BOOKKEEPING_HEADER.test(name);
 }
 
 /** Such as `chatId` or `room`: its value looks random, and only names something. */

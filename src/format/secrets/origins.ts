@@ -1,7 +1,7 @@
 // Where secrets come from. Each function gives the values that must be masked wherever they come again.
 import { CLIENT_FIELDS, FIELDS, RANDOM_WORDS } from './fields.js';
 import { finderOf, valuesFound } from './finder.js';
-import { isCredentialHeader, isCredentialName, isIdName, isLoginPath } from './names.js';
+import { isCredentialHeader, isCredentialName, isIdName, isLoginPath, isOwnRequestHeader } from './names.js';
 import { isOpaque, isRandom } from './shapes.js';
 
 export interface Named {
@@ -10,11 +10,19 @@ export interface Named {
 }
 
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
-const SECRET_VARIABLE = /PASS(?:WORD|WD|PHRASE)?$|_PWD$|SECRET|TOKEN$|(?:^|_)JWT$|API_?KEY$|CREDENTIALS?$|COOKIE$/i;
-const PATH = /^(?:\.{0,2}\/|~|[A-Z]:\\)/;
+const SECRET_VARIABLE =
+  /(?:^|_)PASS$|PASS(?:WORD|WD|PHRASE)(?:$|_?\d|_[A-Z\d]+$)|_PWD?$|SECRET|TOKEN$|(?:^|_)JWT$|API_?KEY$|CREDENTIALS?$|COOKIE$/i;
+const PATH_OR_URL = /^(?:\.{0,2}\/|~|[A-Z]:\\|https?:\/\/)/;
+// oxlint-disable-next-line no-control-regex -- control characters are what tells binary from text
+const BINARY = /^[^]{0,200}[\0-\x08\ufffd]/;
+const PASSWORD_NAME = /passw|passphrase/i;
 // Such as { "type": "Authenticate", "value": … }.
 const LOGIN_MESSAGE = /^(?:[^]{0,200}?")?(?:auth(?:enticate|ori[sz]e)?|log_?in|connection_init)(?:\\?"|(?<=^\w+)[ :])/i;
-const SESSION_FIELD = finderOf(/"session[_-]?(?:id|key)"\s*:\s*"(?<secret>[^"\\]+)"/i, isOpaque);
+const SESSION_FIELD = finderOf(/"(?:session(?:[_-]?(?:id|key))?|\w*ticket)"\s*:\s*"(?<secret>[^"\\]+)"/i, isOpaque);
+
+export function namedIn(record: Record<string, string>): Named[] {
+  return Object.entries(record).map(([name, value]) => ({ name, value }));
+}
 
 function decoded(value: string): string {
   return new URLSearchParams(`_=${value.replaceAll('&', '%26').replaceAll('+', '%2B')}`).get('_')!;
@@ -22,6 +30,8 @@ function decoded(value: string): string {
 
 /** Under a name that says nothing, a UUID is far more often an id than a secret. */
 function isLikelySecret({ name, value }: Named): boolean {
+  // A draft under `code`, or a title under `sessionName`, is text.
+  if (/\s/.test(value)) return PASSWORD_NAME.test(name);
   return isCredentialName(name) || (!isIdName(name) && !UUID.test(value) && isOpaque(value) && isRandom(value));
 }
 
@@ -39,6 +49,17 @@ export function secretsInHeaders(headers: readonly Named[]): string[] {
     const login = /^basic$/i.test(scheme ?? '') ? Buffer.from(credential, 'base64').toString() : '';
     return [credential, login.slice(login.indexOf(':') + 1)];
   });
+}
+
+/** A page cannot give a WebSocket a header, so it may offer its credential as a subprotocol. */
+export function secretsInRequestHeaders(headers: readonly Named[]): string[] {
+  const protocols = headers.flatMap(({ name, value }) =>
+    /^sec-websocket-protocol$/i.test(name)
+      ? value.split(/[,\s]+/).map((each) => each.replace(/^(?:[a-z_-]+\.)+/, ''))
+      : [],
+  );
+  const own = headers.filter((header) => isOwnRequestHeader(header.name) && isLikelySecret(header));
+  return [...secretsInHeaders(headers), ...protocols.filter(isRandom), ...own.map(({ value }) => value)];
 }
 
 function cookieOf(text: string): Named & { httpOnly: boolean } {
@@ -70,6 +91,15 @@ export function secretsSent(text: string): string[] {
   return [...spelled, ...(LOGIN_MESSAGE.test(text) ? randomWordsIn(text) : [])];
 }
 
+/** A binary login has no names. The ids in it, unlike its credential, come back in message after message. */
+export function secretsInBinaryLogin(message: string, answers: readonly string[]): string[] {
+  if (!BINARY.test(message)) return [];
+  const isRepeated = (word: string): boolean => answers.filter((answer) => answer.includes(word)).length > 1;
+  // A protocol names its document first, and gives the credential last.
+  const [last] = randomWordsIn(message).slice(-1);
+  return last && message.indexOf(last) > 1 && !UUID.test(last) && !isRepeated(last) ? [last] : [];
+}
+
 /** In what a server sent. All that is random in its answer to a login may be the credential. */
 export function secretsReceived(text: string, isLogin: boolean): string[] {
   const named = valuesFound(text, isLogin ? [...FIELDS, SESSION_FIELD] : FIELDS).map(unescaped);
@@ -82,7 +112,9 @@ export function isLoginRequest(url: URL, body = ''): boolean {
 
 export function secretsInEnvironment(env: NodeJS.ProcessEnv): string[] {
   return Object.entries(env).flatMap(([name, value = '']) =>
-    (SECRET_VARIABLE.test(name) || (/KEY$/i.test(name) && isOpaque(value))) && !PATH.test(value) ? value : [],
+    (SECRET_VARIABLE.test(name) || (isCredentialName(name) && isOpaque(value))) && !PATH_OR_URL.test(value)
+      ? value
+      : [],
   );
 }
 

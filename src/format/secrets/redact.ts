@@ -4,20 +4,22 @@ import { isRecord } from '../options.js';
 import {
   CLIENT_FIELDS,
   FIELDS,
+  LOGGED_HEADERS,
   PARAMETERS,
   PRINTED_FIELDS,
   RANDOM_WORDS,
   isSecretField,
-  isSecretParameter,
+  isUnnamedRandom,
 } from './fields.js';
 import { type Finder, replaceFound } from './finder.js';
 import { KNOWN } from './known.js';
+import { isCredentialName } from './names.js';
 import { REDACTED, SHAPES } from './shapes.js';
 
 export { REDACTED };
 
 const USER_AND_PASSWORD = /(?<=:\/\/)[^\s"'\\/?#@<>]+@/g;
-const IN_TEXT: readonly Finder[] = [...SHAPES, ...FIELDS, PRINTED_FIELDS, PARAMETERS, KNOWN];
+const IN_TEXT: readonly Finder[] = [...SHAPES, ...FIELDS, PRINTED_FIELDS, LOGGED_HEADERS, PARAMETERS, KNOWN];
 export const IN_MESSAGES: readonly Finder[] = [...SHAPES, ...CLIENT_FIELDS, PARAMETERS, RANDOM_WORDS];
 
 /** Text without the secrets that are known by their name, their shape or their origin. */
@@ -67,15 +69,17 @@ export function redactLines(text: string): string {
   });
 }
 
-/** The URL without its user, password and fragment, and with its secrets replaced. */
-export function redactUrl(url: string | URL): URL {
+/** The URL without its user, password and fragment, and with its secrets replaced. `maskRandom` is for what may be none. */
+export function redactUrl(url: string | URL, maskRandom: (value: string) => string = () => REDACTED): URL {
   const redacted = new URL(url);
   redacted.username = redacted.password = redacted.hash = '';
   const parameters = [...redacted.searchParams];
-  const safe = parameters.map(([name, value]) => [
-    redactText(name),
-    isSecretParameter(value, name) ? REDACTED : redactText(value),
-  ]);
+  function safeValue(value: string, name: string): string {
+    const text = isCredentialName(name) ? REDACTED : redactText(value);
+    if (!isUnnamedRandom(value, name)) return text;
+    return text === value ? maskRandom(value) : REDACTED;
+  }
+  const safe = parameters.map(([name, value]) => [redactText(name), safeValue(value, name)]);
   if (String(safe) !== String(parameters)) redacted.search = new URLSearchParams(safe).toString();
   redacted.pathname = replaceFound(redacted.pathname, [...SHAPES, KNOWN], () => REDACTED);
   return redacted;

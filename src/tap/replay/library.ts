@@ -1,5 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import { SetupError } from '../../format/errors.js';
+import { markCounter } from '../../format/secrets/marks.js';
 import { canonical } from '../../format/state-diff.js';
 import { type Tape, type TapeStream, bufferOf, parseUrl } from '../../format/tape.js';
 import { clipped, escapeRegExp, listed } from '../../format/words.js';
@@ -109,7 +110,7 @@ export class TapeLibrary implements Library {
     const { match = [] } = this.matching;
     const fitting = this.candidates(request).filter((stream) => match.every((part) => FITS[part](stream, request)));
     const exact = fitting.filter(({ url }) => url && parseUrl(url).pathname === request.url.pathname);
-    const choices = exact.length > 0 ? exact : fitting;
+    const choices = withSameValues(exact.length > 0 ? exact : fitting, request, match);
     return choices.find((each) => !this.played.has(each)) ?? choices.at(-1);
   }
 
@@ -183,6 +184,16 @@ const FITS: Record<Match, (stream: TapeStream, request: StreamRequest) => boolea
   // A body in which a number was redacted is no JSON any more, and keeps its order.
   body: ({ requestBody = '' }, { body }) => fits(sortedJson(requestBody), sortedJson(body)) || fits(requestBody, body),
 };
+
+/** A mask fits any value, but the streams that were recorded with this request's own values come first. */
+function withSameValues(streams: TapeStream[], { url, body }: StreamRequest, match: readonly Match[]): TapeStream[] {
+  const countIn = markCounter(url.searchParams, body);
+  const counts = streams.map((stream) =>
+    countIn(match.map((part) => (part === 'query' ? stream.url : stream.requestBody)).join(' ')),
+  );
+  const most = counts.reduce((one, other) => Math.max(one, other), 0);
+  return streams.filter((_, index) => counts[index] === most);
+}
 
 function sortedQuery(url: URL): string {
   const query = new URLSearchParams(url.search);

@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import { REDACTED } from '../../format/secrets/redact.js';
+import { MASK } from '../../format/secrets/marks.js';
 import { type TapeStream, parseUrl } from '../../format/tape.js';
 import { isDocument } from '../tape/answers.js';
 import { areIds, isId } from '../tape/ids.js';
@@ -13,7 +13,7 @@ const MAX_TYPOS = 2;
 
 /** What was redacted can be anything. */
 export function fits(recorded: string, actual: string): boolean {
-  const [first = '', ...rest] = recorded.split(REDACTED);
+  const [first = '', ...rest] = recorded.split(MASK);
   const last = rest.pop();
   if (last === undefined) return recorded === actual;
   // A RegExp would try every way to share a long body among its many gaps.

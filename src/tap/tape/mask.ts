@@ -13,6 +13,7 @@ export interface Secrets {
   shapes: readonly Finder[];
   /** Found only in the body as it stands. */
   fields: readonly Finder[];
+  masks: Masks;
 }
 
 /** Text that a reader would get from some of a body's bytes, and where each piece of it lies. */
@@ -73,13 +74,33 @@ export function maskSecrets(chunks: Uint8Array[], secrets: Secrets): Uint8Array[
   const found = isUtf8(body)
     ? secretsIn(body, 'utf8', secrets)
     : [...secretsIn(body, 'latin1', secrets), ...secretsIn(wellFormed(body), 'utf8', { ...secrets, fields: [] })];
+  const original = Buffer.from(body);
   for (const ranges of found) {
-    const mask = maskFor(ranges.map(([start, end]) => body.toString('latin1', start, end)).join(''));
+    const mask = secrets.masks.for(ranges.map(([start, end]) => original.toString('latin1', start, end)).join(''));
     let masked = 0;
     for (const [start, end] of ranges) body.write(mask.slice(masked, (masked += end - start)), start, 'latin1');
   }
   let offset = 0;
   return chunks.map(({ length }) => body.subarray(offset, (offset += length)));
+}
+
+/** A UI may use secrets as keys, as in a list of sessions. So the second of a length gets a mask that ends in 2. */
+export class Masks {
+  private readonly given = new Map<string, string>();
+  private readonly counts = new Map<string, number>();
+
+  for(secret: string): string {
+    if (!this.given.has(secret))
+      this.given.set(secret, secret.startsWith(REDACTED) ? secret : this.next(maskFor(secret)));
+    return this.given.get(secret)!;
+  }
+
+  private next(mask: string): string {
+    const count = (this.counts.get(mask) ?? 0) + 1;
+    this.counts.set(mask, count);
+    const number = String(count);
+    return count > 1 && mask.endsWith('*'.repeat(number.length)) ? mask.slice(0, -number.length) + number : mask;
+  }
 }
 
 /** It has the secret's length, and as much of its form as a correct parser needs not to throw. */

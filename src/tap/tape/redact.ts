@@ -1,12 +1,15 @@
 import { aListOf, rule } from '../../format/options.js';
-import { FIELDS, OPAQUE_PARAMETERS, URL_PASSWORDS } from '../../format/secrets/fields.js';
-import { type Finder, finderOf, replaceFound } from '../../format/secrets/finder.js';
+import { FIELDS, OPAQUE_PARAMETERS, RANDOM_WORDS, URL_PASSWORDS } from '../../format/secrets/fields.js';
+import { type Finder, finderOf, replaceFound, valuesFound } from '../../format/secrets/finder.js';
 import { finderOfValues, isWorthMaskingInStreams, knownSecrets, learnSecrets } from '../../format/secrets/known.js';
+import { markedMask } from '../../format/secrets/marks.js';
 import { isCredentialHeader, isStandardRequestHeader } from '../../format/secrets/names.js';
 import {
-  type Named,
   isLoginRequest,
+  namedIn,
+  secretsInBinaryLogin,
   secretsInHeaders,
+  secretsInRequestHeaders,
   secretsInUrl,
   secretsReceived,
   secretsSent,
@@ -15,6 +18,7 @@ import { IN_MESSAGES, REDACTED, redactUrl } from '../../format/secrets/redact.js
 import { SHAPES } from '../../format/secrets/shapes.js';
 import {
   type Tape,
+  type TapeChunk,
   type TapeStream,
   bodyOf,
   bufferOf,
@@ -23,7 +27,7 @@ import {
   parseUrl,
   serverChunks,
 } from '../../format/tape.js';
-import { type Secrets, maskSecrets } from './mask.js';
+import { Masks, type Secrets, maskSecrets } from './mask.js';
 import { PROTOCOL_HEADER, isSecretProtocol, keysInProtocols, protocolsIn } from './subprotocols.js';
 
 /** Secrets of your own: exact text, or a pattern. */
@@ -46,12 +50,16 @@ const URL_HEADERS = ['referer', 'location', 'content-location', ':path'];
 export function redactTape(tape: Tape, redact: Redact = []): Tape {
   const streams = tape.streams.map(withLowerCasedHeaders);
   const secrets = secretsOf(streams, redact);
-  return { streams: streams.map((stream) => redactStream(stream, secrets)) };
+  // One request alone need not be told from another.
+  const maskRandom = streams.length > 1 ? markedMask : () => REDACTED;
+  return { streams: streams.map((stream) => redactStream(stream, secrets, maskRandom)) };
 }
 
 /** Gives any text the masks that this tape's streams get. */
 export function maskerFor(tape: Tape, redact: Redact): (text: string) => string {
   const secrets = secretsOf(tape.streams.map(withLowerCasedHeaders), redact);
+  // Masks are numbered in the order in which their secrets come.
+  for (const stream of tape.streams) maskSecrets([bodyOf(stream)], secrets);
   return (text) => Buffer.concat(maskSecrets([Buffer.from(text)], secrets)).toString();
 }
 
@@ -75,28 +83,30 @@ function secretsOf(streams: TapeStream[], redact: Redact): Secrets {
     anywhere: [finderOfValues(values), ...own.flatMap((each) => (each instanceof RegExp ? finderOf(each) : []))],
     shapes: SHAPES,
     fields: [...FIELDS, OPAQUE_PARAMETERS, URL_PASSWORDS],
+    masks: new Masks(),
   };
 }
 
 function secretsAtTheirOrigin(stream: TapeStream): string[] {
   const { kind, headers, requestHeaders = {}, requestBody = '' } = stream;
   const url = parseUrl(stream.url ?? '/');
-  const named = (each: Record<string, string>): Named[] =>
-    Object.entries(each).map(([name, value]) => ({ name, value }));
-  const sent = [requestBody, ...clientChunks(stream).map(({ data }) => bufferOf(data).toString())];
+  const textsOf = (chunks: readonly TapeChunk[]): string[] => chunks.map(({ data }) => bufferOf(data).toString());
+  const messages = textsOf(clientChunks(stream));
   // A stream of events is an answer to read, whatever the question spoke of.
   const isLogin =
     kind === 'http' && !/stream|ndjson/.test(headers['content-type'] ?? '') && isLoginRequest(url, requestBody);
   return [
     ...secretsInUrl(url),
-    ...secretsInHeaders([...named(headers), ...named(requestHeaders)]),
+    ...secretsInHeaders(namedIn(headers)),
+    ...secretsInRequestHeaders(namedIn(requestHeaders)),
     ...keysInProtocols(stream),
-    ...sent.flatMap(secretsSent),
+    ...[requestBody, ...messages].flatMap(secretsSent),
+    ...(messages[0] ? secretsInBinaryLogin(messages[0], textsOf(serverChunks(stream))) : []),
     ...secretsReceived(bodyOf(stream).toString(), isLogin),
   ];
 }
 
-function redactStream(stream: TapeStream, secrets: Secrets): TapeStream {
+function redactStream(stream: TapeStream, secrets: Secrets, maskRandom: (value: string) => string): TapeStream {
   const { url, requestHeaders, requestBody, end } = stream;
   const clean = (text: string, more: readonly Finder[] = SHAPES): string =>
     replaceFound(text, [...secrets.anywhere, ...more], () => REDACTED);
@@ -124,16 +134,23 @@ function redactStream(stream: TapeStream, secrets: Secrets): TapeStream {
   const isKept = (name: string): boolean => (name === PROTOCOL_HEADER ? !hasSecretProtocol : !isCredentialHeader(name));
   return {
     ...stream,
-    ...(url !== undefined && { url: clean(cleanUrl(url)) }),
+    ...(url !== undefined && { url: clean(cleanUrl(url, maskRandom)) }),
     ...(requestHeaders && { requestHeaders: cleanHeaders(requestHeaders, isStandardRequestHeader) }),
-    ...(requestBody !== undefined && { requestBody: clean(requestBody, [...IN_MESSAGES, URL_PASSWORDS]) }),
+    ...(requestBody !== undefined && { requestBody: cleanBody(requestBody, secrets, maskRandom) }),
     headers: cleanHeaders(stream.headers, isKept),
     chunks,
     end: end.reason ? { ...end, reason: clean(end.reason, [...SHAPES, ...secrets.fields]) } : end,
   };
 }
 
-function cleanUrl(url: string): string {
-  if (URL.canParse(url)) return redactUrl(url).href;
-  return url.replace(/#.*/s, '').replace(/\?.*/s, (query) => redactUrl(parseUrl(query)).search);
+function cleanBody(body: string, { anywhere }: Secrets, maskRandom: (value: string) => string): string {
+  const sure = [...anywhere, ...IN_MESSAGES.filter((finder) => finder !== RANDOM_WORDS), URL_PASSWORDS];
+  const doubtful = new Set(valuesFound(body, [RANDOM_WORDS]));
+  for (const secret of valuesFound(body, sure)) doubtful.delete(secret);
+  return replaceFound(body, [...sure, RANDOM_WORDS], (value) => (doubtful.has(value) ? maskRandom(value) : REDACTED));
+}
+
+function cleanUrl(url: string, maskRandom?: (value: string) => string): string {
+  if (URL.canParse(url)) return redactUrl(url, maskRandom).href;
+  return url.replace(/#.*/s, '').replace(/\?.*/s, (query) => redactUrl(parseUrl(query), maskRandom).search);
 }

@@ -1,2 +1,0 @@
-export { isCredentialName } from './secrets/names.js';
-export { REDACTED, redactUrl, withoutQueries } from './secrets/redact.js';
