@@ -1,5 +1,8 @@
+import { pbkdf2Sync, randomBytes } from 'node:crypto';
+import { stat } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { runInThisContext } from 'node:vm';
 import { expect, test } from '@playwright/test';
 import { campaign, eventsOf, processWith, run } from './support.js';
 
@@ -11,6 +14,7 @@ const WAYS: [string, (work: () => void) => unknown][] = [
   ['a promise', async (work) => (await Promise.resolve(), work())],
   ['a promise', (work) => Promise.reject(new Error('no')).catch(work)],
   ['a promise', (work) => readFile(new URL(import.meta.url)).finally(work)],
+  ['an I/O callback', (work) => stat('.', work)],
   ['queueMicrotask', (work) => queueMicrotask(work)],
   ['process.nextTick', (work) => process.nextTick(work)],
   ['setImmediate', (work) => setImmediate(work)],
@@ -43,7 +47,18 @@ test('the error names a handler that only a fault reaches, and a check', async (
   expect(stuck.violation!.invariant).toBe('noEscapedWork');
 });
 
+test('a handler may not wake a loop that was waiting before the run, open a channel or start a job', () => {
+  let wake = () => {};
+  void new Promise<void>((resolve) => (wake = resolve));
+  expect(run({ ...greets, onMessage: () => wake() }).violation!.detail).toContain('left work to a promise');
+  const draws = () => randomBytes(1, () => {});
+  expect(run({ ...greets, onMessage: draws }).violation!.detail).toContain('left work to an I/O callback');
+  const opens = () => new MessageChannel().port1.postMessage('work');
+  expect(run({ ...greets, onMessage: opens }).violation!.detail).toContain('left work to a MessageChannel');
+});
+
 test('what leaves no work behind is no escape', () => {
+  const tidyLater = runInThisContext('() => setTimeout(() => {}, 1).unref()', '/node_modules/cache/index.js');
   const { violation } = run(
     {
       ...greets,
@@ -52,6 +67,9 @@ test('what leaves no work behind is no escape', () => {
         (async () => {})().catch(() => {});
         clearTimeout(setTimeout(() => {}, 1));
         process.stdout.write('', () => {});
+        pbkdf2Sync('a', 'b', 1, 1, 'sha1');
+        structuredClone({});
+        tidyLater();
       },
     },
     { invariants: { asserts: ({ nodes }) => expect(nodes).toHaveLength(2) } },

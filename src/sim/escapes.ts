@@ -22,7 +22,11 @@ const NAMES: Record<string, string> = {
   Immediate: 'setImmediate',
   TickObject: 'process.nextTick',
   Microtask: 'queueMicrotask',
+  MESSAGEPORT: 'a MessageChannel',
 };
+const IO = 'an I/O callback';
+// Where Node keeps the callback of a request to the file system, the network or a thread of its pool.
+const IO_CALLBACKS = ['oncomplete', 'ondone'];
 const HOOKED_MS = 20;
 const MAX_FRAMES = 50;
 const ENGINE_FRAME = /[\\/]src[\\/]sim[\\/](engine[\\/]\w+|escapes)\.[jt]s:/;
@@ -33,14 +37,14 @@ const ADVICE =
   'That work would run after the simulation, where no check sees it. Do it before returning, or put it off with ctx.setTimer.';
 
 /** The run that is going on, with what it has deferred and all the promises that it has made. */
-let current: { sim: Simulation; deferred: Deferred[]; promises: Promise<unknown>[] } | undefined;
+let current: { sim: Simulation; deferred: Deferred[]; promises: Set<Promise<unknown>> } | undefined;
 let isHooked = false;
 
 /** Runs a simulation. It fails `noEscapedWork` if a handler or a check leaves work to the event loop. */
 export function runWatched(sim: Simulation): Simulation {
   if (!isHooked) hookForAWhile();
   const outer = current;
-  const { deferred, promises } = (current = { sim, deferred: [], promises: [] });
+  const { deferred, promises } = (current = { sim, deferred: [], promises: new Set() });
   try {
     return sim.run(() => failureOf(deferred.find(escapes)));
   } finally {
@@ -61,13 +65,23 @@ function hookForAWhile(): void {
   isHooked = true;
   const hook = createHook({
     init(_id, type, _trigger, resource: object) {
-      if (current && type in NAMES) note(NAMES[type]!, resource);
+      if (!current) return;
+      if (type in NAMES) note(NAMES[type]!, resource);
+      // Each synchronous call of node:crypto makes a REQUEST too, and a stack would cost more than the call.
+      else if (type.endsWith('REQUEST')) note(IO, resource, {});
+      else if (type.includes('REQ')) note(IO, resource);
     },
   }).enable();
-  const stopPromises = promiseHooks.onInit((promise, parent: Promise<unknown> | undefined) => {
-    current?.promises.push(promise);
-    // A promise alone is no work. One that has a parent comes from `then` or `await`.
-    if (current && parent) note('a promise', parent);
+  const stopPromises = promiseHooks.createHook({
+    init(promise, parent: Promise<unknown> | undefined) {
+      current?.promises.add(promise);
+      // A promise alone is no work. One that has a parent comes from `then` or `await`.
+      if (current && parent) note('a promise', parent);
+    },
+    settled(promise) {
+      // So a handler wakes a loop that was waiting before the run.
+      if (current?.sim.runningOn && !current.promises.has(promise)) note('a promise', promise);
+    },
   });
   setTimeout(() => {
     hook.disable();
@@ -76,9 +90,9 @@ function hookForAWhile(): void {
   }, HOOKED_MS).unref();
 }
 
-function note(what: string, source: object): void {
+function note(what: string, source: object, origin = stackHere()): void {
   const { sim, deferred } = current!;
-  deferred.push({ what, source, caller: sim.caller(), node: sim.runningOn || undefined, origin: stackHere() });
+  deferred.push({ what, source, caller: sim.caller(), node: sim.runningOn || undefined, origin });
 }
 
 function stackHere(): Deferred['origin'] {
@@ -101,25 +115,34 @@ function escapes(work: Deferred): boolean {
   const { source } = work;
   // A timer that was cleared.
   if (Reflect.get(source, '_destroyed') === true) return false;
+  // The request of a synchronous call.
+  if (work.what === IO && !IO_CALLBACKS.some((key) => Reflect.get(source, key))) return false;
   const frames = framesOf(work);
   if (frames.some((frame) => REPORTING_FRAME.test(frame))) return false;
+  // A library's housekeeping, such as a cache's, which it would not even keep the process alive for.
+  const isUnreferenced = 'hasRef' in source && (source as NodeJS.Timeout).hasRef() === false;
+  if (isUnreferenced && placeOf(frames)?.includes('node_modules')) return false;
   // Libraries guard their promises with a `catch`, which has nothing to do until one is rejected.
   const isGuard = source instanceof Promise && frames.some((frame) => frame.startsWith('at Promise.catch '));
   return !isGuard || /^Promise \{\s*<rejected>/.test(inspect(source, { depth: 0 }));
 }
 
+function placeOf(frames: string[]): string | undefined {
+  return frames.find((frame) => /:\d+\)?$/.test(frame) && !/[ (]node:/.test(frame));
+}
+
 function failureOf(work: Deferred | undefined): RunFailure | undefined {
   if (!work) return undefined;
-  const place = framesOf(work).find((frame) => /:\d+\)?$/.test(frame) && !/[ (]node:/.test(frame));
+  const place = placeOf(framesOf(work));
   const detail = `${work.caller} left work to ${work.what}${place ? `, ${place}` : ''}. ${ADVICE}`;
   return { kind: 'builtIn', name: NO_ESCAPED_WORK, detail, node: work.node };
 }
 
 /** The work still runs, and `ctx` throws at it. The run has told of that, so it must not also end the process. */
-function muteLateUse(deferred: Deferred[], promises: Promise<unknown>[]): void {
+function muteLateUse(deferred: Deferred[], promises: Set<Promise<unknown>>): void {
   for (const promise of promises) promise.catch(() => {});
   for (const { source } of deferred) {
-    for (const key of ['callback', '_onTimeout', '_onImmediate']) {
+    for (const key of ['callback', '_onTimeout', '_onImmediate', ...IO_CALLBACKS]) {
       const callback: unknown = Reflect.get(source, key);
       if (typeof callback !== 'function') continue;
       Reflect.set(source, key, function (this: unknown, ...args: unknown[]): void {
