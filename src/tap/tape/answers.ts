@@ -20,9 +20,13 @@ const LOGIN = /type=["']?password|\b(log|sign)[ -]?(in|on)\b/i;
 const ERROR_NAME = /(^|[._-])(error|failed|unauthorized|forbidden)$/i;
 // What a protocol says around its content.
 const FRAME_NAME =
-  /(^|[._-])(start|started|created|in_progress|finish|stop|end|done|ping|pong|heartbeat|ack)([_-]step)?$/i;
-// The lines of the AI SDK's data stream: an error, and the start and the end of a step.
-const DATA_STREAM = { error: /^3:"/, frame: /^[fed]:\{/ };
+  /(^|[._-])(start|started|created|in_progress|finish|stop|end|done|ping|pong|heartbeat|ack|connected|open|ready|welcome|hello|metadata)([_-]step)?$/i;
+// Lines of the AI SDK's data stream and packets of Socket.IO: an error, and what opens or closes a step or a session.
+const PREFIXED = { error: /^(3:"|44\{)/, frame: /^([fed]:|4?0)\{/ };
+// How a short message begins that is nothing but an error.
+const ERROR_TEXT =
+  /^\s*(\[error\]|\w*error:|(\d{3} )?(unauthori[sz]ed|forbidden|not authenticated|internal server error|bad gateway|service unavailable|too many requests|(invalid|incorrect|missing|no) api[ _-]?key)\s*([.:!]|$))/i;
+const MAX_ERROR_LENGTH = 300;
 // A page that is written while it is sent takes longer than this.
 const AT_ONCE_MS = 100;
 
@@ -40,7 +44,11 @@ export function nonAnswerOf(stream: TapeStream): NonAnswer | undefined {
   }
   const payloads = payloadsOf(stream).filter(({ name, data }) => name || !/^\s*(\[DONE\]\s*)?$/.test(data));
   if (payloads.length === 0) return { what: 'got an empty response', isEmpty: true };
-  const isOnlyError = payloads.some(isError) && payloads.every((each) => isError(each) || isFrame(each));
+  const said = payloads.filter((each) => isError(each) || !isFrame(each));
+  const isOnlyError =
+    /problem\+json/i.test(headers['content-type'] ?? '') ||
+    (said.length === 1 && readsAsError(said[0]!)) ||
+    (said.length > 0 && said.every(isError));
   // Events that were never asked for were written by hand, and so on purpose.
   const isWritten = framingOf(stream) === 'sse' && stream.requestHeaders === undefined;
   return isOnlyError && !isWritten ? { what: 'got an error and no content' } : undefined;
@@ -72,20 +80,53 @@ function payloadsOf(stream: TapeStream): Payload[] {
 }
 
 function isError(payload: Payload): boolean {
-  const value = parsed(payload.data);
-  if (ERROR_NAME.test(nameOf(payload)) || DATA_STREAM.error.test(payload.data)) return true;
-  if (!isRecord(value)) return false;
-  const hasErrors = Array.isArray(value.errors) && value.errors.length > 0 && !value.data;
-  return !!value.error || hasErrors || value.success === false || value.ok === false;
+  if (ERROR_NAME.test(nameOf(payload)) || PREFIXED.error.test(payload.data)) return true;
+  const fields = fieldsOf(payload);
+  const { error, errors, data } = fields;
+  // An empty `error` may stand beside content. Alone, it is an Error that JSON.stringify has emptied.
+  const isAlone = Object.keys(fields).length === 1;
+  return (isAlone ? !!error : isFilled(error)) || (isFilled(errors) && !data);
+}
+
+/** Weaker signs, which count only if nothing else was said: a stream of results may report failures so. */
+function readsAsError(payload: Payload): boolean {
+  const { success, ok, status, statusCode, code, errorMessage, message, detail, msg } = fieldsOf(payload);
+  const isErrorStatus = (value: unknown): boolean =>
+    typeof value === 'number' ? value >= 400 && value < 600 : typeof value === 'string' && ERROR_NAME.test(value);
+  const isErrorText = (text: unknown): boolean =>
+    typeof text === 'string' && text.length < MAX_ERROR_LENGTH && ERROR_TEXT.test(text);
+  return (
+    [success, ok].includes(false) ||
+    isFilled(errorMessage) ||
+    [status, statusCode, code].some(isErrorStatus) ||
+    [payload.data, message, detail, msg].some(isErrorText)
+  );
 }
 
 function isFrame(payload: Payload): boolean {
-  return FRAME_NAME.test(nameOf(payload)) || DATA_STREAM.frame.test(payload.data);
+  if (FRAME_NAME.test(nameOf(payload)) || PREFIXED.frame.test(payload.data)) return true;
+  const fields = fieldsOf(payload);
+  // A chat completion opens with a delta that only names the role.
+  const delta: unknown = Array.isArray(fields.choices) && fields.choices[0]?.delta;
+  if (isRecord(delta)) return Object.entries(delta).every(([key, value]) => key === 'role' || !isFilled(value));
+  return Object.keys(fields).join() === 'done';
 }
 
-function nameOf({ name, data }: Payload): string {
+function nameOf(payload: Payload): string {
+  const { type, event } = fieldsOf(payload);
+  const named = type ?? event;
+  return typeof named === 'string' && !ERROR_NAME.test(payload.name) ? named : payload.name;
+}
+
+/** Some servers send their one value in a list. */
+function fieldsOf({ data }: Payload): Record<string, unknown> {
   const value = parsed(data);
-  return isRecord(value) && typeof value.type === 'string' && !ERROR_NAME.test(name) ? value.type : name;
+  const only: unknown = Array.isArray(value) && value.length === 1 ? value[0] : value;
+  return isRecord(only) ? only : {};
+}
+
+function isFilled(value: unknown): boolean {
+  return !!value && (typeof value !== 'object' || Object.keys(value).length > 0);
 }
 
 function parsed(text: string): unknown {
