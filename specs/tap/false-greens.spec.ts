@@ -3,7 +3,7 @@ import { expect } from 'playwright-faults';
 import { TIMED_OUT, within } from '../../dist/src/browser/callback.js';
 import { Rig } from '../../dist/src/tap/fuzz/rig.js';
 import { EACH_CHUNK, WHOLE, campaign } from './fuzz-support.js';
-import { EVENTS, fetched, tapeOf, test } from './support.js';
+import { EVENTS, fetched, streaming, tapeOf, test } from './support.js';
 
 test.use({ campaign: { seed: 1, runs: 1, shrinkBudgetMs: 0 } });
 test.beforeEach(({ page, site }) => page.goto(site.url));
@@ -39,7 +39,8 @@ test('a page that a fault takes away fails, whether or not `read` minds', async 
     failure: { check: 'readable' },
     plan: { steps: [{ kind: 'cut', at: { event: 0 } }] },
   });
-  expect((await tap.search(options)).counterexample!.failure.check).toBe('notBlank');
+  const hides = campaign(page, app.replace("show('')", "document.querySelector('main').hidden = true"));
+  expect((await tap.search({ ...hides, ...CUT })).counterexample!.failure.check).toBe('notBlank');
 });
 
 test('a page that is caught in a loop is freed for the next run', async ({ page }) => {
@@ -53,23 +54,32 @@ test('a page that is caught in a loop is freed for the next run', async ({ page 
   await rig.close();
 });
 
-test('endless retries fail, though the page looks right; bounded ones and polling do not', async ({ tap, page }) => {
-  const retrying = (times: number) => {
-    const app = `try { ${WHOLE} } catch { for (let n = 0; n < ${times}; n++) { ${WHOLE}; await new Promise((go) => setTimeout(go)) } }`;
-    return tap.search({ ...campaign(page, app), ...CUT, tape: tapeOf(['a\n']) });
-  };
-  expect((await retrying(Infinity)).counterexample).toMatchObject({
-    failure: { check: 'settles', message: 'The page asks for the stream again and again.' },
-    reproduced: { failed: 1, of: 1 },
-  });
-  await page.reload();
-  expect(await retrying(8)).toMatchObject({ runs: 1, counterexample: null });
+test('bounded retries and polling are no endless loop', async ({ tap, page }) => {
+  const app = `try { ${WHOLE} } catch { for (let n = 0; n < 8; n++) { ${WHOLE}; await new Promise((go) => setTimeout(go)) } }`;
+  const retried = await tap.search({ ...campaign(page, app), ...CUT, tape: tapeOf(['a\n']) });
+  expect(retried).toMatchObject({ runs: 1, counterexample: null });
 
   const polling = `const ask = async () => { try { ${WHOLE} } catch {} };
     setInterval(ask, 30); await ask()`;
   const { run, ...options } = { ...campaign(page, polling), ...CUT };
   const polled = await tap.search({ ...options, run: (page) => page.reload().then(() => run(page)) });
   expect(polled).toMatchObject({ runs: 1, counterexample: null });
+});
+
+test('endless retries fail at an endpoint off the tape too, and after a 404 of ours', async ({ tap, page, site }) => {
+  site.routes['/api/resume'] = (_, response) => response.writeHead(503).end();
+  const app = `try { ${WHOLE} } catch { for (;;) await fetch('/api/resume') }`;
+  const options = { ...campaign(page, app), ...CUT };
+  expect((await tap.search(options)).counterexample!.failure).toEqual({
+    check: 'settles',
+    message: 'The page asks for GET /api/resume again and again.',
+  });
+  await page.reload();
+  const tape = joined(tapeOf([], { url: '/api/start' }), options.tape);
+  expect((await tap.search({ ...options, tape, url: '**/api/*' })).counterexample).toMatchObject({
+    failure: { check: 'settles', message: 'The page asks for the stream again and again.' },
+    reproduced: { failed: 1, of: 1 },
+  });
 });
 
 test('a `run` that a split keeps from finishing is a finding', async ({ tap, page }) => {
@@ -111,4 +121,10 @@ test('a request that nearly fits a stream is never passed on in silence', async 
   expect(site.requests).toEqual(['GET /api/resume/two', 'GET /api/other']);
   await replay.stop();
   expect(warnings.join('\n')).toContain(complaint);
+
+  // With no done(), it takes a real stream to fail.
+  site.routes['/api/resume/two'] = streaming(EVENTS, 0);
+  const unawaited = await tap.replay(page, tape, { speed: Infinity });
+  await fetched(page, '/api/resume/two');
+  await expect(unawaited.stop()).rejects.toThrow(complaint);
 });

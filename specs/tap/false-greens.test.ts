@@ -1,6 +1,7 @@
 import { expect, test } from '@playwright/test';
 import { tapeFromChunks } from 'playwright-faults/tape';
 import { Dice } from '../../dist/src/search/dice.js';
+import { Detours } from '../../dist/src/tap/fuzz/detours.js';
 import { checkAnswered } from '../../dist/src/tap/fuzz/tape-check.js';
 import { Unrest } from '../../dist/src/tap/fuzz/unrest.js';
 import { fits, fitsPath, nearnessOf } from '../../dist/src/tap/replay/paths.js';
@@ -86,6 +87,14 @@ test('errors, pages and empty bodies are no answers', () => {
       recorded(['{\n"error": "no key"\n}'], JSON_TYPE),
       recorded(events('{"type":"start"}', '{"type":"error","errorText":"no key"}', '[DONE]')),
       recorded(['event: error\ndata: no key\n\n']),
+      recorded(['{"detail":"Not authenticated"}'], JSON_TYPE),
+      recorded(['{"status":"error","message":"no key"}'], JSON_TYPE),
+      recorded(['[{"code":401}]'], JSON_TYPE),
+      recorded(['{"error":{}}'], JSON_TYPE),
+      recorded(['Error: no key'], { headers: { 'content-type': 'text/plain' } }),
+      recorded(events('{"choices":[{"delta":{"role":"assistant","content":""}}]}', '{"error":"no key"}')),
+      recorded(events('{"type":"connected"}', '{"event":"error"}', '{"done":true}')),
+      recorded(['0{"sid":"a"}', '44{"message":"no"}'], { kind: 'websocket', status: 101 }),
       recorded(['3:"An error occurred."\n']),
       recorded(['{"type":"auth_failed"}'], { kind: 'websocket', status: 101 }),
     ],
@@ -94,6 +103,10 @@ test('errors, pages and empty bodies are no answers', () => {
     for (const stream of streams) expect(nonAnswerOf(stream)?.what).toBe(`got ${what}`);
 
   const answers = [
+    recorded(events('{"text":"Hi","error":{}}')),
+    recorded(events('{"test":1,"ok":false}', '{"test":2,"ok":false}')),
+    recorded(events('Error:', 'that is how such a message begins')),
+    recorded(events('{"choices":[{"delta":{"content":"Hi"}}]}', '{"error":"cut off"}')),
     recorded(events('{"text":"Hi","error":null}')),
     recorded(events('{"text":"Hi"}', '{"type":"error"}')),
     recorded(['event: error\ndata: written by hand\n\n'], { requestHeaders: undefined }),
@@ -128,4 +141,15 @@ test('a loop is endless, and a back-off, a bounded retry or a countdown is not',
   expect(verdictOn(every(1000, 40), (index) => `Waiting for ${index} s`)).toBe('changes');
   expect(verdictOn(every(1000, 40), (index) => `Retrying in ${60 - index} s`)).toBeUndefined();
   expect(verdictOn(every(100, 150), (index) => 'a'.repeat(index), 15_000)).toBeUndefined();
+});
+
+test('requests off the tape are a loop if they fail or come in haste, and only after a fault', () => {
+  function loops(gapMs: number, hasFailed: boolean, timesBeforeHarm = 0) {
+    const detours = new Detours(new Set());
+    for (let index = 0; index < 60; index++)
+      detours.note('GET /status', { hasFailed, isHarmed: index >= timesBeforeHarm }, index * gapMs);
+    return !!detours.loop('full');
+  }
+  expect([loops(1000, true), loops(200, false)]).toEqual([true, true]);
+  expect([loops(1000, false), loops(1000, true, 3)]).toEqual([false, false]);
 });

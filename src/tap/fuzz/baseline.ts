@@ -205,6 +205,19 @@ export async function polls(rig: Rig, baseline: Baseline, gapMs: number): Promis
   }
 }
 
+/** Gives the page the time to show, with no fault, that it retries this endpoint at this pace by habit. */
+export async function learnHabit(rig: Rig, endpoint: string, gapMs: number): Promise<void> {
+  const run = new Run(rig, []);
+  try {
+    await run.requested();
+    await run.streamsOver();
+    const until = performance.now() + POLL_LAG_MS + 4 * gapMs;
+    while (!rig.habits.has(endpoint) && performance.now() < until) await sleep(50);
+  } finally {
+    await run.end();
+  }
+}
+
 function checkMisses({ player }: Rig): void {
   const [miss] = player.misses;
   if (miss) throw miss;

@@ -4,13 +4,13 @@ import type { Failed, Outcome, RunOptions } from '../../search/driver.js';
 import { noop } from '../noop.js';
 import { type Baseline, givesBaseline } from './baseline.js';
 import { type Trial, firstUnknown, verdictsOn } from './judge.js';
-import { lookAt } from './look.js';
+import { isBlank, lookAt } from './look.js';
 import { keepsMeaning } from './options.js';
 import type { Step, TapPlan } from './plan.js';
 import type { Rig } from './rig.js';
 import { Run } from './run.js';
 import { Tracer } from './tracer.js';
-import { Watcher } from './watcher.js';
+import { type Doubt, Watcher } from './watcher.js';
 
 const MAX_REPEATS = 2;
 
@@ -58,7 +58,7 @@ export class Bench {
     const outcome = await this.attempt(plan, options);
     if ('gapMs' in outcome) {
       await this.restore();
-      await this.watcher.checkPolling(outcome.gapMs);
+      await this.watcher.resolve(outcome);
       return this.decide(plan, options);
     }
     const isRunAlone = outcome.verdict === 'fail' && outcome.failure.check === 'runFinishes';
@@ -76,8 +76,8 @@ export class Bench {
     return joins && looksUsual ? inconclusive(this.fired, outcome.detail!.split('\n')[0]!) : outcome;
   }
 
-  /** Gives the pace of the page's requests in place of an outcome, if it is not yet known whether the page polls. */
-  private async attempt(plan: TapPlan, options: RunOptions): Promise<Outcome<TapPlan> | { gapMs: number }> {
+  /** Gives a doubt in place of an outcome, if it is not yet known whether the page polls. */
+  private async attempt(plan: TapPlan, options: RunOptions): Promise<Outcome<TapPlan> | Doubt> {
     const { purpose, hunting, ignore } = options;
     const { rig, baseline } = this;
     let story: string[] | undefined;
@@ -100,8 +100,8 @@ export class Bench {
       const fired = (this.fired = plan.steps.filter((step) => run.fired.includes(step)));
       this.isSuspect = true;
       this.isLooping = run.isStillChanging && !rig.hasNavigated;
-      const gapMs = this.watcher.uncheckedGapMs(trial);
-      if (gapMs !== undefined) return { gapMs };
+      const doubt = this.watcher.doubtOf(trial);
+      if (doubt) return doubt;
       const verdict = await firstUnknown(verdictsOn(trial, reading, matters), ignore);
       const isHarmless = fired.every(keepsMeaning);
       // A navigation does not help: storage outlives it, and so does a `run` that is stuck.
@@ -110,9 +110,15 @@ export class Bench {
       if (rig.escape) throw new SetupError(rig.escape);
       if (isHarmless) this.checkStreams(run);
       // An app may recover from a fault by a request that the tape does not have. The 404 is ours.
-      const [miss] = isHarmless ? [] : rig.player.misses;
-      this.hasMissed ||= !!(verdict && miss);
-      if (verdict && miss) return inconclusive(fired, miss.message.split('\n')[0]!);
+      const miss = isHarmless ? undefined : rig.player.misses[0]?.message.split(/ The nearest entries:|\n/)[0];
+      if (verdict && miss) {
+        // A real server may answer so too, and that is no reason to retry for ever or to go blank.
+        if (trial.endless !== 'requests' && !isBlank(await lookAt(rig.page), baseline.elements)) {
+          this.hasMissed = true;
+          return inconclusive(fired, miss);
+        }
+        verdict.hint = `The page got a 404 from the replay. ${miss}`;
+      }
       const isUnfinished = run.isStillChanging && !trial.endless && verdict?.failure.check !== 'noPageError';
       if (isUnfinished && (!verdict || run.unrest.isCountingDown))
         return inconclusive(fired, 'the page was still counting down or backing off when the wait ended');
@@ -133,7 +139,10 @@ export class Bench {
   private checkStreams(run: Run): void {
     const { streams, tape } = this.rig;
     const lacking = [...this.baseline.streams].filter((index) => !run.streams.has(index));
-    const complaint = tape.nearMisses.complaint((stream) => lacking.includes(streams.indexOf(stream)), run.startedAt);
+    const complaint = tape.nearMisses.complaint(
+      ({ at }) => at >= run.startedAt,
+      (stream) => lacking.includes(streams.indexOf(stream)),
+    );
     if (complaint) throw new SetupError(complaint);
   }
 

@@ -4,6 +4,7 @@ import { count, indented, seconds } from '../../format/words.js';
 import type { RunOptions } from '../../search/driver.js';
 import { brokenInvariant } from '../../search/invariants.js';
 import type { Baseline } from './baseline.js';
+import type { Loop } from './detours.js';
 import { isBlank, lookAt } from './look.js';
 import { keepsMeaning } from './options.js';
 import type { Reading } from './reading.js';
@@ -24,6 +25,8 @@ export interface Trial {
   run: Run;
   /** How the page would not come to rest, once that is known. */
   endless?: 'requests' | 'changes';
+  /** Those requests, if they are not for the tape. */
+  loop?: Loop;
 }
 
 const READ_HINT =
@@ -33,11 +36,12 @@ const RUN_HINT =
 
 /** The checks that a run fails with this reading, of those that matter, in their order. */
 export async function* verdictsOn(
-  { rig, baseline, run, endless }: Trial,
+  { rig, baseline, run, endless, loop }: Trial,
   reading: Reading,
   matters: (check: string) => boolean,
 ): AsyncGenerator<Verdict, undefined> {
-  const { fired, errors, runError, unrest } = run;
+  const { fired, errors, runError } = run;
+  const { unrest } = loop ?? run;
   const { invariants = {} } = rig.options;
   const isHarmless = fired.every(keepsMeaning);
   const [error] = errors;
@@ -51,7 +55,10 @@ export async function* verdictsOn(
   if (matters('settles') && endless) {
     const [message, work] =
       endless === 'requests'
-        ? ['The page asks for the stream again and again.', count(unrest.requests, 'more request')]
+        ? [
+            `The page asks for ${loop?.endpoint ?? 'the stream'} again and again.`,
+            count(unrest.requests, 'more request'),
+          ]
         : ['The page never comes to rest.', count(unrest.changes, 'change')];
     const seen = `It made ${work} in ${seconds(unrest.spanMs)}, and had not stopped. Without faults it stops.`;
     yield { failure: { check: 'settles', message }, detail: paragraphs(seen, diff('with these faults'), thrown) };
@@ -93,11 +100,11 @@ export async function* verdictsOn(
   }
 }
 
-function blamesRun({ fired, unrest, ranAt }: Run, hasWholeAnswer: boolean, invariants: object): boolean {
+function blamesRun({ fired, stirredAt, ranAt }: Run, hasWholeAnswer: boolean, invariants: object): boolean {
   // With a wrong answer, `sameResult` has said it all.
   if (fired.every(keepsMeaning)) return fired.length > 0 && hasWholeAnswer;
   // It gave up while the page was still recovering.
-  if (ranAt < unrest.lastAt) return false;
+  if (ranAt < stirredAt) return false;
   // It may have waited for what was lost, and then the invariants say whether the page is right.
   return hasWholeAnswer || Object.keys(invariants).length === 0;
 }

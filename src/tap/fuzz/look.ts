@@ -3,6 +3,7 @@ import { TIMED_OUT, within } from '../../browser/callback.js';
 
 /** What a user sees of the whole page, whatever `read` picks from it. */
 export interface Look {
+  /** How many are rendered. */
   elements: number;
   /** It shows no text, no picture and no control. */
   isEmpty: boolean;
@@ -20,7 +21,7 @@ export async function lookAt(page: Page): Promise<Look | undefined> {
 
 /** Whether the app has gone from the page, as when an error unmounts it. A bare page that only lacks its answer has not. */
 export function isBlank(look: Look | undefined, usualElements: number): boolean {
-  return !!look?.isEmpty && look.elements < usualElements / 2;
+  return !!look?.isEmpty && usualElements > 0 && look.elements <= usualElements / 2;
 }
 
 /** Runs in the page. */
@@ -30,16 +31,23 @@ function describeDocument(): Look {
       element,
       ...within(element.shadowRoot),
     ]);
-  const elements = within(document.body);
-  const controls = elements.filter(
-    (each) =>
-      each.matches('button, input, textarea, select, img, svg, canvas, video, iframe') && each.checkVisibility(),
+  const isShown = (element: Element | null): boolean =>
+    // Such an element has no box of its own, and shows its text in its parent's.
+    element && getComputedStyle(element).display === 'contents'
+      ? isShown(element.parentElement ?? (element.getRootNode() as ShadowRoot).host)
+      : !!element?.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+  const hasText = (parent: ParentNode | null): boolean =>
+    Array.from(parent?.childNodes ?? []).some((node) => node instanceof Text && node.data.trim());
+  const elements = within(document.body).filter(isShown);
+  const controls = elements.filter((each) =>
+    each.matches('button, input, textarea, select, img, svg, canvas, video, iframe'),
   );
-  const text = document.body?.innerText.trim() ?? '';
-  const hasShadowText = elements.some((each) => each.getRootNode() !== document && each.textContent?.trim());
+  const showsText =
+    (isShown(document.body) && hasText(document.body)) ||
+    elements.some((each) => hasText(each) || hasText(each.shadowRoot));
   return {
     elements: elements.length,
-    isEmpty: !text && !hasShadowText && controls.length === 0,
-    key: JSON.stringify([text, controls.map((each) => each.matches(':disabled'))]),
+    isEmpty: !showsText && controls.length === 0,
+    key: JSON.stringify([document.body?.innerText.trim(), controls.map((each) => each.matches(':disabled'))]),
   };
 }

@@ -11,8 +11,6 @@ const QUICK_TIMER_MS = 250;
 export interface RestOptions {
   /** The signatures of timers that have led nowhere, and are not waited for again. */
   idleTimers: ReadonlySet<string>;
-  /** Data was lost, so the page may be busy in ways that no timer shows. */
-  isHarmed: boolean;
   /** The retries that the faults call for. */
   retries: number;
   readMs: number;
@@ -24,12 +22,13 @@ export interface RestOptions {
  * the signatures of the timers that it waited for, if none led to a request.
  */
 export async function awaitRest(run: Run, options: RestOptions): Promise<string[]> {
-  const { idleTimers, isHarmed, retries, readMs, givesUp } = options;
-  const { unrest } = run;
-  const { requests } = unrest;
+  const { idleTimers, retries, readMs, givesUp } = options;
+  const { unrest, detours, isHarmed } = run;
+  const [requests, detouredAt] = [unrest.requests, detours.lastAt];
   const awaited = new Set<string>();
+  // Once data was lost, the page may be busy in ways that no timer shows.
   for (let leastMs = isHarmed ? READ_INTERVAL_MS : 0; ; leastMs = LAG_MS) {
-    const { lastAt } = unrest;
+    const { stirredAt } = run;
     const timers = (await run.timers(TIMERS_MS)).filter(
       ({ signature, delayMs }) => !idleTimers.has(signature) || (isHarmed && delayMs <= QUICK_TIMER_MS),
     );
@@ -37,13 +36,14 @@ export async function awaitRest(run: Run, options: RestOptions): Promise<string[
     // The timer of a loop may be out of sight, in a worker or a back end.
     const loopMs = unrest.requests > retries ? Math.min(TIMERS_MS, 1.5 * unrest.gapMs) + LAG_MS : 0;
     const until = performance.now() + Math.max(leastMs, loopMs, ...timers.map(({ leftMs }) => leftMs + LAG_MS));
-    while (unrest.lastAt === lastAt && performance.now() < until) {
+    while (run.stirredAt === stirredAt && performance.now() < until) {
       await sleep(READ_INTERVAL_MS);
       await run.read(readMs);
     }
-    if (unrest.lastAt === lastAt) break;
+    if (run.stirredAt === stirredAt) break;
     if (givesUp()) return [];
     await run.streamsOver();
   }
-  return unrest.requests === requests ? [...awaited].filter((signature) => !idleTimers.has(signature)) : [];
+  const ledNowhere = unrest.requests === requests && detours.lastAt === detouredAt;
+  return ledNowhere ? [...awaited].filter((signature) => !idleTimers.has(signature)) : [];
 }

@@ -12,6 +12,7 @@ import { Player } from '../replay/player.js';
 import { libraryOf, pageLibrary, unaskedMessage } from '../replay/replay.js';
 import { servePlayer } from '../replay/serve.js';
 import { nonAnswerOf } from '../tape/answers.js';
+import { watchRequests } from './detours.js';
 import type { TapOptions } from './options.js';
 import { trackTimers } from './timers.js';
 
@@ -25,6 +26,10 @@ export class Rig implements Library {
   readonly player: Player;
   readonly hasWebSockets: boolean;
   onError: (error: PageError) => void = () => {};
+  /** Told of each request that went to the network. */
+  onDetour: (endpoint: string, hasFailed: boolean) => void = () => {};
+  /** The endpoints off the tape that the page retries without faults too. */
+  readonly habits = new Set<string>();
   /** Each stream takes a while, as a real one does. */
   isPaced = false;
   /** While this is pending, no request gets its answer. */
@@ -76,6 +81,11 @@ export class Rig implements Library {
       const stopWatching = this.tape.nearMisses.watch(page);
       this.closers.push(() => (stopWatching(), interception.stop()));
     }
+    const stopWatching = watchRequests(page, (endpoint, hasFailed) => {
+      const isOffTape = options.serve || endpoint.startsWith('WS ') || this.passedOver.has(endpoint);
+      if (isOffTape) this.onDetour(endpoint, hasFailed);
+    });
+    this.closers.push(async () => stopWatching());
     const session = (this.session = await page.context().newCDPSession(page));
     this.closers.push(() => within(1000, session.detach().catch(noop)));
     session.on('Page.frameNavigated', ({ frame }) => frame.parentId || this.noteLoad());

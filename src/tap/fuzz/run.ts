@@ -6,6 +6,8 @@ import { seconds } from '../../format/words.js';
 import { noop } from '../noop.js';
 import { type PlacedFault, endsEarly } from '../replay/faults.js';
 import type { Play } from '../replay/play.js';
+import { Detours } from './detours.js';
+import { keepsMeaning } from './options.js';
 import { type Reading, readPage, setupError } from './reading.js';
 import { type Rig, isEventSource } from './rig.js';
 import { type PendingTimer, pendingTimers } from './timers.js';
@@ -47,6 +49,7 @@ export class Run {
   readonly streams = new Set<number>();
   readonly startedAt = performance.now();
   readonly unrest = new Unrest();
+  readonly detours: Detours;
   /** How many requests a run without faults makes. Any more are unrest. */
   usualRequests = Infinity;
   reading: Reading | undefined;
@@ -85,6 +88,9 @@ export class Run {
     rig.rewind();
     rig.onStartOver = () => (this.thrown.length = 0);
     rig.onError = (error) => (this.thrown.push(error), tracer?.error(error));
+    this.detours = new Detours(rig.habits);
+    rig.onDetour = (endpoint, hasFailed) =>
+      this.detours.note(endpoint, { hasFailed, isHarmed: this.isHarmed }, performance.now());
     player.faults = faults;
     player.onEvent = (play, event) => {
       const { stream, giveBack: isFirstTime } = play.answered ?? {};
@@ -113,6 +119,16 @@ export class Run {
 
   get fired(): PlacedFault[] {
     return [...this.rig.player.fired.keys()];
+  }
+
+  /** A fault has fired that may change what the page shows. */
+  get isHarmed(): boolean {
+    return !this.fired.every(keepsMeaning);
+  }
+
+  /** When the page last did what a page at rest does not. */
+  get stirredAt(): number {
+    return Math.max(this.unrest.lastAt, this.detours.lastAt);
   }
 
   private get hasRun(): boolean {
@@ -246,7 +262,7 @@ export class Run {
   async end(): Promise<void> {
     const { player } = this.rig;
     this.isOver = true;
-    this.rig.onError = player.onEvent = () => {};
+    this.rig.onError = this.rig.onDetour = player.onEvent = () => {};
     player.faults = [];
     const isOpen = [...player.plays].some(({ isGone, ending }) => !isGone && ending !== 'complete');
     await player.reset();

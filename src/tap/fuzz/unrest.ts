@@ -10,6 +10,8 @@ const LIMITS = {
 };
 const COUNTDOWN_STEPS = 5;
 
+export type Limits = keyof typeof LIMITS;
+
 /** What a page goes on doing once it has had its stream. */
 export class Unrest {
   /** The requests that a run without faults does not make. */
@@ -55,9 +57,9 @@ export class Unrest {
   }
 
   /** `renderMs` is how long the page goes on changing without faults. It may do so again for each retry. */
-  verdict(patience: keyof typeof LIMITS, renderMs: number): 'requests' | 'changes' | undefined {
+  verdict(limits: Limits, renderMs: number): 'requests' | 'changes' | undefined {
     const { requests, changes, spanMs } = this;
-    for (const limit of LIMITS[patience]) {
+    for (const limit of LIMITS[limits]) {
       if (spanMs >= limit.ms && requests >= limit.requests && (limit.ms === 0 || !this.isBackingOff)) return 'requests';
       // Each retry changes the page too, and a few of them are no fault.
       const isRestless = changes >= limit.changes * (requests + 1) && !this.isCountingDown;

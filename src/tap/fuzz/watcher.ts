@@ -1,5 +1,5 @@
 import { endsEarly } from '../replay/faults.js';
-import { type Baseline, DEFAULT_GRACE_MS, TIMERS_MS, polls, quietFor, readLimitsFor } from './baseline.js';
+import { type Baseline, DEFAULT_GRACE_MS, TIMERS_MS, learnHabit, polls, quietFor, readLimitsFor } from './baseline.js';
 import { type Trial, verdictsOn } from './judge.js';
 import { keepsMeaning } from './options.js';
 import type { TapPlan } from './plan.js';
@@ -14,6 +14,13 @@ export interface WatchOptions {
   isShort: boolean;
   /** This plan has already kept the page from resting for the full wait. */
   isSeenAgain: boolean;
+}
+
+/** Requests that a run without faults has to show first not to be the page's polling. */
+export interface Doubt {
+  gapMs: number;
+  /** Default: the tape's. */
+  endpoint?: string;
 }
 
 // An EventSource reconnects after three seconds.
@@ -34,6 +41,7 @@ export class Watcher {
   polls: boolean;
   /** The slowest pace at which it was seen not to. */
   private checkedGapMs: number | undefined;
+  private readonly checkedEndpoints = new Set<string>();
   private readonly idleTimers: Set<string>;
   /** Whether the app asks again after each kind of early end in each stream, once that is known. */
   private readonly retries = new Map<string, boolean>();
@@ -57,8 +65,10 @@ export class Watcher {
     const until = performance.now() + WATCH_LIMIT_MS + graceMs + 3 * baseline.renderMs;
     const limits = (isShort || isSeenAgain) && matters('settles') ? 'short' : 'full';
     const givesUp = (): boolean => {
-      trial.endless = this.polls ? undefined : run.unrest.verdict(limits, baseline.renderMs);
-      const mayPoll = this.uncheckedGapMs(trial) !== undefined;
+      const unrest = this.polls ? undefined : run.unrest.verdict(limits, baseline.renderMs);
+      trial.loop = unrest ? undefined : run.detours.loop(limits);
+      trial.endless = trial.loop ? 'requests' : unrest;
+      const mayPoll = !!this.doubtOf(trial);
       return (run.isStillChanging = !!trial.endless || mayPoll || performance.now() > until);
     };
     // An uncaught error does not go away, and `run` is waited for apart.
@@ -71,39 +81,47 @@ export class Watcher {
     const isDecided =
       run.isStillChanging || !!reading.error || (isShort && run.errors.length > 0 && !matters('settles'));
     if (!this.polls && !isDecided && LATE_CHECKS.some(matters)) {
-      const { lastAt } = run.unrest;
-      const isHarmed = !run.fired.every(keepsMeaning);
+      const { stirredAt, isHarmed } = run;
       const errors = run.errors.length;
       const awaited = await awaitRest(run, {
         idleTimers,
-        isHarmed,
         retries: run.fired.filter(endsEarly).length,
         readMs,
         givesUp,
       });
       // A notice of lost data that was right stays so once it has faded, as long as the app is there.
       const stands = async (): Promise<boolean> => isHarmed && !run.reading?.error && isRight(reading);
-      if (run.unrest.lastAt !== lastAt && !run.isStillChanging && !(await stands()))
+      if (run.stirredAt !== stirredAt && !run.isStillChanging && !(await stands()))
         reading = await this.settled(run, isShort, isRight, givesUp);
       if (awaited.length > 0 && run.errors.length === errors && (await isRight(reading)))
         for (const signature of awaited) idleTimers.add(signature);
     }
-    if (run.runError) await run.finished(run.unrest.lastAt + runLimitMs - performance.now());
+    if (run.runError) await run.finished(run.stirredAt + runLimitMs - performance.now());
     return reading;
   }
 
-  /** The pace of a run's requests, if a run without faults has to show first that they are not the page's polling. */
-  uncheckedGapMs({ run: { unrest, fired }, endless }: Trial): number | undefined {
+  doubtOf(trial: Trial): Doubt | undefined {
+    const { loop } = trial;
+    if (loop && this.checkedEndpoints.has(loop.endpoint)) return undefined;
+    const gapMs = loop ? loop.unrest.meanGapMs : this.uncheckedGapMs(trial);
+    return gapMs === undefined ? undefined : { gapMs, endpoint: loop?.endpoint };
+  }
+
+  async resolve({ gapMs, endpoint }: Doubt): Promise<void> {
+    if (endpoint) {
+      this.checkedEndpoints.add(endpoint);
+      return learnHabit(this.rig, endpoint, gapMs);
+    }
+    this.checkedGapMs = gapMs;
+    this.polls = await polls(this.rig, this.baseline, gapMs);
+  }
+
+  private uncheckedGapMs({ run: { unrest, fired }, endless }: Trial): number | undefined {
     if (this.polls || unrest.requests < POLL_SIGN + fired.filter(endsEarly).length) return undefined;
     const { meanGapMs } = unrest;
     // Asking early spares the full wait. A page that `run` does not load anew would need a reload for it.
     if (this.checkedGapMs === undefined) return endless || this.rig.hasNavigated ? meanGapMs : undefined;
     return endless === 'requests' && meanGapMs > 1.25 * this.checkedGapMs + POLL_JITTER_MS ? meanGapMs : undefined;
-  }
-
-  async checkPolling(gapMs: number): Promise<void> {
-    this.checkedGapMs = gapMs;
-    this.polls = await polls(this.rig, this.baseline, gapMs);
   }
 
   /** What to wait for depends on the faults that fired, and one in a later request may fire while the page is watched. */
@@ -130,7 +148,7 @@ export class Watcher {
     const { graceMs = DEFAULT_GRACE_MS } = this.rig.options;
     const quietMs = quietFor(baseline) + (this.rig.options.serve ? 20 : 0);
     const readLimits = readLimitsFor(baseline, isShort ? 0 : graceMs);
-    const finalKey = run.fired.every(keepsMeaning) ? baseline.key : undefined;
+    const finalKey = run.isHarmed ? undefined : baseline.key;
     if (isShort)
       return {
         quietMs,

@@ -6,6 +6,8 @@ interface NearMiss {
   streams: TapeStream[];
   /** When it first came. */
   at: number;
+  /** The real server answered it with a stream. */
+  isStreamed?: boolean;
   /** Says what became of the request, and that it nearly fits this stream. */
   sentence: (stream: TapeStream) => string;
 }
@@ -40,22 +42,24 @@ export class NearMisses {
   watch(page: Page): () => void {
     const onResponse = (response: Response): void => {
       if (this.misses.size === 0 || !response.ok()) return;
-      if (!/^application\/json\b/i.test(response.headers()['content-type'] ?? '')) return;
+      const type = response.headers()['content-type'] ?? '';
       const endpoint = endpointOf({ kind: 'http', method: response.request().method(), url: response.url() });
-      if (this.misses.delete(endpoint)) this.unrelated.add(endpoint);
+      const miss = this.misses.get(endpoint);
+      if (miss && /event-stream|ndjson|jsonl/i.test(type)) miss.isStreamed = true;
+      else if (/^application\/json\b/i.test(type) && this.misses.delete(endpoint)) this.unrelated.add(endpoint);
     };
     page.on('response', onResponse);
     return () => void page.off('response', onResponse);
   }
 
-  /** Names a stream that nothing has used, with the request that missed it, if that first came after `since`. */
+  /** Names a stream that nothing has used, with the request that missed it, of those that `counts`. */
   complaint(
+    counts: (miss: NearMiss) => boolean = () => true,
     isUnused = (stream: TapeStream): boolean => !this.used.has(endpointOf(stream)),
-    since = 0,
   ): string | undefined {
-    for (const { streams, sentence, at } of this.misses.values()) {
-      const stream = at >= since && streams.find(isUnused);
-      if (stream) return `${sentence(stream)} That stream was not played. ${ADVICE}`;
+    for (const miss of this.misses.values()) {
+      const stream = counts(miss) && miss.streams.find(isUnused);
+      if (stream) return `${miss.sentence(stream)} That stream was not played. ${ADVICE}`;
     }
     return undefined;
   }

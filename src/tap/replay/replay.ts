@@ -71,18 +71,27 @@ export async function replay(
   const { nearMisses } = library;
   const stopWatching = nearMisses.watch(page);
   let isStopped = false;
+  let hasComplained = false;
   return {
     ...controls,
     async done(options) {
-      await controls.done(options);
-      const complaint = nearMisses.complaint();
-      if (complaint) throw new SetupError(complaint);
+      try {
+        await controls.done(options);
+        const complaint = nearMisses.complaint();
+        if (complaint) throw new SetupError(complaint);
+      } catch (error) {
+        hasComplained = true;
+        throw error;
+      }
     },
     async stop() {
       if (!isStopped) for (const line of nearMisses.lines()) warnOnConsole(line);
+      // A test need not play its whole tape. But one that got a real stream in place of the tape's has not tested the tape.
+      const complaint = !isStopped && !hasComplained && nearMisses.complaint(({ isStreamed }) => !!isStreamed);
       isStopped = true;
       stopWatching();
       await interception.stop();
+      if (complaint) throw new SetupError(complaint);
     },
   };
 }
