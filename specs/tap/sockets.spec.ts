@@ -169,6 +169,82 @@ test('a replayed socket, and one that is passed on, behave like a real one', asy
   expect(await page.evaluate(useSocket, '/live')).toEqual(live);
 });
 
+test("an app's wrappers, subclasses and globals see in a recording and a replay what they see live", async ({
+  context,
+  tap,
+  site,
+}) => {
+  site.sockets.on('connection', (socket) => socket.once('message', () => (socket.send('taped'), socket.close(4000))));
+  const spy = `{ const { send } = WebSocket.prototype; WebSocket.prototype.send = function (data) { log.push('sent'); send.call(this, data) } }`;
+  const wrap = 'const Real = WebSocket; self.WebSocket = function (url) { log.push("made"); return new Real(url) }';
+  const habits = [
+    spy,
+    'const URL = 0; class Event {}',
+    `${wrap}; WebSocket.prototype = Real.prototype; WebSocket.prototype.constructor = WebSocket`,
+    `self.WebSocket = class extends WebSocket {
+      #url; get url() { return this.#url }
+      addEventListener() { log.push('added') }
+      dispatchEvent() { log.push('dispatched') }
+    }`,
+  ];
+  const use = (url: string) =>
+    `new Promise((done) => Object.assign(new WebSocket('${url}'), {
+      onopen() { while (this.bufferedAmount < 3 && log.length < 9) log.push(this.send('é')) },
+      onmessage: ({ data }) => log.push(data),
+      onclose: ({ code }) => done([...log.splice(0), code].join()),
+    }))`;
+  const page = await context.newPage();
+  page.on('pageerror', (error) => expect.soft(error).toBeUndefined());
+  await page.addInitScript('self.log = []');
+  async function lives(url: string) {
+    const got = [];
+    for (const habit of habits) {
+      await page.goto(site.url);
+      await page.addScriptTag({ content: habit });
+      got.push(await page.evaluate(use(url)));
+    }
+    return got;
+  }
+  const live = await lives('/live');
+  const recording = await tap.record(page);
+  expect(await lives('/live')).toEqual(live);
+  const tape = await recording.tape();
+  await recording.stop();
+  const replay = await tap.replay(page, tape, { speed: Infinity });
+  expect([await lives('/live'), await lives('/other')]).toEqual([live, live]);
+  await replay.stop();
+
+  // These two are there before our scripts.
+  await page.reload();
+  await page.addScriptTag({ content: `${spy}; ${wrap}` });
+  const wrapped = await page.evaluate(use('/live'));
+  const late = await tap.record(page);
+  expect(await page.evaluate(use('/live'))).toBe(wrapped);
+  expect((await late.tape()).streams[0].end.code).toBe(4000);
+  await tap.replay(page, tape, { speed: Infinity });
+  expect(await page.evaluate(use('/other'))).toBe(wrapped);
+  expect(await page.evaluate(use('/live'))).toContain('taped,4000');
+  await page.addInitScript(spy);
+  await page.reload();
+  expect(await page.evaluate(use('/live'))).toBe(live[0]);
+});
+
+test('a burst of messages comes in order, each in a task of its own', async ({ page, tap }) => {
+  const tape = socketTape('/live', { ms: 0, how: 'complete' });
+  const sent = Array.from({ length: 1000 }, (_, index) => String(index));
+  tape.streams[0].chunks = sent.map((text) => ({ ms: 0, data: Buffer.from(text) }));
+  await tap.replay(page, tape);
+  const got = await page.evaluate(async () => {
+    const [socket, all] = [new WebSocket('/live'), [] as string[]];
+    for (;;) {
+      const { data } = await new Promise<any>((done) => (socket.onmessage = socket.onclose = done));
+      if (data === undefined) return all;
+      all.push(data);
+    }
+  });
+  expect(got).toEqual(sent);
+});
+
 test("a replay works beside Playwright's mock of a socket", async ({ page, tap }) => {
   const routed: string[] = [];
   await page.routeWebSocket(
@@ -183,6 +259,19 @@ test("a replay works beside Playwright's mock of a socket", async ({ page, tap }
     expect.stringMatching(/mocked,4000/),
   ]);
   expect(routed).toHaveLength(1);
+});
+
+test('sockets go to the network after a replay that stopped while the page was held up', async ({
+  page,
+  tap,
+  site,
+}) => {
+  site.sockets.on('connection', (socket) => socket.close(4000));
+  const replay = await tap.replay(page, socketTape('/live'));
+  const [dialog] = await Promise.all([page.waitForEvent('dialog'), page.evaluate('void setTimeout(alert)')]);
+  await replay.stop();
+  await dialog.dismiss();
+  expect(await page.evaluate(lifeOf, '/live')).toBe('open,4000,,true');
 });
 
 test('a replay with no WebSocket leaves all sockets alone', async ({ page, tap, site }) => {

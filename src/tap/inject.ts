@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { within } from '../browser/callback.js';
 import { type Session, hasDocument } from '../browser/sessions.js';
 import { noop } from './noop.js';
 
@@ -18,11 +17,9 @@ export interface Realm<Order> {
 
 export interface Injection<Order> {
   ready: Promise<unknown>;
-  /** Keeps the script from new documents, and gives a last order to those that have it. */
+  /** Keeps the script from new documents, and gives a last order to those that have it. A busy one delays this. */
   stop(order: Order): Promise<unknown>;
 }
-
-const STOP_LIMIT_MS = 1000;
 
 /** Runs a script in each document or worker of a session, ahead of their own. A Content Security Policy has no say in it. */
 export function inject<Report, Order>(
@@ -69,7 +66,7 @@ export function inject<Report, Order>(
     if (script) await session.send('Page.removeScriptToEvaluateOnNewDocument', script);
     return Promise.all([...realms.values()].map((realm) => realm.give(order)));
   }
-  return { ready: Promise.all([...enabled, added]), stop: (order) => within(STOP_LIMIT_MS, stop(order).catch(noop)) };
+  return { ready: Promise.all([...enabled, added]), stop: (order) => stop(order).catch(noop) };
 }
 
 /** Runs in the page. The binding is taken away, so that only the script can report. */

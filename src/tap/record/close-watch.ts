@@ -17,58 +17,76 @@ export interface CloseReport {
  * ran is met when it first uses its socket.
  */
 export function watchCloses(tell: (report: CloseReport) => void): void {
+  const CLOSING = 2;
   const sockets = new WeakMap<WebSocket, Pick<Closing, 'asked'>>();
+  const listen = Function.call.bind(Reflect.get(EventTarget.prototype, 'addEventListener'));
   const Original = WebSocket;
-  let prototype = Original.prototype;
-  while (!Object.hasOwn(prototype, 'close')) prototype = Object.getPrototypeOf(prototype) as WebSocket;
+  let base: WebSocket | undefined;
 
-  function meet(socket: unknown): void {
-    if (!(socket instanceof prototype.constructor) || sockets.has(socket as WebSocket)) return;
-    const [known, { url }] = [{}, socket as WebSocket];
-    sockets.set(socket as WebSocket, known);
+  /** Not through a subclass, whose getter may need fields that its constructor has yet to set. */
+  const read = <Name extends 'url' | 'readyState'>(socket: WebSocket, name: Name): WebSocket[Name] =>
+    Reflect.get(base!, name, socket) ?? socket[name];
+
+  function meet(socket: WebSocket): void {
+    if (!base?.isPrototypeOf(socket) || sockets.has(socket)) return;
+    const [known, url] = [{}, read(socket, 'url')];
+    sockets.set(socket, known);
     tell({ url });
-    const onClose = (event: Event): void => {
-      const { code, reason, wasClean } = event as CloseEvent;
+    const onClose = ({ code, reason, wasClean }: CloseEvent): void =>
       tell({ url, closing: { code, reason, wasClean, ...known } });
-    };
-    EventTarget.prototype.addEventListener.call(socket, 'close', onClose, true);
+    listen(socket, 'close', onClose, true);
   }
 
   function meeting<Method extends (...args: never[]) => unknown>(method: Method): Method {
     return new Proxy(method, { apply: (target, socket, args) => (meet(socket), Reflect.apply(target, socket, args)) });
   }
 
-  for (const name of ['onopen', 'onmessage', 'onerror', 'onclose', 'send']) {
-    const member = Object.getOwnPropertyDescriptor(prototype, name);
-    const part = name === 'send' ? 'value' : 'set';
-    if (member?.[part]) Object.defineProperty(prototype, name, { [part]: meeting(member[part]) });
+  /** Wraps the members of the class that this object's class comes from, below any subclass. */
+  function watchClassOf(object: object | null): void {
+    if (base) return;
+    for (; object instanceof EventTarget; object = Object.getPrototypeOf(object) as object | null)
+      if (Object.hasOwn(object, 'close')) base = object as WebSocket;
+    if (base) wrapMembers(base);
   }
-  if (!Object.hasOwn(prototype, 'addEventListener')) {
-    Object.defineProperty(prototype, 'addEventListener', {
-      configurable: true,
-      writable: true,
-      // Looked up late, for the libraries that wrap it.
-      value(this: EventTarget, ...args: Parameters<EventTarget['addEventListener']>): void {
-        EventTarget.prototype.addEventListener.apply(this, args);
+
+  function wrapMembers(prototype: WebSocket): void {
+    for (const name of ['onopen', 'onmessage', 'onerror', 'onclose', 'binaryType', 'send']) {
+      const member = Object.getOwnPropertyDescriptor(prototype, name);
+      const part = name === 'send' ? 'value' : 'set';
+      if (member?.[part]) Object.defineProperty(prototype, name, { [part]: meeting(member[part]) });
+    }
+    if (!Object.hasOwn(prototype, 'addEventListener')) {
+      Object.defineProperty(prototype, 'addEventListener', {
+        configurable: true,
+        writable: true,
+        // Looked up late, for the libraries that wrap it.
+        value(this: EventTarget, ...args: Parameters<EventTarget['addEventListener']>): void {
+          (Object.getPrototypeOf(prototype) as EventTarget).addEventListener.apply(this, args);
+        },
+      });
+    }
+    prototype.addEventListener = meeting(Reflect.get(prototype, 'addEventListener'));
+    prototype.close = new Proxy(Reflect.get(prototype, 'close'), {
+      apply(target, socket: WebSocket, args: [unknown?, unknown?]): void {
+        meet(socket);
+        const known = sockets.get(socket);
+        const isFirst = known && read(socket, 'readyState') < CLOSING;
+        Reflect.apply(target, socket, args);
+        const [code, reason = ''] = args;
+        if (isFirst) known.asked = { code: Number(code ?? (reason ? 1000 : 1005)), reason: String(reason) };
       },
     });
   }
-  prototype.addEventListener = meeting(Reflect.get(prototype, 'addEventListener'));
-  prototype.close = new Proxy(Reflect.get(prototype, 'close'), {
-    apply(target, socket: WebSocket, args: [number?, string?]): void {
-      meet(socket);
-      const [known, isFirst] = [sockets.get(socket), socket.readyState < Original.CLOSING];
-      Reflect.apply(target, socket, args);
-      const [code, reason = ''] = args;
-      if (known && isFirst) known.asked = { code: code ?? (reason ? 1000 : 1005), reason };
-    },
-  });
+
+  watchClassOf(Original.prototype);
   globalThis.WebSocket = new Proxy(Original, {
     construct(target, args, newTarget): WebSocket {
       const socket = Reflect.construct(target, args, newTarget) as WebSocket;
+      // A function that wraps the constructor may have no prototype of use.
+      watchClassOf(socket);
       meet(socket);
       return socket;
     },
   });
-  if (prototype.constructor === Original) prototype.constructor = WebSocket;
+  if (base?.constructor === Original) base.constructor = WebSocket;
 }

@@ -10,7 +10,7 @@ import { noop } from '../noop.js';
 import { Signal } from '../signal.js';
 import { endpointOf, isDataType, normalizedPath } from '../tape/catalogue.js';
 import { Capture } from './capture.js';
-import { Errands } from './errands.js';
+import { ServiceWorkerRequests } from './service-worker-requests.js';
 import { watchWebSockets } from './websockets.js';
 
 const DEFAULT_MAX_BYTES = 64 * 1024 * 1024;
@@ -58,7 +58,7 @@ export class Recorder {
   private readonly exchanges = new Map<string, Exchange>();
   private readonly sizes = new Map<Feed, number>();
   private readonly unseenAt = new Map<string, Error>();
-  private readonly errands = new Errands();
+  private readonly workerRequests = new ServiceWorkerRequests();
   private bytes = 0;
   private detach = async (): Promise<void> => {};
 
@@ -70,10 +70,10 @@ export class Recorder {
     return recorder;
   }
 
-  /** The requests of service workers that become feeds if their answers show them to be no errands. */
+  /** The requests of service workers that become feeds if their answers show them to be data of their own. */
   get undecided(): Feed[] {
     return [...this.exchanges]
-      .filter(([id, { feed }]) => !feed.hasHead && this.errands.isOwn(id))
+      .filter(([id, { feed }]) => !feed.hasHead && this.workerRequests.isOwn(id))
       .map(([, { feed }]) => feed);
   }
 
@@ -101,7 +101,7 @@ export class Recorder {
   }
 
   private async watch(session: Session): Promise<unknown> {
-    this.errands.watch(session);
+    this.workerRequests.watch(session);
     this.watchHttp(session);
     const sockets = watchWebSockets(session, {
       open: (url) => this.list(this.feedFor({ kind: 'websocket', url })),
@@ -153,7 +153,7 @@ export class Recorder {
     session.on('Network.responseReceived', ({ requestId, response, timestamp }) => {
       const exchange = this.exchanges.get(requestId);
       if (exchange && session.type === 'service_worker') {
-        if (this.errands.isOwn(requestId, response.mimeType)) this.list(exchange.feed);
+        if (this.workerRequests.isOwn(requestId, response.mimeType)) this.list(exchange.feed);
         else return (this.exchanges.delete(requestId), this.changed.notify());
       }
       const headers = { ...lowerCased(response.headers), ...exchange?.feed.stream.headers };
@@ -169,7 +169,7 @@ export class Recorder {
     );
     session.on('Network.loadingFailed', ({ requestId, canceled, timestamp }) => {
       const exchange = this.exchanges.get(requestId);
-      if (session.type === 'service_worker' && exchange?.feed.hasHead === false && this.errands.isOwn(requestId))
+      if (session.type === 'service_worker' && exchange?.feed.hasHead === false && this.workerRequests.isOwn(requestId))
         this.list(exchange.feed);
       const finish = (): void => this.finish(requestId, { how: canceled ? 'closed' : 'reset' }, timestamp);
       const isInFrame = hasDocument(session) && (session.parent || exchange?.frameId !== session.targetId);

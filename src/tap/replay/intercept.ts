@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Page } from '@playwright/test';
+import { TIMED_OUT, within } from '../../browser/callback.js';
 import { type Session, watchSessions } from '../../browser/sessions.js';
 import { SetupError, loopbackUnreachable } from '../../format/errors.js';
 import { lowerCased } from '../../format/tape.js';
@@ -21,6 +22,7 @@ import type { SocketOrder } from './stand-in.js';
 // Chromium opens six connections to one origin.
 const RESPONSES_PER_LISTENER = 5;
 
+const STOP_LIMIT_MS = 1000;
 const OWN_PREFIX = '/.playwright-faults/';
 
 /** Those that are running on each page, the oldest first. */
@@ -54,6 +56,8 @@ export class Interception {
   private readonly standIns = new Set<Injection<SocketOrder>>();
   private searched = Promise.resolve();
   private readonly escapes = new Set<Error>();
+  /** The sockets of other hosts' pages, which are meant to go to the network. */
+  private readonly strangers = new Set<string>();
   private detach = async (): Promise<void> => {};
 
   private constructor(
@@ -91,8 +95,10 @@ export class Interception {
     await this.searched;
     if (this.onPage.includes(this)) this.onPage.splice(this.onPage.indexOf(this), 1);
     this.player.abortAll();
-    await Promise.all([...this.standIns].map((standIns) => standIns.stop({ type: 'stop' })));
-    await this.detach();
+    // A busy page has to learn of the stop when it wakes, or its new sockets would wait for us for ever.
+    const told = Promise.all([...this.standIns].map((standIns) => standIns.stop({ type: 'stop' })));
+    const detached = told.then(() => this.detach());
+    if ((await within(STOP_LIMIT_MS, told)) !== TIMED_OUT) await detached;
     this.player.abortAll();
     await Promise.all(this.listeners.splice(0).map(async ({ ready }) => (await ready).close()));
     const untold = this.player.misses.find((miss) => this.escapes.has(miss));
@@ -128,7 +134,7 @@ export class Interception {
     ]);
     const searched = watchEscapes(
       session,
-      (request) => this.claims(request),
+      (request) => !this.strangers.has(request.url.href) && this.claims(request),
       this.player.library.hasWebSockets,
       (message) => this.noteEscape(message),
     );
@@ -146,6 +152,7 @@ export class Interception {
   private takeSocket(request: StreamRequest, sink: Sink): boolean {
     const { origin = '' } = request.headers;
     const isStranger = origin.startsWith('http') && this.options.localHosts?.test(new URL(origin).hostname) === false;
+    if (isStranger) this.strangers.add(request.url.href);
     if (isStranger || !this.claims(request)) return false;
     this.player.take(request).connect(sink);
     return true;
@@ -191,7 +198,7 @@ export class Interception {
   }
 
   private claims(request: Parameters<Player['library']['claims']>[0]): boolean {
-    if (request.url.pathname.startsWith(OWN_PREFIX)) return false;
+    if (!this.onPage.includes(this) || request.url.pathname.startsWith(OWN_PREFIX)) return false;
     try {
       // As with `page.route`, the latest wins.
       const able = this.onPage.filter(({ player }) => request.kind === 'http' || player.library.hasWebSockets);

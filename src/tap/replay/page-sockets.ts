@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { within } from '../../browser/callback.js';
 import type { Session } from '../../browser/sessions.js';
 import { type CloseFrame, type TapeChunk, bufferOf } from '../../format/tape.js';
@@ -11,7 +12,7 @@ import { type SocketEvent, type SocketOrder, type SocketReport, standInForSocket
 // A page that shows a dialog, or hangs, reads nothing.
 const READ_TIMEOUT_MS = 2000;
 // Waiting for each message of a burst would stretch it.
-const MAX_UNREAD = 64;
+const MAX_UNREAD = 256;
 
 /** Plays into the sink, and says so, if the socket is for the tape. */
 type Take = (request: StreamRequest, sink: Sink) => boolean;
@@ -33,11 +34,11 @@ export function interceptSockets(session: Session, take: Take): Injection<Socket
     if (report.type === 'message') return open.get(id)?.hearMessage();
     if (report.type === 'close') return open.get(id)?.hearClose(report);
     const { protocols } = report;
-    const sink = new StandInSink(protocols, (event) => realm.give({ ...event, id }));
+    const sink = new StandInSink(protocols, (events) => realm.give({ type: 'play', id, events }));
     const offered = protocols.length > 0 && { [PROTOCOL_HEADER]: protocols.join(', ') };
     const headers = { origin: realm.origin || report.origin, ...offered };
     if (!take({ kind: 'websocket', method: 'GET', url: new URL(report.url), headers, body: '' }, sink))
-      return void realm.give({ type: 'pass', id });
+      return void realm.give({ type: 'play', id, events: [{ type: 'pass' }] });
     open.set(id, sink);
     void sink.changed.until(() => sink.isGone).then(() => open.delete(id));
   });
@@ -49,22 +50,23 @@ class StandInSink implements Sink {
   isGone = false;
   closeAnswer: CloseFrame | undefined;
   private unread = 0;
+  private readonly queued: SocketEvent[] = [];
   private last: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly offered: string[],
-    private readonly give: (event: SocketEvent) => Promise<unknown>,
+    private readonly deliver: (events: SocketEvent[]) => Promise<unknown>,
   ) {}
 
   async head(status: number, headers: Record<string, string>): Promise<void> {
     // A page learns nothing of a refusal but that the socket failed, which the end tells it.
     if (status !== 101) return;
-    this.last = this.give({ type: 'open', protocol: chosenProtocol(headers, this.offered) ?? '' });
+    this.give({ type: 'open', protocol: chosenProtocol(headers, this.offered) ?? '' });
     await this.hasArrived();
   }
 
   async send({ data, binary }: TapeChunk): Promise<void> {
-    this.last = this.give({
+    this.give({
       type: 'message',
       data: bufferOf(data).toString(binary ? 'base64' : 'utf8'),
       isBase64: !!binary,
@@ -103,10 +105,15 @@ class StandInSink implements Sink {
     this.changed.notify();
   }
 
+  /** A burst goes in one command, since a command takes a millisecond or two. */
+  private give(event: SocketEvent): void {
+    if (this.queued.push(event) === 1) this.last = nextTurn().then(() => this.deliver(this.queued.splice(0)));
+  }
+
   /** The sink is gone only once the page knows, or a run would be over before the page had seen its end. */
   private async finish({ code = ABNORMAL_CLOSE, reason = '' }: CloseFrame, isClean: boolean): Promise<void> {
     if (this.isGone) return;
-    this.last = this.give({ type: 'close', code, reason, wasClean: isClean && code !== ABNORMAL_CLOSE });
+    this.give({ type: 'close', code, reason, wasClean: isClean && code !== ABNORMAL_CLOSE });
     await this.hasArrived();
     this.leave();
   }

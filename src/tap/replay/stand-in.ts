@@ -12,13 +12,13 @@ export type SocketEvent =
   | { type: 'message'; data: string; isBase64: boolean }
   | { type: 'close'; code: number; reason: string; wasClean: boolean };
 
-export type SocketOrder = (SocketEvent & { id: number }) | { type: 'stop' };
+export type SocketOrder = { type: 'play'; id: number; events: SocketEvent[] } | { type: 'stop' };
 
 /**
  * Runs in the page. CDP cannot redirect a WebSocket, and the page's Content Security Policy may forbid any address of
  * ours. So a new socket is a stand-in: it is played over CDP, or speaks for a real one if it is not for the tape.
  */
-export function standInForSockets(tell: (report: SocketReport) => void): (order: SocketOrder) => Promise<void> {
+export function standInForSockets(tell: (report: SocketReport) => void): (order: SocketOrder) => Promise<unknown> {
   interface State {
     id: number;
     socket: WebSocket;
@@ -27,6 +27,7 @@ export function standInForSockets(tell: (report: SocketReport) => void): (order:
     readyState: number;
     protocol: string;
     binaryType: BinaryType;
+    bufferedAmount: number;
     handlers: Map<string, unknown>;
     isTaken?: boolean;
     real?: WebSocket;
@@ -34,7 +35,11 @@ export function standInForSockets(tell: (report: SocketReport) => void): (order:
   const [CONNECTING, OPEN, CLOSING, CLOSED] = [0, 1, 2, 3];
   const EVENTS = ['open', 'message', 'error', 'close'];
   const LOST = { type: 'close', code: 1006, reason: '', wasClean: false } as const;
-  const { origin } = globalThis;
+  // The app may shadow these, as `const URL = …` does. What it wraps or overrides must not see our calls.
+  const { origin, URL, Blob, Event, EventTarget, MessageEvent, CloseEvent, Promise, reportError } = globalThis;
+  const listen = Function.call.bind(Reflect.get(EventTarget.prototype, 'addEventListener'));
+  const dispatch = Function.call.bind(Reflect.get(EventTarget.prototype, 'dispatchEvent'));
+  const encoder = new TextEncoder();
   const states = new WeakMap<object, State>();
   const unclosed = new Map<number, State>();
   let [lastId, isOn] = [0, true];
@@ -44,8 +49,10 @@ export function standInForSockets(tell: (report: SocketReport) => void): (order:
   while ('CLOSING' in Object.getPrototypeOf(Original))
     [subclass, Original] = [Original, Object.getPrototypeOf(Original)];
   const { prototype } = Original;
-  // A mock, such as that of `routeWebSocket`, knows no policy.
-  const isMock = !Object.hasOwn(prototype, 'readyState');
+  const Native = prototype.constructor;
+  // A mock, such as that of `routeWebSocket`, knows no policy, and the app's wrapper may not pass our question on.
+  const isNative =
+    Object.hasOwn(prototype, 'readyState') && Function.prototype.toString.call(Native).endsWith('{ [native code] }');
 
   /** As a task of its own, like a real socket's events. Fake timers do not touch this. */
   const tasks: (() => void)[] = [];
@@ -67,9 +74,9 @@ export function standInForSockets(tell: (report: SocketReport) => void): (order:
     }
     state.real.binaryType = state.binaryType;
     for (const type of EVENTS) {
-      state.real.addEventListener(type, (event) => {
+      listen(state.real, type, (event: Event) => {
         const Kind = event.constructor as typeof Event;
-        state.socket.dispatchEvent(new Kind(type, event));
+        dispatch(state.socket, new Kind(type, event));
       });
     }
   }
@@ -79,38 +86,54 @@ export function standInForSockets(tell: (report: SocketReport) => void): (order:
     if (event.type === 'pass' && readyState === CONNECTING) pass(state);
     if (event.type === 'open' && readyState === CONNECTING) {
       Object.assign(state, { readyState: OPEN, protocol: event.protocol, isTaken: true });
-      socket.dispatchEvent(new Event('open'));
+      dispatch(socket, new Event('open'));
     }
     if (event.type === 'message' && readyState === OPEN) {
-      const bytes = event.isBase64 && Uint8Array.from(atob(event.data), (char) => char.charCodeAt(0));
+      const bytes = event.isBase64 && bytesOf(atob(event.data));
       const data = !bytes ? event.data : state.binaryType === 'blob' ? new Blob([bytes]) : bytes.buffer;
-      socket.dispatchEvent(new MessageEvent('message', { data, origin: new URL(state.url).origin }));
+      dispatch(socket, new MessageEvent('message', { data, origin: new URL(state.url).origin }));
     }
     if (event.type === 'close' && readyState !== CLOSED) {
       state.readyState = CLOSED;
       unclosed.delete(state.id);
-      if (!state.isTaken) socket.dispatchEvent(new Event('error'));
-      socket.dispatchEvent(new CloseEvent('close', state.isTaken ? event : LOST));
+      if (!state.isTaken) dispatch(socket, new Event('error'));
+      dispatch(socket, new CloseEvent('close', state.isTaken ? event : LOST));
     }
   }
 
-  function send(state: State, ...args: Parameters<WebSocket['send']>): void {
-    if (state.real) return state.real.send(...args);
+  function bytesOf(latin1: string): Uint8Array<ArrayBuffer> {
+    const bytes = new Uint8Array(latin1.length);
+    for (let at = 0; at < bytes.length; at++) bytes[at] = latin1.charCodeAt(at);
+    return bytes;
+  }
+
+  function sizeOf(data: unknown): number {
+    if (data instanceof Blob) return data.size;
+    return data instanceof ArrayBuffer || ArrayBuffer.isView(data)
+      ? data.byteLength
+      : encoder.encode(String(data)).length;
+  }
+
+  function send(state: State, data: unknown): void {
     if (state.readyState === CONNECTING)
       throw new DOMException(
         "Failed to execute 'send' on 'WebSocket': Still in CONNECTING state.",
         'InvalidStateError',
       );
-    if (state.readyState === OPEN) tell({ id: state.id, type: 'message' });
+    // An app may send until the buffer is full.
+    const size = sizeOf(data);
+    state.bufferedAmount += size;
+    if (state.readyState !== OPEN) return;
+    void later(() => (state.bufferedAmount -= size));
+    tell({ id: state.id, type: 'message' });
   }
 
   function close(state: State, ...args: Parameters<WebSocket['close']>): void {
-    if (state.real) return state.real.close(...args);
     const [code, reason] = [args[0] === undefined ? undefined : Number(args[0]), String(args[1] ?? '')];
     const failure = "Failed to execute 'close' on 'WebSocket': The close";
     if (code !== undefined && code !== 1000 && !(code >= 3000 && code <= 4999))
       throw new DOMException(`${failure} code must be either 1000, or between 3000 and 4999.`, 'InvalidAccessError');
-    if (new Blob([reason]).size > 123)
+    if (sizeOf(reason) > 123)
       throw new DOMException(`${failure} reason must not be greater than 123 UTF-8 bytes.`, 'SyntaxError');
     if (state.readyState >= CLOSING) return;
     if (state.readyState === CONNECTING) void later(() => happen(state, LOST));
@@ -120,7 +143,7 @@ export function standInForSockets(tell: (report: SocketReport) => void): (order:
 
   function setHandler({ socket, handlers }: State, type: string, handler: unknown): void {
     if (!handlers.has(type))
-      socket.addEventListener(type, (event) => (handlers.get(type) as EventListener | null)?.call(socket, event));
+      listen(socket, type, (event: Event) => (handlers.get(type) as EventListener | null)?.call(socket, event));
     handlers.set(type, typeof handler === 'function' ? handler : null);
   }
 
@@ -129,14 +152,13 @@ export function standInForSockets(tell: (report: SocketReport) => void): (order:
     send: { value: send },
     close: { value: close },
     url: { get: (state) => state.url },
-    readyState: { get: (state) => (state.real ?? state).readyState },
-    protocol: { get: (state) => (state.real ?? state).protocol },
-    extensions: { get: ({ real }) => real?.extensions ?? '' },
-    bufferedAmount: { get: ({ real }) => real?.bufferedAmount ?? 0 },
+    readyState: { get: (state) => state.readyState },
+    protocol: { get: (state) => state.protocol },
+    extensions: { get: () => '' },
+    bufferedAmount: { get: (state) => state.bufferedAmount },
     binaryType: {
-      get: (state) => (state.real ?? state).binaryType,
-      set: (state, type: string) =>
-        ['blob', 'arraybuffer'].includes(type) && Reflect.set(state.real ?? state, 'binaryType', type),
+      get: (state) => state.binaryType,
+      set: (state, type: string) => ['blob', 'arraybuffer'].includes(type) && Reflect.set(state, 'binaryType', type),
     },
   };
   for (const type of EVENTS) {
@@ -150,18 +172,40 @@ export function standInForSockets(tell: (report: SocketReport) => void): (order:
   for (const [name, member] of Object.entries(members)) {
     const before = Object.getOwnPropertyDescriptor(prototype, name);
     const parts = Object.entries(member).map(([part, ours]) => {
-      const theirs = (before?.[part as 'value'] ?? (() => {})) as () => unknown;
-      const apply = (_: unknown, socket: object, args: never[]): unknown =>
-        states.has(socket) ? ours(states.get(socket)!, ...args) : Reflect.apply(theirs, socket, args);
+      const theirs = (before?.[part as 'value'] ?? ownPart(name, part)) as () => unknown;
+      function apply(_: unknown, socket: object, args: never[]): unknown {
+        const state = states.get(socket);
+        const isOurs = state && (!state.real || name.startsWith('on'));
+        if (!isOurs) return Reflect.apply(theirs, state?.real ?? socket, args);
+        if (isNative && before && part === 'value') callWrappers(theirs, socket, args);
+        return ours(state, ...args);
+      }
       return [part, new Proxy(theirs, { apply })];
     });
     if (before) Object.defineProperty(prototype, name, Object.fromEntries(parts) as PropertyDescriptor);
     else ownMembers[name] = Object.fromEntries(parts) as PropertyDescriptor;
   }
 
+  /** Those from before this script, such as a test's spy on `send`. They end in the browser's method, which refuses us. */
+  function callWrappers(method: () => unknown, socket: object, args: unknown[]): void {
+    try {
+      Reflect.apply(method, socket, args);
+    } catch (error) {
+      if (!String(error).endsWith('Illegal invocation')) throw error;
+    }
+  }
+
+  /** Uses a member that the socket has, and the prototype has not. */
+  function ownPart(name: string, part: string): (this: object, ...args: unknown[]) => unknown {
+    return function (...args) {
+      if (part === 'set') return Reflect.set(this, name, args[0]);
+      return part === 'get' ? Reflect.get(this, name) : Reflect.apply(Reflect.get(this, name), this, args);
+    };
+  }
+
   /** Nothing if the real constructor would throw. */
   function requestOf([address, offered = []]: unknown[]): Pick<State, 'url' | 'protocols'> | undefined {
-    const base = 'document' in globalThis ? document.baseURI : location.href;
+    const base = globalThis.document?.baseURI ?? globalThis.location.href;
     const url = [base, undefined].flatMap((each) =>
       URL.canParse(String(address), each) ? new URL(String(address), each).href : [],
     )[0];
@@ -181,7 +225,7 @@ export function standInForSockets(tell: (report: SocketReport) => void): (order:
    */
   function forbidden(url: string, newTarget: NewableFunction): WebSocket | undefined {
     try {
-      return Reflect.construct(prototype.constructor, [url, ['x', 'x']], newTarget) as WebSocket;
+      return Reflect.construct(Native, [url, ['x', 'x']], newTarget) as WebSocket;
     } catch {
       return undefined;
     }
@@ -191,9 +235,11 @@ export function standInForSockets(tell: (report: SocketReport) => void): (order:
     construct(target, args: unknown[], newTarget): WebSocket {
       const request = isOn && args.length > 0 && requestOf(args);
       if (!request) return Reflect.construct(target, args, newTarget) as WebSocket;
-      const failed = !isMock && forbidden(request.url, newTarget);
+      const failed = isNative && forbidden(request.url, newTarget);
       if (failed) return failed;
-      const socket = Object.defineProperties(Reflect.construct(EventTarget, [], newTarget) as WebSocket, ownMembers);
+      // A function that wraps the constructor may have no prototype of use.
+      const Kind = newTarget.prototype instanceof EventTarget ? newTarget : EventTarget;
+      const socket = Object.defineProperties(Reflect.construct(EventTarget, [], Kind) as WebSocket, ownMembers);
       const id = ++lastId;
       const state: State = {
         ...request,
@@ -202,6 +248,7 @@ export function standInForSockets(tell: (report: SocketReport) => void): (order:
         readyState: CONNECTING,
         protocol: '',
         binaryType: 'blob',
+        bufferedAmount: 0,
         handlers: new Map(),
       };
       states.set(socket, state);
@@ -215,7 +262,10 @@ export function standInForSockets(tell: (report: SocketReport) => void): (order:
   if (prototype.constructor === Original) prototype.constructor = StandIn;
 
   return (order) => {
-    if (order.type !== 'stop') return later(() => unclosed.has(order.id) && happen(unclosed.get(order.id)!, order));
+    if (order.type === 'play') {
+      const { id, events } = order;
+      return Promise.all(events.map((event) => later(() => unclosed.has(id) && happen(unclosed.get(id)!, event))));
+    }
     isOn = false;
     return later(() => unclosed.forEach((state) => happen(state, state.isTaken ? LOST : { type: 'pass' })));
   };

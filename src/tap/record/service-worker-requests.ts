@@ -3,13 +3,13 @@ import type { Session } from '../../browser/sessions.js';
 const ASSET = /^(image|font|audio|video)\/|^text\/(html|css)$|javascript|wasm|manifest/;
 
 /**
- * Tells the data that a service worker fetches for itself from its errands: what it passes on, which reaches the page
- * as a response of its own, and the assets that it stores.
+ * Tells the data that a service worker fetches for itself from the assets that it stores, and from what it passes on,
+ * which reaches the page as a response of its own.
  */
-export class Errands {
+export class ServiceWorkerRequests {
   /** The method and URL of each open request. */
   private readonly ofPages = new Map<string, string>();
-  private readonly ofWorkers = new Map<string, { asked: string; isErrand: boolean }>();
+  private readonly ofWorkers = new Map<string, { asked: string; isPassedOn: boolean }>();
 
   watch(session: Session): void {
     const open = new Set<string>();
@@ -18,11 +18,11 @@ export class Errands {
       const asked = `${request.method} ${request.url}`;
       open.add(requestId);
       if (session.type === 'service_worker') {
-        this.ofWorkers.set(requestId, { asked, isErrand: [...this.ofPages.values()].includes(asked) });
+        this.ofWorkers.set(requestId, { asked, isPassedOn: [...this.ofPages.values()].includes(asked) });
       } else {
         this.ofPages.set(requestId, asked);
         // The two sessions tell of their requests in any order.
-        for (const each of this.ofWorkers.values()) each.isErrand ||= each.asked === asked;
+        for (const each of this.ofWorkers.values()) each.isPassedOn ||= each.asked === asked;
       }
     });
     const forget = (requestId: string): void => {
@@ -36,6 +36,6 @@ export class Errands {
   }
 
   isOwn(requestId: string, mimeType = ''): boolean {
-    return this.ofWorkers.get(requestId)?.isErrand === false && !ASSET.test(mimeType);
+    return this.ofWorkers.get(requestId)?.isPassedOn === false && !ASSET.test(mimeType);
   }
 }
