@@ -167,6 +167,23 @@ test('a shared worker that cannot be kept waiting is an error if it was quicker'
   await expect(ofSockets.tape()).rejects.toThrow('a shared worker ran before it could be watched');
 });
 
+test('a shared worker that was quicker, and asked for nothing of the tape, is no error', async ({
+  page,
+  tap,
+  site,
+}) => {
+  serveAsker(site);
+  const source = `self.later = () => new WebSocket('${site.url}/api/live'); self.own = new ReadableStream();
+    fetch('${site.url}/api/xhr').then((response) => (self.kept = response).text()).then((text) => new BroadcastChannel('got').postMessage(text))`;
+  const lateness = beLateForWorkers(page);
+  const recording = await tap.record(page, { url: '**/api/fetch' });
+  lateness.ms = 100;
+  await answersTo(page, `new SharedWorker(${blobOf(source)})`);
+  lateness.ms = 0;
+  await page.evaluate("fetch('/api/fetch').then((response) => response.text())");
+  expect((await recording.tape()).streams).toHaveLength(1);
+});
+
 test('a stream ends as closed when its page, frame or worker goes, and replays as left open', async ({
   context,
   page,
