@@ -116,6 +116,7 @@ test('a body that was saved compressed, as UTF-16 or with more around it is an e
     ...[wide, wide.subarray(2), Buffer.from(wide).swap16(), Buffer.from(wide.subarray(2)).swap16()].map(
       (bytes): [Buffer, RegExp] => [bytes, /UTF-16/],
     ),
+    [Buffer.from('\uFEFF你好\n世界\n', 'utf16le'), /UTF-16/],
     [head + body, /curl -i/],
     [`\uFEFFHTTP/2 200 \ncontent-type: text/event-stream\n\n${body}`, /curl -i|wrong encoding/],
     [`HTTP/1.1 100 Continue\r\n\r\n${head}${body}`, /curl -i/],

@@ -12,7 +12,7 @@ const CONTROL = /[\0-\x08\x0e-\x1a\x1c-\x1f]/;
 const SIGNATURES = { gzip: /^\x1f[\x8b‹\uFFFD]\x08/, zstd: /^\([\xb5\uFFFD]\/[\xfd\uFFFD]/ };
 const ASCII = '[\\t\\n\\r -~]';
 const WIDE_TEXT = new RegExp(
-  `^(?:[\\xfe\\xff\\uFFFD]{2}\\0?(?:${ASCII}\\0){2}|\\0?(?:\\{\\0"\\0|(?:${ASCII}\\0){4})|[^]{0,7}(?:${ASCII}\\0{3}){4})`,
+  `^(?:[\\xfe\\xff\\uFFFD]{2}(?:\\0?(?:${ASCII}\\0){2}|[^\\n]*(?:\\n\\0|\\0\\n))|\\0?(?:\\{\\0"\\0|(?:${ASCII}\\0){4})|[^]{0,7}(?:${ASCII}\\0{3}){4})`,
 );
 const WRAPPINGS: [RegExp, string][] = [
   [
