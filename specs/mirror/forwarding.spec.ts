@@ -131,3 +131,12 @@ test("the renderer keeps its policy, and gets the source's close code", async ({
   expect(await endOf(renderer, '/socket')).toBe('4401 expired');
   expect(await renderer.title()).toBe('');
 });
+
+test('a socket that the renderer opens past the mirror is an error', async ({ tap, source, renderer }) => {
+  await renderer.addScriptTag({ content: 'const WebSocket = self.WebSocket' });
+  const mirror = await tap.mirror(source, renderer, { endpoints: [{ from: '**/live', to: '**/socket' }] });
+  await renderer.evaluate(
+    "new Promise((done) => Object.assign(new WebSocket('/socket'), { onopen: done, onclose: done }))",
+  );
+  await expect(mirror.stop()).rejects.toThrow('WS /socket went to the network');
+});

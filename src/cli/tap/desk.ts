@@ -39,7 +39,8 @@ export class Desk {
     readonly options: DeskOptions,
   ) {
     this.settings = readSettings(options.settingsFile);
-    this.mirror = new Mirror({ recordsAll: true, warn: (text) => this.tell(text), hide: (work) => work() });
+    const warn = (text: string): void => this.tell(text);
+    this.mirror = new Mirror({ recordsAll: true, warn, onEscape: warn, hide: (work) => work() });
     this.tagger = new Tagger(this.mirror);
     this.chrome = new Connection(connector, {
       onChange: () => this.mirror.changed.notify(),

@@ -23,6 +23,8 @@ export type Locate = (source: Page) => Locator;
 export interface MirrorSetup extends Pick<Host, 'warn' | 'hide'> {
   /** Whether to record endpoints that are not exposed: the source's for a catalogue, the renderer's for a spec. */
   recordsAll: boolean;
+  /** Told of a request of the renderer that was for the mirror and went to the network. By default `stop` throws. */
+  onEscape?: Host['warn'];
 }
 
 const EXCUSES: Partial<Record<Delivery, string>> = {
@@ -46,6 +48,7 @@ export class Mirror {
   /** When the renderer last got a chunk. */
   lastChunkAt = -Infinity;
   private tags = new Map<string, Locate>();
+  private readonly escapes: string[] = [];
   private ownRequests: Recorder | undefined;
   private readonly showings = new WeakMap<Play, Showing>();
   private readonly host: Host;
@@ -97,7 +100,7 @@ export class Mirror {
     if (!isLocal(page.url())) throw notLocalError(page.url());
     await Promise.all([this.renderer?.stop(), this.ownRequests?.stop()]);
     const renderer = (this.renderer = new Renderer(page, this.host));
-    await renderer.feed(this.player);
+    await renderer.feed(this.player, this.setup.onEscape ?? ((message) => this.escapes.push(message)));
     if (this.setup.recordsAll) this.ownRequests = await recordOwnRequests(renderer, this.library);
     await renderer.setTags(this.tags.keys());
     this.changed.notify();
@@ -112,6 +115,8 @@ export class Mirror {
 
   async stop(): Promise<void> {
     await Promise.all([this.renderer?.stop(), this.ownRequests?.stop(), this.source?.stop()]);
+    const [escape] = this.escapes.splice(0);
+    if (escape) throw new SetupError(escape);
   }
 
   private refuseBoth(page: Page, other: Source | Renderer | undefined): void {

@@ -32,12 +32,9 @@ export class Renderer extends Side {
     return [...(this.interception?.passedOver ?? [])];
   }
 
-  feed(player: Player): Promise<void> {
+  feed(player: Player, onEscape: (message: string) => void): Promise<void> {
     return this.setUp(async () => {
-      this.interception = await Interception.start(this.page, player, {
-        localHosts: LOOPBACK_HOST,
-        warn: this.host.warn,
-      });
+      this.interception = await Interception.start(this.page, player, { localHosts: LOOPBACK_HOST, warn: onEscape });
       this.probe = await Probe.start(this.page, 'renderer', (report) => this.hear(report));
       const watch = (this.watch = new TagWatch(this.probe, () => this.host.sighted()));
       void this.host.hide(() => watch.run());
