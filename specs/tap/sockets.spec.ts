@@ -170,7 +170,7 @@ test('a replayed socket, and one that is passed on, behave like a real one', asy
 });
 
 test("an app's wrappers, subclasses and globals see in a recording and a replay what they see live", async ({
-  context,
+  page,
   tap,
   site,
 }) => {
@@ -178,10 +178,8 @@ test("an app's wrappers, subclasses and globals see in a recording and a replay 
   const spy = `{ const { send } = WebSocket.prototype; WebSocket.prototype.send = function (data) { log.push('sent'); send.call(this, data) } }`;
   const wrap = 'const Real = WebSocket; self.WebSocket = function (url) { log.push("made"); return new Real(url) }';
   const habits = [
-    spy,
-    'const URL = 0; class Event {}',
     `${wrap}; WebSocket.prototype = Real.prototype; WebSocket.prototype.constructor = WebSocket`,
-    `self.WebSocket = class extends WebSocket {
+    `${spy}; const URL = 0; class Event {}; self.WebSocket = class extends WebSocket {
       #url; get url() { return this.#url }
       addEventListener() { log.push('added') }
       dispatchEvent() { log.push('dispatched') }
@@ -193,7 +191,6 @@ test("an app's wrappers, subclasses and globals see in a recording and a replay 
       onmessage: ({ data }) => log.push(data),
       onclose: ({ code }) => done([...log.splice(0), code].join()),
     }))`;
-  const page = await context.newPage();
   page.on('pageerror', (error) => expect.soft(error).toBeUndefined());
   await page.addInitScript('self.log = []');
   async function lives(url: string) {
@@ -226,7 +223,7 @@ test("an app's wrappers, subclasses and globals see in a recording and a replay 
   expect(await page.evaluate(use('/live'))).toContain('taped,4000');
   await page.addInitScript(spy);
   await page.reload();
-  expect(await page.evaluate(use('/live'))).toBe(live[0]);
+  expect(await page.evaluate(use('/live'))).toBe(live[1]);
 });
 
 test('a burst of messages comes in order, each in a task of its own', async ({ page, tap }) => {

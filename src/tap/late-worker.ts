@@ -23,29 +23,30 @@ export async function findUnseen(session: Session, onUnseen: (request: Unseen) =
 async function search(session: Session, onUnseen: (request: Unseen) => void): Promise<void> {
   const seen = new Set<string>();
   const strangers = new Set<string>();
-  const knownUrls = new Set<string>();
+  /** The URL of each open response that we know of. */
+  const open = new Map<string, string>();
   let hasRun = false;
   session.on('Inspector.workerScriptLoaded', () => (hasRun = true));
   session.on('Network.webSocketCreated', ({ requestId, url }) => seen.add(requestId).add(url));
   const onSocketEvent = ({ requestId }: { requestId: string }): unknown =>
     seen.has(requestId) || strangers.add(requestId);
   session.on('Network.webSocketFrameReceived', onSocketEvent).on('Network.webSocketClosed', onSocketEvent);
-  session.on('Network.requestWillBeSent', ({ requestId, request }) => {
-    seen.add(requestId).add(request.url);
-    knownUrls.add(request.url);
-  });
+  session.on('Network.requestWillBeSent', ({ requestId, request }) => seen.add(requestId).add(request.url));
+  const onEnd = ({ requestId }: { requestId: string }): unknown => open.delete(requestId);
+  session.on('Network.loadingFinished', onEnd).on('Network.loadingFailed', onEnd);
   // The type of a request whose start was missed is not known, so only code is left out.
   session.on('Network.responseReceived', ({ requestId, response: { url, mimeType } }) => {
     const isCode = requestId === session.targetId || /javascript|wasm/.test(mimeType) || !url.startsWith('http');
-    if (seen.has(requestId) || isCode) return;
-    knownUrls.add(url);
-    onUnseen({ kind: 'http', url });
+    if (isCode) return;
+    open.set(requestId, url);
+    if (!seen.has(requestId)) onUnseen({ kind: 'http', url });
   });
   await session.send('Runtime.evaluate', { expression: '0' });
   if (!hasRun) return;
 
   // This comes first, since a search for objects collects garbage, and a script that has run may be some.
   const usesSockets = await mayHaveUsed(session, 'WebSocket');
+  const openBefore = [...open.values()];
   const [sockets, sources, requests, responses, bodies] = await Promise.all(
     ['WebSocket', 'EventSource', 'XMLHttpRequest', 'Response', 'ReadableStream'].map((name) =>
       urlsOfAll(session, name),
@@ -60,7 +61,7 @@ async function search(session: Session, onUnseen: (request: Unseen) => void): Pr
   const mayBeGone = sockets!.length === 0 && usesSockets;
   if (mayBeGone || strangers.size > sockets!.length) onUnseen({ kind: 'websocket' });
   // A body that is being read outlives its response, and so its URL.
-  if (bodies!.length > new Set([...knownUrls, ...responses!]).size) onUnseen({ kind: 'http' });
+  if (bodies!.length > new Set([...openBefore, ...open.values(), ...responses!]).size) onUnseen({ kind: 'http' });
 }
 
 /** Whether a `blob:` or `data:` script of the worker has this word, other than in a function that has not run. */
