@@ -101,10 +101,12 @@ export class Watcher {
   }
 
   doubtOf(trial: Trial): Doubt | undefined {
-    const { loop } = trial;
-    if (loop && this.checkedEndpoints.has(loop.endpoint)) return undefined;
-    const gapMs = loop ? loop.unrest.meanGapMs : this.uncheckedGapMs(trial);
-    return gapMs === undefined ? undefined : { gapMs, endpoint: loop?.endpoint };
+    // Asking early spares the full wait. A page that `run` does not load anew would need a reload for it.
+    const loop = trial.loop ?? (this.rig.hasNavigated ? trial.run.detours.loop('short') : undefined);
+    if (loop && !this.checkedEndpoints.has(loop.endpoint))
+      return { gapMs: loop.unrest.meanGapMs, endpoint: loop.endpoint };
+    const gapMs = trial.loop ? undefined : this.uncheckedGapMs(trial);
+    return gapMs === undefined ? undefined : { gapMs };
   }
 
   async resolve({ gapMs, endpoint }: Doubt): Promise<void> {
@@ -119,7 +121,6 @@ export class Watcher {
   private uncheckedGapMs({ run: { unrest, fired }, endless }: Trial): number | undefined {
     if (this.polls || unrest.requests < POLL_SIGN + fired.filter(endsEarly).length) return undefined;
     const { meanGapMs } = unrest;
-    // Asking early spares the full wait. A page that `run` does not load anew would need a reload for it.
     if (this.checkedGapMs === undefined) return endless || this.rig.hasNavigated ? meanGapMs : undefined;
     return endless === 'requests' && meanGapMs > 1.25 * this.checkedGapMs + POLL_JITTER_MS ? meanGapMs : undefined;
   }
