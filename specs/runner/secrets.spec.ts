@@ -71,7 +71,7 @@ test.replicas('logs in', ({ replicas }) => replicas.fuzz({
     await page.locator('input').fill(secrets.typedInPrepare);
     await page.keyboard.press('Enter');
     await page.waitForFunction('document.title');
-    const { token } = await (await page.request.post('${origin}/grant')).json();
+    const { token } = await (await page.request.post('${origin}/grant', { headers: { 'x-unset': undefined } })).json();
     await page.addInitScript((given) => Object.assign(window, { given }), token);
   },
   async open(page) {
@@ -87,7 +87,10 @@ test('no file holds a login, unless the user has turned on the whole trace', asy
   project.write({ 'login.spec.ts': specFor(app.origin) });
   async function run(...args: string[]) {
     const reporters = '--reporter=line,html,blob,playwright-faults/reporter';
-    const { output, tests } = await project.test([reporters, ...args], { GIVEN: JSON.stringify(SECRETS) });
+    const { output, tests } = await project.test([reporters, ...args], {
+      GIVEN: JSON.stringify(SECRETS),
+      PLAYWRIGHT_HTML_OPEN: 'never',
+    });
     const folders = ['test-results', 'faults-report', 'playwright-report', 'blob-report'];
     const texts = new Map([['the output', output], ...folders.flatMap((folder) => [...textsIn(project.path(folder))])]);
     const leaks = Object.entries(SECRETS).flatMap(([name, secret]) =>
@@ -101,7 +104,7 @@ test('no file holds a login, unless the user has turned on the whole trace', asy
   const { output, leaks, trace } = await run();
   expect(output).toMatch(/convergence[^]*[a-z]{3}\d{3}/);
   expect(leaks).toEqual([]);
-  expect(trace.match(/\/door|"name":"(set-)?cookie"/gi)).toBeNull();
+  expect(trace.match(/\/door|getAllKeys|"name":"(set-)?cookie"/gi)).toBeNull();
   for (const shown of [/client \d: add/, /\["LI",\{\},"[a-z]{3}\d{3}"\]/, /color: teal/, /"saved":true/, /Signed in/])
     expect(shown.test(trace), String(shown)).toBe(true);
 

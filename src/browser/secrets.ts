@@ -61,9 +61,11 @@ function isNamedOrRecord({ name, value }: Named): boolean {
 function watchApiRequests(api: APIRequestContext): void {
   const fetch = api.fetch.bind(api);
   api.fetch = async (target, options = {}) => {
-    const { data, form, headers = {} } = options;
+    const { data, form, headers } = options;
     const body = textOf(data ?? form);
-    learnSecrets([...secretsInRequestHeaders(namedIn(headers)), ...secretsSent(body)]);
+    // Playwright leaves out a header that is undefined.
+    const sent = namedIn({ ...headers }).filter(({ value }) => typeof value === 'string');
+    learnSecrets([...secretsInRequestHeaders(sent), ...secretsSent(body)]);
     const response = await fetch(target, options);
     const url = new URL(response.url());
     learnSecrets([...secretsInUrl(url), ...secretsInHeaders(response.headersArray())]);
