@@ -4,7 +4,7 @@ import { ReplicasDriver } from '../../src/replicas/driver.js';
 import { generate } from '../../src/replicas/generate.js';
 import { FAULT_NAMES, resolveOptions } from '../../src/replicas/options.js';
 import { scriptOf } from '../../src/replicas/script.js';
-import { MAX_POSITIONS, tokenAt, tokenCounter, tokensIn } from '../../src/replicas/tokens.js';
+import { MAX_POSITIONS, tokenAt, tokenCounter, tokensIn } from '../../src/format/tokens.js';
 import { Dice } from '../../src/search/dice.js';
 import { isSimpler, shrink } from '../../src/search/shrinker.js';
 

@@ -1,12 +1,12 @@
 import { TIMED_OUT, within } from '../browser/callback.js';
 import { decode } from '../format/codec.js';
 import { isRecord } from '../format/options.js';
+import { tokenAt } from '../format/tokens.js';
 import { type Client, LIMITS_MS } from './client.js';
 import { describeAction } from './describe.js';
 import type { Edit } from './ledger.js';
 import { type ActionStep, factsOf } from './plan.js';
 import type { Session } from './session.js';
-import { tokenAt } from './tokens.js';
 import { type View, isView, lookAt } from './view.js';
 
 // How long the plan waits for an action on a client under faults. The action itself has until its limit.

@@ -1,6 +1,7 @@
 import type { BrowserContext, Page, Response } from '@playwright/test';
 import { type CallbackError, callUser, within } from '../browser/callback.js';
 import type { PageError } from '../browser/page-errors.js';
+import { tokensIn } from '../format/tokens.js';
 import { urlMatcher } from '../format/url-pattern.js';
 import type { Link } from '../wire/link.js';
 import { ClientProxy } from '../wire/proxy.js';
@@ -8,7 +9,6 @@ import type { Host } from './host.js';
 import type { AppSpec } from './options.js';
 import { type Conditions, applyConditions, skipBackOff, trackBackOff } from './page-scripts.js';
 import { type Load, Tab, bestEffort } from './tab.js';
-import { tokensIn } from './tokens.js';
 import type { Run, Who } from './types.js';
 
 export const LIMITS_MS = { firstOpen: 30_000, open: 10_000, callback: 10_000, reconnect: 2000 };

@@ -1,5 +1,6 @@
 import { decode } from '../format/codec.js';
 import { briefly } from '../format/state-diff.js';
+import { tokenAt } from '../format/tokens.js';
 import { seconds } from '../format/words.js';
 import {
   type ActionStep,
@@ -12,7 +13,6 @@ import {
   TRAPS,
   factsOf,
 } from './plan.js';
-import { tokenAt } from './tokens.js';
 
 const TRAFFIC = { up: 'what it sends', down: 'what it receives' };
 const NEXT_MESSAGE = { up: 'the next message that it sends', down: 'the next message that it receives' };

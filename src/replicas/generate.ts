@@ -1,10 +1,10 @@
+import { MAX_POSITIONS } from '../format/tokens.js';
 import type { Dice } from '../search/dice.js';
 import { draw } from '../search/drawn.js';
 import { Draft, type FaultName, type Swarm } from './draft.js';
 import { MOTIFS, type Motif, isPossible } from './motifs.js';
 import type { Spec } from './options.js';
 import { type Learned, type ReplicasPlan, type Step, factsOf, planBefore } from './plan.js';
-import { MAX_POSITIONS } from './tokens.js';
 import { TOUR } from './tour.js';
 
 // Opening pages is most of a short run's cost, so most later plans are long, with checkpoints inside.

@@ -3,6 +3,7 @@ import { CallbackError } from '../browser/callback.js';
 import { encode } from '../format/codec.js';
 import { SetupError } from '../format/errors.js';
 import { oneOf } from '../format/options.js';
+import { MAX_POSITIONS } from '../format/tokens.js';
 import type { Breach } from './checks.js';
 import { ClientPool } from './client-pool.js';
 import { type Client, MAX_BACK_OFF_MS } from './client.js';
@@ -17,7 +18,6 @@ import { replicaOf } from './replica.js';
 import { Session } from './session.js';
 import { healAll } from './settle.js';
 import { Tally } from './tally.js';
-import { MAX_POSITIONS } from './tokens.js';
 
 /** What a group needs from the test that it runs in. */
 export interface GroupScene {

@@ -13,12 +13,12 @@ import {
   anything,
   fields,
 } from '../format/options.js';
+import { MAX_POSITIONS } from '../format/tokens.js';
 import { type FaultTable, aFaultChoice, chosenFaults } from '../search/fault-choice.js';
 import { CAMPAIGN_RULES } from '../search/settings.js';
 import { someContextOptions } from './context-options.js';
 import { editorText } from './editor/editor-text.js';
 import { textActions } from './editor/text-actions.js';
-import { MAX_POSITIONS } from './tokens.js';
 import type { Action, App, BuiltInCheck, FaultTunings, ReplicasOptions, Who } from './types.js';
 
 export type AnyApp = App<unknown, unknown>;

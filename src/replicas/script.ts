@@ -1,8 +1,8 @@
 import { inspect } from 'node:util';
 import { decode } from '../format/codec.js';
+import { tokenAt } from '../format/tokens.js';
 import type { Spec } from './options.js';
 import { type ActionStep, type FaultStep, INSTANT, type ReplicasPlan, type Step } from './plan.js';
-import { tokenAt } from './tokens.js';
 
 /** Any other fault that can heal does so by `heal`. */
 const HEALERS: Partial<Record<FaultStep['kind'], string>> = {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { MAX_POSITIONS } from '../format/tokens.js';
 import { seedFor } from '../search/dice.js';
 import { draw } from '../search/drawn.js';
 import { type Breach, agreement, namesOf, recovers, statesOf } from './checks.js';
@@ -7,7 +8,6 @@ import type { Edit } from './ledger.js';
 import { factsOf } from './plan.js';
 import type { Session } from './session.js';
 import { settle } from './settle.js';
-import { MAX_POSITIONS } from './tokens.js';
 import { type Unreadable, type View, isView } from './view.js';
 
 const CANNOT_CHANGE = 'clients that could not change their state at the end';

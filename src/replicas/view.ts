@@ -2,11 +2,11 @@ import { callUser } from '../browser/callback.js';
 import type { Json } from '../format/codec.js';
 import { SetupError, messageOf } from '../format/errors.js';
 import { canonical } from '../format/state-diff.js';
+import { tokenCounter } from '../format/tokens.js';
 import { type Client, LIMITS_MS } from './client.js';
 import type { Cluster } from './cluster.js';
 import { SERVER_LANE } from './run-trace.js';
 import type { Load } from './tab.js';
-import { tokenCounter } from './tokens.js';
 
 interface Source {
   name: string;

@@ -1,1 +1,0 @@
-export * from '../format/tokens.js';
