@@ -2,7 +2,12 @@ import { expect, test } from '@playwright/test';
 import * as fc from 'fast-check';
 import { encode } from '../../src/format/codec.js';
 import { forgetSecrets, learnSecrets } from '../../src/format/secrets/known.js';
-import { secretsInCookies, secretsInEnvironment, secretsInStorage } from '../../src/format/secrets/origins.js';
+import {
+  secretsInCookies,
+  secretsInEnvironment,
+  secretsInStorage,
+  secretsSent,
+} from '../../src/format/secrets/origins.js';
 import { redactError, redactLines, redactMessage, redactText, redactUrl } from '../../src/format/secrets/redact.js';
 import { isRandom } from '../../src/format/secrets/shapes.js';
 import { stateDiff } from '../../src/format/state-diff.js';
@@ -125,6 +130,13 @@ test('a diff shows no piece of a secret', () => {
     state: `${'text '.repeat(40)}${madeUpJwt({ pad: 'x'.repeat(99), sub })}`,
   });
   expect(redactText(stateDiff(state('ann'), state('bob')))).toMatch(/text REDACTE.*\n.*text REDACTE.*$/);
+});
+
+test("a session's id is a credential as a cookie or in a login, and else names a conversation", () => {
+  const item = [{ name: 'chat.sessionId', value: OPAQUE }];
+  const sent = (type: string) => secretsSent(JSON.stringify({ type, sessionId: OPAQUE }));
+  expect([secretsInStorage(item), sent('ask')]).toEqual([[], []]);
+  expect([secretsInCookies(item), sent('auth')]).toEqual([[OPAQUE], [OPAQUE]]);
 });
 
 test('an error loses its secrets in its stack and its causes', () => {

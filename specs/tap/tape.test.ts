@@ -309,3 +309,7 @@ test('ids in a path become parameters, and names do not', () => {
   ])
     expect(normalizedPath(path)).toBe(path);
 });
+
+test('a line that is only a number is not taken for the size of a chunk', () => {
+  expect(chunksOf(tapeFromBody('12\n{"a":1}\n')).map(({ data }) => data)).toEqual(['12\n', '{"a":1}\n']);
+});

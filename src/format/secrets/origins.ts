@@ -18,6 +18,10 @@ const BINARY = /^[^]{0,200}[\0-\x08\ufffd]/;
 const PASSWORD_NAME = /passw|passphrase/i;
 // Such as { "type": "Authenticate", "value": … }.
 const LOGIN_MESSAGE = /^(?:[^]{0,200}?")?(?:auth(?:enticate|ori[sz]e)?|log_?in|connection_init)(?:\\?"|(?<=^\w+)[ :])/i;
+// In storage or an ordinary message it names a conversation, by which a page may sort a stream's events. As a cookie, a
+// header, a parameter or part of a login, it is a credential.
+const SESSION_ID = /session[_-]?id$/i;
+const SESSION_ID_FIELD = finderOf(/session[_-]?id\\?"?\s?[:=]\s?\\?"?(?<secret>[^"\\&\s]+)/i);
 const SESSION_FIELD = finderOf(/"(?:session(?:[_-]?(?:id|key))?|\w*ticket)"\s*:\s*"(?<secret>[^"\\]+)"/i, isOpaque);
 
 export function namedIn(record: Record<string, string>): Named[] {
@@ -71,22 +75,27 @@ export function secretsInCookies(cookies: readonly (Named & { httpOnly?: boolean
   return cookies.flatMap(({ name, value, httpOnly }) => [
     // A server hides a cookie from scripts because it is a credential.
     ...(httpOnly && !isIdName(name) && isOpaque(value) ? [value] : []),
-    ...secretsInStorage([...new Set([value, decoded(value)])].map((each) => ({ name, value: each }))),
+    ...[...new Set([value, decoded(value)])].flatMap((each) => secretsInItem({ name, value: each })),
   ]);
 }
 
 /** In `localStorage` and the like, where an app keeps its documents too. */
 export function secretsInStorage(items: readonly Named[]): string[] {
-  return items.flatMap(({ name, value }) => {
-    if (/^\s*[[{]/.test(value)) return valuesFound(value, FIELDS);
-    const text = value.replace(/^"(.*)"$/, '$1').replace(/^Bearer /, '');
-    return isLikelySecret({ name, value: text }) ? text : [];
-  });
+  return items.filter(({ name }) => !SESSION_ID.test(name)).flatMap(secretsInItem);
+}
+
+function secretsInItem({ name, value }: Named): string[] {
+  if (/^\s*[[{]/.test(value)) return valuesFound(value, FIELDS);
+  const text = value.replace(/^"(.*)"$/, '$1').replace(/^Bearer /, '');
+  return isLikelySecret({ name, value: text }) ? [text] : [];
 }
 
 /** In a request's body, or a message that a client sent. */
 export function secretsSent(text: string): string[] {
-  const named = valuesFound(text, CLIENT_FIELDS).map((value) => value.replace(/^Bearer /, ''));
+  const sessionIds = valuesFound(text, [SESSION_ID_FIELD]);
+  const named = valuesFound(text, CLIENT_FIELDS)
+    .filter((value) => !sessionIds.includes(value))
+    .map((value) => value.replace(/^Bearer /, ''));
   const spelled = named.flatMap((value) => [value, /^\s*[[{]/.test(text) ? unescaped(value) : formDecoded(value)]);
   return [...spelled, ...(LOGIN_MESSAGE.test(text) ? randomWordsIn(text) : [])];
 }

@@ -28,7 +28,7 @@ const WRAPPINGS: [RegExp, string][] = [
     'has the log of curl -v, or its progress meter, in it. Save it with curl -o <file>, which writes only the body',
   ],
   [
-    /^[\da-f]+\r?\n(?:(?:data|event|id|retry|):|[{[]|\x1f)|^[\da-f]+\r\n[^]*\r\n0\r\n\r\n$/i,
+    /^[\da-f]+(?:\r?\n(?:(?:data|event|id|retry|):|\x1f)|\r\n[{[])|^[\da-f]+\r\n[^]*\r\n0\r\n\r\n$/i,
     "still has the chunk sizes of HTTP's chunked transfer encoding, as curl --raw writes them. Save it without --raw",
   ],
   [/^(ï»¿|\uFFFE)/, 'is a string that was decoded with the wrong encoding. Give the bytes, from readFileSync(file)'],
