@@ -23,6 +23,8 @@ import type { SocketOrder } from './stand-in.js';
 const RESPONSES_PER_LISTENER = 5;
 
 const STOP_LIMIT_MS = 1000;
+// A page's request may be reported this much later than the one that its service worker makes for it.
+const PAGE_EVENT_LAG_MS = 500;
 const OWN_PREFIX = '/.playwright-faults/';
 
 /** Those that are running on each page, the oldest first. */
@@ -53,6 +55,8 @@ export class Interception {
   private readonly readers = new Map<string, { play: Play; reader: PageReader }>();
   /** The URL of each open request of a page. */
   private readonly pageRequests = new Map<string, string>();
+  /** By URL, what a service worker has asked for before any page was heard to ask for it. */
+  private readonly askedEarly = new Map<string, (pagesRequestId: string) => void>();
   private readonly standIns = new Set<Injection<SocketOrder>>();
   private searched = Promise.resolve();
   private readonly escapes = new Set<Error>();
@@ -124,7 +128,10 @@ export class Interception {
       this.readers.get(requestId)?.play.abort();
     });
     session.on('Network.requestWillBeSent', ({ requestId, request }) => {
-      if (session.type !== 'service_worker') this.pageRequests.set(requestId, request.url);
+      if (session.type === 'service_worker') return;
+      this.pageRequests.set(requestId, request.url);
+      this.askedEarly.get(request.url)?.(requestId);
+      this.askedEarly.delete(request.url);
     });
     const ready = Promise.all([
       // Only the counts are needed, so the browser need not keep bodies.
@@ -188,6 +195,16 @@ export class Interception {
     );
     const ids = [networkId, ...passedOn.slice(-1).map(([id]) => id)];
     for (const id of ids) this.readers.set(id, exchange);
+    if (session.type === 'service_worker' && passedOn.length === 0) {
+      const follow = (id: string): void => {
+        if (play.gone.aborted) return;
+        ids.push(id);
+        this.readers.set(id, exchange);
+      };
+      this.askedEarly.set(sent.url, follow);
+      const forget = (): unknown => this.askedEarly.get(sent.url) === follow && this.askedEarly.delete(sent.url);
+      setTimeout(forget, PAGE_EVENT_LAG_MS).unref();
+    }
     play.gone.addEventListener('abort', () => {
       listener.plays.delete(play);
       this.expected.delete(path);
