@@ -54,7 +54,8 @@ async function buildExample(folder) {
 
 rmSync('dist', { recursive: true, force: true });
 const { status } = spawnSync(process.execPath, ['node_modules/typescript/bin/tsc'], { stdio: 'inherit' });
-if (status !== 0) process.exit(status ?? 1);
+// It has written its output despite a type error, so tests of other parts can still run.
+process.exitCode = status ?? 1;
 chmodSync('dist/src/cli/main.js', 0o755);
 cpSync('src/format/schemas', 'dist/src/format/schemas', { recursive: true });
 // Examples name our reporter as a user does, and Playwright looks for it in node_modules alone.

@@ -2,12 +2,12 @@ import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { FullConfig, Reporter, TestCase, TestResult } from '@playwright/test/reporter';
 import { messageOf } from '../src/format/errors.js';
-import { CUT_SHORT } from '../src/format/finding.js';
+import { cutShort } from '../src/format/finding.js';
 import { aString, anything, fields } from '../src/format/options.js';
 import { Journal, STATE_ATTACHMENT, type TestState } from '../src/search/journal.js';
 import { ourReporterIndex, reportFolder } from '../src/search/report-folder.js';
 import { writeFinding } from '../src/viewer/artifacts.js';
-import { failureMessage } from '../src/viewer/message.js';
+import { campaignMessage } from '../src/viewer/message.js';
 import { ProgressDisplay } from './progress.js';
 import { type FinishedTest, writeSummary } from './summary.js';
 
@@ -105,13 +105,16 @@ function hasCounterexample({ attachments }: TestResult): boolean {
 }
 
 /** Reports a violation that no attempt lived to report. */
-async function recover({ phase, finding }: NonNullable<TestState['violation']>, result: TestResult): Promise<void> {
-  if (phase === 'found' || phase === 'shrinking') finding.note ??= CUT_SHORT;
-  const message = failureMessage(finding);
+async function recover(violation: NonNullable<TestState['violation']>, result: TestResult): Promise<void> {
+  violation.findings = cutShort(violation.findings);
+  const message = campaignMessage(violation.findings);
   result.errors.push({ message: `Error: ${message}` });
   console.error(`\n${message}\n`);
-  if (finding.isStored) return;
-  result.attachments.push(...(await writeFinding(finding, dirname(finding.file)).catch((error) => (warn(error), []))));
+  for (const [index, finding] of violation.findings.entries()) {
+    if (finding.isStored) continue;
+    const files = await writeFinding(finding, dirname(finding.file), index).catch((error) => (warn(error), []));
+    result.attachments.push(...files);
+  }
 }
 
 /** A full disk must not keep the other tests' findings from being told. */

@@ -9,4 +9,6 @@ export default defineConfig<FaultsOptions>({
     viewport: { width: 720, height: 480 },
     launchOptions: { executablePath: process.env.CHROME_PATH },
   },
+  // Playwright would otherwise transpile the package when it is linked, and not installed.
+  build: { external: ['**/dist/**'] },
 });

@@ -22,6 +22,8 @@ jobs:
       # An empty variable is not set. With no seed, all shards take the same one from the run's id.
       FAULTS_SEED: ${{ github.event_name == 'pull_request' && '1' || '' }}
       FAULTS_BUDGET_MS: ${{ github.event_name == 'schedule' && '300000' || '' }}
+      # At night, one bug does not hide the next.
+      FAULTS_MAX_FINDINGS: ${{ github.event_name == 'schedule' && '3' || '' }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4

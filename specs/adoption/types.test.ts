@@ -32,6 +32,7 @@ test("types follow a user's fixtures, state, document and arguments", async ({ p
           invariants: { short: (states) => states.every((state) => state.join().length < items.length) },
           server: { read: async ({ doc }) => [doc.url] },
           faults: { resend: false, latency: { maxMs: 200 } },
+          ignore: ({ check, actions, faults }) => check === 'noLostEdit' && actions.includes('move') && faults.includes('reload'),
         });
 
         const editor = (page: import('@playwright/test').Page) => page.getByRole('textbox');
@@ -47,6 +48,39 @@ test("types follow a user's fixtures, state, document and arguments", async ({ p
           invariants: { annotated: (counts: number[]) => counts.length > 0, inferred: (counts) => counts[0].toFixed() },
         });
 
+        await replicas.fuzz({
+          open: () => {},
+          read: async (page) => (await page.getByRole('row').allTextContents()).map((title, id) => ({ id, title })),
+          refresh: (page, { client }) => page.click(client.toFixed()),
+          actions: {
+            rename: {
+              targets: (cards) => cards.filter(({ title }) => title.length > 0),
+              run: (page, { target, token }) => page.fill(target.title, token),
+              removes: 'anywhere',
+              refusable: true,
+            },
+            move: {
+              args: fc.nat(),
+              targets: (cards) => cards.map(({ id }) => id),
+              run: (page, { target, args }) => page.mouse.wheel(target, args),
+            },
+          },
+          model: { initial: [], apply: (cards, { target }) => cards.filter(({ id }) => id !== target) },
+          always: {
+            inferred: (cards, previous) => cards.length >= (previous?.length ?? 0) && cards.every(({ id }) => id.toFixed()),
+            annotated: (cards: { id: number }[]) => cards.length < 9,
+          },
+          checks: { noFlicker: true, noRevivedEdit: false, noConnectionLeak: false },
+          lastWriteWins: true,
+        });
+        await replicas.fuzz({ open: () => {}, editor, always: { short: (text) => text.trim().length < 9 } });
+
+        // @ts-expect-error the state is a list of strings
+        await replicas.fuzz({ ...shared, actions: { pick: { targets: (items) => items.cards, run() {} } } });
+        // @ts-expect-error there may be no state before
+        await replicas.fuzz({ ...shared, always: { grows: (items, previous) => items.length >= previous.length } });
+        // @ts-expect-error there is no such way to remove
+        await replicas.fuzz({ ...shared, actions: { undo: { removes: 'all', run() {} } } });
         // @ts-expect-error there is no such fault
         await replicas.fuzz({ ...shared, faults: ['ofline'] });
         // @ts-expect-error the model's state is not what read gives

@@ -17,7 +17,13 @@ async function plansOf(campaign: object, part = WHOLE) {
 }
 
 test('the environment wins over the call, and the call over use', () => {
-  expect(resolveSettings({}, {}, 9, {})).toMatchObject({ seed: 9, runs: Infinity, budgetMs: 20_000 });
+  expect(resolveSettings({}, {}, 9, {})).toMatchObject({
+    seed: 9,
+    runs: Infinity,
+    budgetMs: undefined,
+    maxFindings: 1,
+  });
+  expect(resolveSettings({ maxFindings: 2 }, {}, 9, { FAULTS_MAX_FINDINGS: '3' }).maxFindings).toBe(3);
   expect(resolveSettings({ seed: 2 }, { seed: 1, shrinkBudgetMs: 0 }, 9, {})).toMatchObject({
     seed: 2,
     shrinkBudgetMs: 0,
@@ -70,13 +76,15 @@ test('an ignored failure is counted, and the search goes on', async () => {
   expect(coverage).toMatchObject({ warnings: ['3 runs ignored: known'], vacuous: undefined });
 });
 
-test('a campaign whose every run ends at an ignored failure is vacuous, unless a plan had run to its end', async () => {
+test('a campaign whose every run ends at an ignored failure is vacuous, unless one went on past it', async () => {
   const failed = { verdict: 'fail', failure: { check: 'known', message: '' }, steps: 9, actions: 0 };
   const vacuous = async (...outcomes: object[]) =>
     (await search(toyDriver({ run: () => outcomes.shift() ?? failed }), KNOWN)).coverage.vacuous;
   expect(await vacuous()).toContain('every run ended at an ignored failure of known, so nothing');
   expect(await vacuous({ verdict: 'inconclusive', reason: 'slow' })).toContain('known, or was inconclusive');
-  expect(await vacuous({ ...failed, isAfterLastStep: true })).toBeUndefined();
+  const run = async (_: unknown, { ignore }: any) => (await ignore(failed.failure), { ...failed, verdict: 'pass' });
+  const { coverage } = await search(toyDriver({ run }), KNOWN);
+  expect(coverage).toMatchObject({ warnings: ['4 runs ignored: known'], vacuous: undefined });
 });
 
 test('a campaign in which no run came to a verdict is vacuous', async () => {

@@ -49,3 +49,18 @@ test("the simulator's engine and the protocols import no package, and nothing of
   expect(pure.length).toBeGreaterThan(5);
   expect(pure.flatMap((file) => importsOf(file).filter(({ isLocal, isType }) => !isLocal && !isType))).toEqual([]);
 });
+
+test('src/replicas has no circle of imports, not even of types', () => {
+  const cleared = new Set<string>();
+  function circlesFrom(file: string, path: string[]): string[] {
+    if (path.includes(file)) return [[...path.slice(path.indexOf(file)), file].join(' > ')];
+    if (cleared.has(file)) return [];
+    cleared.add(file);
+    return importsOf(file)
+      .filter(({ name }) => name.startsWith('src/replicas/'))
+      .flatMap(({ name }) => circlesFrom(name.replace(/\.js$/, '.ts'), [...path, file]));
+  }
+  const files = sources.filter((file) => file.startsWith('src/replicas/'));
+  expect(files.flatMap((file) => circlesFrom(file, []))).toEqual([]);
+  expect(cleared.size).toBeGreaterThan(50);
+});

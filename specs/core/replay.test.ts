@@ -6,7 +6,8 @@ import { replay, replaysNeeded } from '../../src/search/regressions.js';
 import { madeUpJwt } from '../support/secrets.js';
 import { toyDriver } from '../support/toy-driver.mjs';
 
-const stored = (plan: object): any => ({ file: 'kept.json', counterexample: { kind: 'sim', plan } });
+const failure = { check: 'own', actions: [] };
+const stored = (plan: object): any => ({ file: 'kept.json', counterexample: { kind: 'sim', plan, failure } });
 
 /** Replays a plan of two actions and two faults, in each run of which these steps have no effect. */
 function replayWith(...runs: number[][]) {
@@ -23,12 +24,35 @@ test('a replay in which no action ran, or no fault fired, proves nothing', async
 });
 
 test('a replay that had its effect once passes, and names the steps that never had one', async () => {
-  expect(await replayWith([2, 3], [1, 3])).toEqual({ unfired: ['take 3'] });
+  expect(await replayWith([2, 3], [1, 3])).toEqual({ passes: 1, unfired: ['take 3'] });
+});
+
+test('an inconclusive replay is no pass, and up to two more take the place of such ones', async () => {
+  function replayed(...verdicts: string[]) {
+    const run = () => ({ verdict: verdicts.shift() ?? 'inconclusive', reason: 'too slow', failure });
+    return replay(toyDriver({ run }) as any, stored({ steps: [0] }), 2, () => false);
+  }
+  expect(await replayed('inconclusive', 'pass', 'inconclusive', 'fail')).toHaveProperty('failed');
+  expect(await replayed('pass')).toEqual({ passes: 1, unfired: [] });
+  await expect(replayed()).rejects.toThrow('proved nothing: too slow');
+});
+
+test('a replay looks past another bug for its own, and fails on the other if its own is gone', async () => {
+  async function checkOf(...bugs: string[]) {
+    async function judge(_: unknown, { ignore }: any) {
+      for (const check of bugs) if (!(await ignore({ check, actions: [] }))) return check;
+      return false;
+    }
+    return (await replay(toyDriver({ judge }) as any, stored({ steps: [0] }), 1, () => false)).failed?.failure.check;
+  }
+  expect([await checkOf('other', 'own'), await checkOf('other')]).toEqual(['own', 'other']);
 });
 
 test('the rarer a failure, the more replays have to pass', () => {
   const needed = (failed: number, of: number) => replaysNeeded({ reproduced: { failed, of } } as any);
-  expect([needed(5, 5), needed(4, 5), needed(2, 5), needed(1, 5), needed(0, 5)]).toEqual([1, 5, 6, 14, 14]);
+  expect([needed(5, 5), needed(4, 5), needed(2, 5), needed(1, 5), needed(0, 5), needed(0, 1)]).toEqual([
+    1, 5, 6, 14, 15, 5,
+  ]);
 });
 
 test("a secret in a plan's value is not stored, and the replay still gets it", async () => {

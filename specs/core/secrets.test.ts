@@ -1,6 +1,7 @@
 import { expect, test } from '@playwright/test';
 import * as fc from 'fast-check';
 import { encode } from '../../src/format/codec.js';
+import { redactFailure } from '../../src/format/secrets/counterexamples.js';
 import { forgetSecrets, learnSecrets } from '../../src/format/secrets/known.js';
 import {
   secretsInCookies,
@@ -146,4 +147,10 @@ test('an error loses its secrets in its stack and its causes', () => {
 
 test('a string of millions of escapes does not overflow the stack', () => {
   expect(redactText(`{"text":"${'a\\n'.repeat(4e6)}","password":"x"}`).slice(-22)).toBe('"password":"REDACTED"}');
+});
+
+test("a failure's names stay, also where a secret is the same word", () => {
+  learnSecrets([OPAQUE]);
+  const names = { check: `invariant:${OPAQUE}`, actions: [OPAQUE], faults: [OPAQUE] };
+  expect(redactFailure({ ...names, message: OPAQUE })).toEqual({ ...names, message: 'REDACTED' });
 });

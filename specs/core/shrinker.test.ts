@@ -3,18 +3,19 @@ import * as fc from 'fast-check';
 import { Dice } from '../../src/search/dice.js';
 import { draw, simplerValues } from '../../src/search/drawn.js';
 import { minimize } from '../../src/search/minimize.js';
+import { reproducedIn } from '../../src/search/replay-ends.js';
 import { toyDriver } from '../support/toy-driver.mjs';
 
 const upTo = (length: number) => Array.from({ length }, (_, index) => index);
 
 async function minimized(driver: any, steps: number[], settings = {}) {
   const found = await driver.run({ steps }, { purpose: 'search' });
-  const { failed, reproduced } = await minimize(driver, found, {
+  const { failed, replays } = await minimize(driver, found, {
     shrinkBudgetMs: 10_000,
     ignore: () => false,
     ...settings,
   });
-  return { steps: failed.plan.steps, reproduced };
+  return { steps: failed.plan.steps, reproduced: reproducedIn(replays) };
 }
 
 test('a plan shrinks to exactly the steps that its failure needs', async () => {

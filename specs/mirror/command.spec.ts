@@ -6,7 +6,7 @@ import { rendererApp } from '../../examples/mirror/renderer/server.mjs';
 import { sourceApp } from '../../examples/mirror/source/server.mjs';
 import { type Project, ROOT, test as runnerTest } from '../support/runner.js';
 import { EVENTS, fetched, streaming } from '../tap/support.js';
-import { listen } from '../support/loopback.js';
+import { freePort, listen } from '../support/loopback.js';
 import { got, heldStreams, serveHtml, startChrome, startReading, test as mirrorTest, until } from './support.js';
 
 const SETTINGS = 'playwright-faults.tap.json';
@@ -230,11 +230,14 @@ test('writes a spec that passes after a session of trial and error, and loses no
     await control.getByLabel('Source pattern').press('Enter');
     const faults = control.getByRole('region', { name: 'Faults' });
     await faults.getByRole('checkbox', { name: 'stall' }).click();
-    for (const [knob, value] of ['1', '60000'].entries()) {
-      await faults.locator('.fault', { hasText: 'stall' }).getByRole('spinbutton').nth(knob).fill(value);
-      await control.keyboard.press('Tab');
-      await until(() => JSON.stringify(project.readJson(SETTINGS).faults)).toMatch(new RegExp(`":${value}[,}]`));
-    }
+    const knobs = faults.locator('.fault', { hasText: 'stall' }).getByRole('spinbutton');
+    await eventually(knobs).toHaveCount(2);
+    // The second is turned before the command has answered the first.
+    await knobs.evaluateAll((inputs: HTMLInputElement[]) => {
+      for (const [knob, value] of ['1', '60000'].entries())
+        Object.assign(inputs[knob], { value }).dispatchEvent(new Event('input'));
+    });
+    await until(() => project.readJson(SETTINGS).faults).toMatchObject([{ at: { event: 1 }, forMs: 60_000 }]);
     await answer('b');
     await press('#ask', 'b1');
     await press('#stop', 'stopped');
@@ -276,7 +279,7 @@ test('writes a spec that passes after a session of trial and error, and loses no
   expect(project.read('mirrored.tape.jsonl')).toBe('mine');
   expect(project.read('new.tape.jsonl')).toBe(saved);
   expect(project.read('new.spec.ts')).toContain("'404 a1 a2 b1 stopped c1'");
-  expect((await project.test()).output).toContain('1 passed');
+  expect((await project.stripTypes().test()).output).toContain('1 passed');
 });
 
 test('takes up its settings, follows the elements, and goes on after Chrome has quit', async ({
@@ -343,6 +346,63 @@ test('takes up its settings, follows the elements, and goes on after Chrome has 
   await startReading(renderer, '/api/chat');
   await until(async () => (await got(renderer)).chunks).toEqual([EVENTS[1]]);
   expect(project.readJson(SETTINGS)).toMatchObject(settings);
+});
+
+test('the control page shows what is in force, and lets each slip be mended', async ({
+  chrome,
+  project,
+  startTap,
+  app,
+  site,
+  page: control,
+}) => {
+  serveHtml(app, '<title>App</title><button>Go</button><button>Stop</button>');
+  serveHtml(site, '<button data-tap-tag=send>Ask</button><p data-tap-tag=answer></p>');
+  app.routes['/backend/chat'] = streaming([EVENTS[0], EVENTS[1] + EVENTS[2]], 50);
+  const renderer = await chrome.tab(site.url);
+  const { url } = await startTap('--attach', chrome.address, '--source', `127.0.0.1:${await freePort()}`);
+  await control.goto(url);
+  const shoot = async (name: string) =>
+    process.env.SCREENSHOTS && control.screenshot({ path: test.info().outputPath(`${name}.png`) });
+
+  await advice(control).toContainText('The source did not load');
+  await shoot('dead');
+  await control.getByLabel('Source address').fill(app.url);
+  await click(control, 'Open');
+  await eventually(control.getByText('watched', { exact: true })).toBeVisible();
+  await chooseTab(control, 'Renderer', site.url);
+  await advice(control).toContainText('Use the app');
+  await fetched(renderer, '/api/ask');
+  await fetched(await chrome.tabAt(`${app.url}/`), '/backend/chat');
+
+  await control.getByRole('button', { name: 'Expose', exact: true }).dblclick();
+  await advice(control).toContainText('the renderer has asked for /api/ask');
+  await eventually(control.getByText('/api/ask, which nothing is exposed as')).toBeVisible();
+  expect(project.readJson(SETTINGS).endpoints).toHaveLength(1);
+  await eventually(control.getByRole('table', { name: 'Chunks' }).locator('td:first-child')).toHaveText(['0', '1–2']);
+
+  await control.getByRole('checkbox', { name: 'rechunk' }).click();
+  const size = control.getByLabel('rechunk size');
+  await size.fill('3');
+  await until(() => project.readJson(SETTINGS).faults).toMatchObject([{ size: 3 }]);
+  await size.fill('0');
+  await size.blur();
+  await eventually(control.getByText('rechunk needs a whole number from 1 up. It stays at 3.')).toBeVisible();
+  await expect(size).toHaveValue('3');
+  await shoot('network');
+
+  await control.getByRole('tab', { name: 'Elements' }).click();
+  await click(control, 'List elements');
+  await click(control, 'Tag button Go');
+  await click(control, 'send');
+  await click(control, 'Add tag');
+  await eventually(control.getByText('paired')).toBeVisible();
+  await click(control, 'Tag button Stop');
+  await control.getByLabel('Tag name').fill('send');
+  await expect(control.getByText('"send" is the tag of role=button[name="Go"s] now.')).toBeVisible();
+  await shoot('elements');
+  await click(control, 'Replace it');
+  await until(() => project.readJson(SETTINGS).tags).toEqual({ send: 'role=button[name="Stop"s]' });
 });
 
 test('launches a Chrome of its own, and shows its page only to who has the token', async ({

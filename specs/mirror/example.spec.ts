@@ -14,7 +14,10 @@ async function freePair(): Promise<number> {
 }
 
 test('the mirror example passes against its own servers', async ({ project }) => {
-  const { code, output } = await project.copyExample('mirror').test([], { PORT: String(await freePair()) });
+  const { code, output } = await project
+    .copyExample('mirror')
+    .stripTypes()
+    .test([], { PORT: String(await freePair()) });
   expect(output).toContain('1 passed');
   expect(code).toBe(0);
 });

@@ -12,7 +12,7 @@ import { Script, Showing } from '../../dist/src/tap/mirror/script.js';
 import { readSettings, writeSettings } from '../../dist/src/tap/mirror/settings.js';
 import { linesOf } from '../../dist/src/tap/mirror/spec-lines.js';
 import { specOf } from '../../dist/src/tap/mirror/spec-writer.js';
-import { MAX_KEPT_BYTES, Takes, tapeOfTakes } from '../../dist/src/tap/mirror/takes.js';
+import { MAX_KEPT_BYTES, SourceStreams, tapeOfStreams } from '../../dist/src/tap/mirror/source-streams.js';
 import { Timeline } from '../../dist/src/tap/mirror/timeline.js';
 import { Signal } from '../../dist/src/tap/signal.js';
 import { DeltaDecoder } from '../../examples/mirror/renderer/delta.js';
@@ -20,17 +20,17 @@ import { DeltaDecoder } from '../../examples/mirror/renderer/delta.js';
 const HEAD = { format: 'playwright-faults/tap-settings', version: 1 };
 const route = new Route({ from: '**/chat', to: '/api/chat' }, () => {});
 
-function recorded(takes: Takes, path: string, data: string | Buffer = 'x', requestHeaders = {}) {
+function recorded(sourceStreams: SourceStreams, path: string, data: string | Buffer = 'x', requestHeaders = {}) {
   const feed = Feed.awaiting({ kind: 'http', method: 'POST', url: `https://app.test${path}`, requestHeaders });
-  takes.add(feed, () => undefined);
+  sourceStreams.add(feed, () => undefined);
   feed.head(200, {}, 1);
   feed.push({ ms: 2, data: typeof data === 'string' ? Buffer.from(data) : data });
   feed.end('complete');
-  return takes.all.at(-1)!;
+  return sourceStreams.all.at(-1)!;
 }
 
-const someTakes = () =>
-  new Takes(
+const someStreams = () =>
+  new SourceStreams(
     () => true,
     () => {},
   );
@@ -83,9 +83,9 @@ test('only loopback is local', () => {
 });
 
 test('a request gets what its action caused, else the oldest new stream, else the last; a pin wins', async () => {
-  const [takes, changed] = [someTakes(), new Signal()];
+  const [sourceStreams, changed] = [someStreams(), new Signal()];
   const library = new LiveLibrary({
-    takes,
+    sourceStreams,
     changed,
     hasSource: () => true,
     isRendererLocal: () => true,
@@ -99,34 +99,34 @@ test('a request gets what its action caused, else the oldest new stream, else th
     headers: {},
     body: '',
   } as const;
-  const ask = async () => (await library.answer(request, new AbortController().signal)).take.id;
-  const first = recorded(takes, '/chat');
-  for (const path of ['/other', '/chat?page=2']) recorded(takes, path);
+  const ask = async () => (await library.answer(request, new AbortController().signal)).sourceStream.id;
+  const first = recorded(sourceStreams, '/chat');
+  for (const path of ['/other', '/chat?page=2']) recorded(sourceStreams, path);
   expect([await ask(), await ask(), await ask()]).toEqual([1, 3, 3]);
   library.pinned = first;
   expect(await ask()).toBe(1);
 
-  Object.assign(recorded(takes, '/chat'), { startedAt: -1000 });
+  Object.assign(recorded(sourceStreams, '/chat'), { startedAt: -1000 });
   library.expect(performance.now());
   const caused = ask();
-  recorded(takes, '/chat');
+  recorded(sourceStreams, '/chat');
   changed.notify();
   expect(await caused).toBe(5);
 });
 
 test('what is not exposed makes room first, and a lost stream is told', async () => {
   const lost: number[] = [];
-  const takes = new Takes(
-    (take) => route.carries(take.feed.stream),
+  const sourceStreams = new SourceStreams(
+    (sourceStream) => route.carries(sourceStream.feed.stream),
     ({ id }) => lost.push(id),
   );
-  const add = async (path: string, data?: Buffer) => (recorded(takes, path, data), new Promise(setImmediate));
+  const add = async (path: string, data?: Buffer) => (recorded(sourceStreams, path, data), new Promise(setImmediate));
   await add('/chat');
   for (let each = 0; each < 30; each++) await add(`/ping/${each}`);
-  expect(takes.all).toHaveLength(21);
+  expect(sourceStreams.all).toHaveLength(21);
   const half = Buffer.alloc(MAX_KEPT_BYTES / 2 - 1);
   for (const path of ['/big', '/chat', '/chat']) await add(path, half);
-  expect([takes.all.map(({ id }) => id), lost]).toEqual([[1, 33, 34], []]);
+  expect([sourceStreams.all.map(({ id }) => id), lost]).toEqual([[1, 33, 34], []]);
   await add('/chat', half);
   expect(lost).toEqual([1, 33]);
 });
@@ -165,11 +165,11 @@ function shownTo(script: Script, fields: Partial<Showing>, exposedAs = '/api/cha
 
 test('a spec waits for what the renderer does on a timer, and leaves out a request that was called off', () => {
   const script = new Script('http://localhost:1/');
-  const take = recorded(someTakes(), '/chat', 'hi');
+  const sourceStream = recorded(someStreams(), '/chat', 'hi');
   const now = performance.now();
   const unanswered = { hasHead: false, chunkTimes: [] };
   shownTo(script, { askedAt: now - 20_000, ...unanswered, end: { at: now - 19_999, how: 'closed' } });
-  shownTo(script, { askedAt: now - 19_000, take, faults: [{ kind: 'rateLimit' }], chunkTimes: [] });
+  shownTo(script, { askedAt: now - 19_000, sourceStream, faults: [{ kind: 'rateLimit' }], chunkTimes: [] });
   shownTo(script, { askedAt: now - 17_050, ...unanswered, end: { at: now - 14_100, how: 'closed' } }, '/api/*');
   shownTo(script, { askedAt: now - 14_000, refusal: { status: 404, headers: {}, body: 'no' }, chunkTimes: [] });
   shownTo(script, { askedAt: now - 13_900, ...unanswered, end: undefined });
@@ -218,12 +218,12 @@ test('files are replaced all together or not at all, and never through a link', 
 });
 
 test("a spec keeps users' text as text, and holds no secret", () => {
-  const take = recorded(someTakes(), '/chat?a=1', 'hi', { authorization: 'Bearer sk-0123456789abcdef' });
+  const sourceStream = recorded(someStreams(), '/chat?a=1', 'hi', { authorization: 'Bearer sk-0123456789abcdef' });
   const script = new Script('http://localhost:1/?token=t0ps3cret');
   const typed = 'it\'s "a"\\\n${1}`';
   for (const value of ['i', typed]) script.act({ verb: 'fill', selector: '#a', value });
   script.act({ verb: 'evaluate', selector: '#a', value: 'from a page' } as never);
-  shownTo(script, { take, faults: [{ kind: 'cut', at: { event: 2 } }] });
+  shownTo(script, { sourceStream, faults: [{ kind: 'cut', at: { event: 2 } }] });
   const shown = [{ selector: 'body', texts: ['Your key is sk-0123456789abcdef, ACME-1'] }];
   const spec = specOf(linesOf({ script, shown, redact: /ACME-\d/ }).lines, { title: 'a', tapeName: 'a.jsonl' });
   expect(spec).not.toMatch(/0123456789|ACME|t0ps3cret|from a page/);
@@ -234,8 +234,8 @@ test("a spec keeps users' text as text, and holds no secret", () => {
 });
 
 test('the inspector shows half a character as bytes', () => {
-  const take = recorded(someTakes(), '/chat', Buffer.from('é\r\n🌊').subarray(0, -2));
-  expect(inspectionOf(take, 0).chunks[0].text).toBe('é\\r\\n\\xf0\\x9f');
+  const sourceStream = recorded(someStreams(), '/chat', Buffer.from('é\r\n🌊').subarray(0, -2));
+  expect(inspectionOf(sourceStream, 0).chunks[0].text).toBe('é\\r\\n\\xf0\\x9f');
 });
 
 test("the example's decoder carries path and operation over", () => {
@@ -262,9 +262,9 @@ test("the example's decoder carries path and operation over", () => {
 });
 
 test('a stream that is still open is not saved with a gap', () => {
-  const takes = someTakes();
+  const sourceStreams = someStreams();
   const feed = Feed.awaiting({ kind: 'http', url: 'https://app.test/chat' });
-  takes.add(feed, () => ({ gaps: new Map(), gapIn: () => new Error('a gap') }) as any);
+  sourceStreams.add(feed, () => ({ gaps: new Map(), gapIn: () => new Error('a gap') }) as any);
   feed.head(200, {}, 1);
-  expect(() => tapeOfTakes(takes.all)).toThrow('a gap');
+  expect(() => tapeOfStreams(sourceStreams.all)).toThrow('a gap');
 });

@@ -48,7 +48,7 @@ test('a written spec repeats socket messages between clicks, and two answers tha
     app.routes[`/backend/${name}`] = streaming([`${name}\n`, 'more\n', 'lost\n'], 15, { 'content-type': 'text/csv' });
     await fetched(source, `/backend/${name}`);
     // As after a forwarded click, which asks for a new stream and not for the one that was cut.
-    mirror.library.pinned = mirror.takes.all.at(-1);
+    mirror.library.pinned = mirror.sourceStreams.all.at(-1);
     await renderer.click('#ask');
     await expect(log).toContainText(`${name} more broken`);
   }
@@ -70,7 +70,7 @@ test('a written spec repeats socket messages between clicks, and two answers tha
   await mirror.stop();
   expect(spec).toContain('abc more broken xyz more broken note one note {"api_key":"REDACTED****"} note REDACTED****');
   writeTape(project.write({ 'kept.spec.ts': spec }).path('kept.jsonl'), tape);
-  expect((await project.test()).output, spec).toContain('1 passed');
+  expect((await project.stripTypes().test()).output, spec).toContain('1 passed');
 });
 
 test('a text that the page only passes through fails the trial of a spec', async ({ browser, site }) => {

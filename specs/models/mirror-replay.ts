@@ -1,7 +1,7 @@
 import { type Page, expect, test } from '@playwright/test';
 import { adviceOf } from '../../dist/src/cli/tap/advice.js';
 import { attachingTo } from '../../dist/src/cli/tap/chrome.js';
-import { Desk } from '../../dist/src/cli/tap/desk.js';
+import { Controller } from '../../dist/src/cli/tap/controller.js';
 import { viewOf } from '../../dist/src/cli/tap/view.js';
 import { got, heldStreams, startChrome, startReading, until } from '../mirror/support.js';
 import { startSite } from '../tap/support.js';
@@ -34,28 +34,28 @@ export function covering(traces: Trace[], limit: number) {
   return { chosen, met: met.size, of: new Set(traces.flatMap(situationsIn)).size };
 }
 
-/** Does each move to the command's real desk, in a real browser, and compares all that the user can see after it. */
+/** Does each move to the command's real controller, in a real browser, and compares all that the user can see after it. */
 export async function replay(traces: Trace[]) {
   const [chrome, app, site] = await Promise.all([startChrome(), startSite(), startSite()]);
   try {
     for (const [index, trace] of traces.entries()) {
       const options = { settingsFile: test.info().outputPath(`${index}.json`), outFolder: '', redact: [], log() {} };
-      const desk = new Desk(attachingTo(chrome.address), options);
+      const controller = new Controller(attachingTo(chrome.address), options);
       const streams = heldStreams(app);
       const tabs: Record<string, Page | undefined> = {};
       const sent: number[] = [];
       const send = () => streams.responses.at(-1)!.write(`${sent.length - 1}.${sent[sent.length - 1]++} `);
       const close = (role: string) => tabs[role]!.close().then(() => (tabs[role] = undefined));
       async function open(role: 'source' | 'renderer', url: string) {
-        const [page] = await Promise.all([chrome.context.waitForEvent('page'), desk.open(role, url)]);
+        const [page] = await Promise.all([chrome.context.waitForEvent('page'), controller.open(role, url)]);
         await (tabs[role] = page).waitForURL(`${url}/`);
       }
       const moves: Record<string, () => unknown> = {
         async init() {
           chrome.plug();
-          await desk.change({ endpoints: [{ from: '**/backend/chat', to: '/api/chat' }], speed: 1000 });
-          desk.mirror.library.waitMs = Infinity;
-          await desk.start(undefined);
+          await controller.change({ endpoints: [{ from: '**/backend/chat', to: '/api/chat' }], speed: 1000 });
+          controller.mirror.library.waitMs = Infinity;
+          await controller.start(undefined);
         },
         openSource: () => open('source', app.url),
         openRenderer: () => open('renderer', site.url),
@@ -72,10 +72,10 @@ export async function replay(traces: Trace[]) {
         for (const [at, { action, state }] of trace.entries()) {
           await moves[action]();
           const story = trace.slice(0, at + 1).map((move) => move.action);
-          await until(() => observed(desk, tabs.renderer), story.join(' ')).toEqual(predicted(state));
+          await until(() => observed(controller, tabs.renderer), story.join(' ')).toEqual(predicted(state));
         }
       } finally {
-        await desk.close();
+        await controller.close();
         for (const page of Object.values(tabs)) await page?.close();
       }
     }
@@ -85,9 +85,9 @@ export async function replay(traces: Trace[]) {
   }
 }
 
-async function observed(desk: Desk, renderer: Page | undefined) {
+async function observed(controller: Controller, renderer: Page | undefined) {
   const response = renderer && (await got(renderer));
-  const view = viewOf(desk);
+  const view = viewOf(controller);
   const { next } = adviceOf(view);
   return {
     chrome: view.chrome,

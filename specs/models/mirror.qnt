@@ -10,7 +10,7 @@ module mirror {
   /// "none", "waiting", "playing", "complete", "broken", "refused", or "dropped": ended somehow, with the connection.
   type Request = { state: str, stream: int, chunks: int }
 
-  type Desk = {
+  type Controller = {
     isConnected: bool,
     // A tab is "none" until it is chosen, then "open", then "closed".
     source: str,
@@ -21,26 +21,26 @@ module mirror {
     received: int,
   }
 
-  var desk: Desk
+  var controller: Controller
 
   pure val NO_REQUEST: Request = { state: "none", stream: -1, chunks: 0 }
 
-  pure def hasSource(d: Desk): bool = d.isConnected and d.source == "open"
-  pure def hasRenderer(d: Desk): bool = d.isConnected and d.renderer == "open"
+  pure def hasSource(d: Controller): bool = d.isConnected and d.source == "open"
+  pure def hasRenderer(d: Controller): bool = d.isConnected and d.renderer == "open"
   pure def isOpen(r: Request): bool = r.state.in(Set("waiting", "playing"))
-  pure def isStreaming(d: Desk): bool = d.streams.indices().exists(i => d.streams[i].state == "live")
+  pure def isStreaming(d: Controller): bool = d.streams.indices().exists(i => d.streams[i].state == "live")
 
-  pure def withLive(d: Desk, change: Stream => Stream): Desk =
+  pure def withLive(d: Controller, change: Stream => Stream): Controller =
     { ...d, streams: d.streams.foldl([], (rest, s) => rest.append(if (s.state == "live") change(s) else s)) }
 
-  pure def cut(d: Desk): Desk = d.withLive(s => { ...s, state: "cut" })
+  pure def cut(d: Controller): Controller = d.withLive(s => { ...s, state: "cut" })
 
   /// The first stream that fits, or -1.
-  pure def first(d: Desk, fits: Stream => bool): int =
+  pure def first(d: Controller, fits: Stream => bool): int =
     range(0, d.streams.length()).foldl(-1, (found, i) => if (found < 0 and fits(d.streams[i])) i else found)
 
   /// A waiting request gets the live stream, or else the oldest new one. With no source to wait for, it gets the last.
-  pure def paired(d: Desk): Desk = {
+  pure def paired(d: Controller): Controller = {
     val live = d.first(s => not(s.isSpent) and s.state == "live")
     val fresh = if (live >= 0) live else d.first(s => not(s.isSpent))
     val chosen = if (fresh >= 0 or hasSource(d)) fresh else d.streams.length() - 1
@@ -54,7 +54,7 @@ module mirror {
     }
   }
 
-  pure def delivered(d: Desk): Desk =
+  pure def delivered(d: Controller): Controller =
     if (d.request.state != "playing") d
     else {
       val stream = d.streams[d.request.stream]
@@ -62,67 +62,67 @@ module mirror {
       { ...d, request: { ...d.request, state: state, chunks: stream.chunks } }
     }
 
-  action become(d: Desk): bool = desk' = d.paired().delivered()
+  action become(d: Controller): bool = controller' = d.paired().delivered()
 
   action init =
-    desk' = { isConnected: true, source: "none", renderer: "none", streams: [], request: NO_REQUEST, received: 0 }
+    controller' = { isConnected: true, source: "none", renderer: "none", streams: [], request: NO_REQUEST, received: 0 }
 
-  action openSource = all { desk.isConnected, desk.source != "open", become({ ...desk, source: "open" }) }
+  action openSource = all { controller.isConnected, controller.source != "open", become({ ...controller, source: "open" }) }
 
-  action openRenderer = all { desk.isConnected, desk.renderer != "open", become({ ...desk, renderer: "open" }) }
+  action openRenderer = all { controller.isConnected, controller.renderer != "open", become({ ...controller, renderer: "open" }) }
 
   action startStream = all {
-    hasSource(desk), not(isStreaming(desk)), desk.streams.length() < MAX_STREAMS,
+    hasSource(controller), not(isStreaming(controller)), controller.streams.length() < MAX_STREAMS,
     become({
-      ...desk,
-      streams: desk.streams.append({ state: "live", chunks: 1, isSpent: false }),
-      received: desk.received + 1,
+      ...controller,
+      streams: controller.streams.append({ state: "live", chunks: 1, isSpent: false }),
+      received: controller.received + 1,
     }),
   }
 
   action sendChunk = all {
-    desk.first(s => s.state == "live" and s.chunks < MAX_CHUNKS) >= 0,
-    become({ ...desk.withLive(s => { ...s, chunks: s.chunks + 1 }), received: desk.received + 1 }),
+    controller.first(s => s.state == "live" and s.chunks < MAX_CHUNKS) >= 0,
+    become({ ...controller.withLive(s => { ...s, chunks: s.chunks + 1 }), received: controller.received + 1 }),
   }
 
-  action endStream = all { isStreaming(desk), become(desk.withLive(s => { ...s, state: "complete" })) }
+  action endStream = all { isStreaming(controller), become(controller.withLive(s => { ...s, state: "complete" })) }
 
   action ask = all {
-    hasRenderer(desk), not(isOpen(desk.request)),
-    become({ ...desk, request: { ...NO_REQUEST, state: "waiting" } }),
+    hasRenderer(controller), not(isOpen(controller.request)),
+    become({ ...controller, request: { ...NO_REQUEST, state: "waiting" } }),
   }
 
-  action closeSource = all { desk.source == "open", become({ ...cut(desk), source: "closed" }) }
+  action closeSource = all { controller.source == "open", become({ ...cut(controller), source: "closed" }) }
 
-  action closeRenderer = all { desk.renderer == "open", become({ ...desk, renderer: "closed", request: NO_REQUEST }) }
+  action closeRenderer = all { controller.renderer == "open", become({ ...controller, renderer: "closed", request: NO_REQUEST }) }
 
   action loseChrome = all {
-    desk.isConnected,
+    controller.isConnected,
     val after = Map("waiting" -> "dropped", "playing" -> "broken")
-    val request = if (isOpen(desk.request)) { ...desk.request, state: after.get(desk.request.state) } else desk.request
-    become({ ...cut(desk), isConnected: false, request: request }),
+    val request = if (isOpen(controller.request)) { ...controller.request, state: after.get(controller.request.state) } else controller.request
+    become({ ...cut(controller), isConnected: false, request: request }),
   }
 
   /// The tabs that are still open are taken up again.
-  action reconnect = all { not(desk.isConnected), become({ ...desk, isConnected: true }) }
+  action reconnect = all { not(controller.isConnected), become({ ...controller, isConnected: true }) }
 
   action step = any {
     openSource, openRenderer, startStream, sendChunk, endStream, ask, closeSource, closeRenderer, loseChrome, reconnect,
   }
 
   /// Whatever closes, every chunk that was seen is still there.
-  val keepsWhatWasRecorded = desk.streams.foldl(0, (sum, s) => sum + s.chunks) == desk.received
+  val keepsWhatWasRecorded = controller.streams.foldl(0, (sum, s) => sum + s.chunks) == controller.received
 
   /// No stream says "live" when no more can come of it.
-  val noOrphanStream = isStreaming(desk) implies hasSource(desk)
+  val noOrphanStream = isStreaming(controller) implies hasSource(controller)
 
   /// The renderer never waits for what cannot come.
-  val noHangingRequest = isOpen(desk.request) implies hasSource(desk) and hasRenderer(desk)
+  val noHangingRequest = isOpen(controller.request) implies hasSource(controller) and hasRenderer(controller)
 
   /// A response ends cleanly only with the whole of a stream that did.
-  val noSilentLoss = desk.request.state == "complete" implies {
-    val stream = desk.streams[desk.request.stream]
-    stream.state == "complete" and stream.chunks == desk.request.chunks
+  val noSilentLoss = controller.request.state == "complete" implies {
+    val stream = controller.streams[controller.request.stream]
+    stream.state == "complete" and stream.chunks == controller.request.chunks
   }
 
   val invariants = keepsWhatWasRecorded and noOrphanStream and noHangingRequest and noSilentLoss

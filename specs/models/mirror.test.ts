@@ -5,7 +5,7 @@ import { simulate } from './quint.js';
 const MISTAKES = {
   'a lost connection leaves its streams live': {
     invariant: 'noOrphanStream',
-    mistake: ['{ ...cut(desk), isConnected: false', '{ ...desk, isConnected: false'],
+    mistake: ['{ ...cut(controller), isConnected: false', '{ ...controller, isConnected: false'],
   },
   'a cut stream ends cleanly in the renderer': {
     invariant: 'noSilentLoss',

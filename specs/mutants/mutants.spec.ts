@@ -1,7 +1,7 @@
 // A seeded share of replicas-mutants.proof.ts and false-alarms.proof.ts.
 import { expect } from '@playwright/test';
 import { counterApp } from '../../examples/counter/counter-app.js';
-import { CORRECT_APPS } from './correct-apps.js';
+import { NOTES } from './correct-apps.js';
 import { DEEPER_MUTANTS, EASY_MUTANTS, type Mutant, servedAs, titleOf } from './mutants.js';
 import { outlineOf, sizeOf, test, withServer } from './support.js';
 
@@ -27,18 +27,10 @@ withServer(servedAs(clearing), () =>
   }),
 );
 
-const SAMPLE = [
-  'the counter (outbox)',
-  'the notes, with every text action',
-  'a page that debounces by 500 ms (websocket)',
-  'a server that is 0 to 200 ms late (sse)',
-];
-for (const name of SAMPLE) {
-  const app = CORRECT_APPS.find((each) => each.name === name)!;
-  withServer(app.served, () =>
-    test(`no false alarm on ${name}`, async ({ hunt }) => {
-      const result = await hunt({ ...app.options, seed: 1, runs: 3, maxSteps: 9, shrinkBudgetMs: 0 });
-      expect(result).toMatchObject({ runs: 3, counterexample: null });
-    }),
-  );
-}
+// Debouncing and late servers are among the designs, which run on virtual time.
+withServer(NOTES.served, () =>
+  test(`no false alarm on ${NOTES.name}`, async ({ hunt }) => {
+    const result = await hunt({ ...NOTES.options, seed: 1, runs: 3, maxSteps: 9, shrinkBudgetMs: 0 });
+    expect(result).toMatchObject({ runs: 3, counterexample: null });
+  }),
+);

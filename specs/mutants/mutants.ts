@@ -135,8 +135,8 @@ export const DEEPER_MUTANTS: Mutant[] = [
     via: 'websocket',
     replacements: [
       inTransports(
-        'socket.onclose = () => setTimeout(connect, RETRY_MS);',
-        'socket.onclose = () => setTimeout(() => { counter.pending = []; counter.onChange(); connect(); }, RETRY_MS);',
+        'socket.onopen = send;',
+        'socket.onopen = () => { if (connect.isAgain) { counter.pending = []; counter.onChange(); } connect.isAgain = true; send(); };',
       ),
     ],
   },

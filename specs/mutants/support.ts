@@ -1,8 +1,7 @@
 import type { Counterexample, ReplicasOptions } from 'playwright-faults';
 import { test as base } from 'playwright-faults';
-import { ReplicasDriver } from '../../src/replicas/driver.js';
-import { Host } from '../../src/replicas/host.js';
-import { resolveOptions } from '../../src/replicas/options.js';
+import { Host } from '../../dist/src/replicas/browser/host.js';
+import { browserDriver } from '../support/browser-driver.js';
 import { type Replacement, startExample } from '../support/example-server.js';
 import { replayed } from '../support/replays.js';
 import { type Timed, timedSearch } from '../support/timed-search.js';
@@ -47,7 +46,7 @@ export const test = base.extend<{
     const host = new Host(browser, { baseURL });
     await use((options, counterexample, times, origin = baseURL) => {
       const clients = Array.from({ length: 3 }, () => ({ baseURL: origin }));
-      const driver = new ReplicasDriver(host, resolveOptions({ ...options, clients }));
+      const driver = browserDriver(host, { ...options, clients });
       return replayed(driver, counterexample, times, REPLAYS_AT_ONCE);
     });
     await host.close();

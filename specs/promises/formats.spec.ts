@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import { readTape } from 'playwright-faults/tape';
+import { readCounterexample } from '../../src/format/counterexample.js';
 import { parseTrace } from '../../src/format/trace-reader.js';
 import { readSettings } from '../../src/tap/mirror/settings.js';
 import { freePort } from '../support/loopback.js';
@@ -17,9 +18,16 @@ const fieldsOf = ({ campaigns: [campaign], counterexamples: [found], ...top }: a
     Object.entries(each).map(([key, value]) => [index, key, typeof value]),
   );
 
+/** As a plain test, an example's campaign fails in one attempt and not in three. */
+function writeExample(project: Project, name: string) {
+  const spec = project.copyExample(name).read(`${name}.spec.ts`);
+  const plain = spec.replace(/test\.(replicas|tap)\(/, 'test(').replace('run: ask,', 'graceMs: 200, run: ask,');
+  project.write({ [`${name}.spec.ts`]: plain });
+}
+
 const SUITES: Record<string, (project: Project) => unknown> = {
-  replicas: (project) => project.copyExample('notes'),
-  tap: (project) => project.copyExample('chat'),
+  replicas: (project) => writeExample(project, 'notes'),
+  tap: (project) => writeExample(project, 'chat'),
   sim: (project) => project.write({ 'tally.spec.js': TALLY.mistaken }),
 };
 
@@ -37,6 +45,12 @@ for (const [kind, writeSuite] of Object.entries(SUITES)) {
     expect(fieldsOf(project.readJson('faults-report/summary.json'))).toEqual(
       expect.arrayContaining(fieldsOf(storedJson('summary.json'))),
     );
+  });
+
+  test(`a stored counterexample of ${kind} opens whole, with no actions and no faults in its failure`, () => {
+    const name = `${kind}/counterexample.json`;
+    const { failure, ...rest } = storedJson(name);
+    expect(readCounterexample(stored(name))).toEqual({ ...rest, failure: { ...failure, actions: [], faults: [] } });
   });
 
   test(`a stored trace of ${kind} opens whole`, () => {

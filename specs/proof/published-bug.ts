@@ -7,7 +7,7 @@ import { replayed, timesFailed } from '../support/replays.js';
 import type { Timed } from '../support/timed-search.js';
 import { gate, median } from './gate.js';
 
-const SEEDS = (process.env.SEEDS ?? '1,2,3,4,5').split(',').map(Number);
+const SEEDS = chosenSeeds([1, 2, 3, 4, 5]);
 const VERSIONS = (process.env.VERSIONS ?? 'buggy,fixed').split(',');
 // The shrinker chose its result by its own confirmations, so those would flatter it.
 const REPLAYS_PER_SEED = 2;
@@ -22,6 +22,10 @@ const HEADER = [
   'Fixed',
   'Failures there',
 ];
+
+export function chosenSeeds(byDefault: number[]) {
+  return process.env.SEEDS?.split(',').map(Number) ?? byDefault;
+}
 
 export function installLibraries(folder: string) {
   const changedAt = (file: string) => statSync(`${folder}/${file}`, { throwIfNoEntry: false })?.mtimeMs ?? 0;

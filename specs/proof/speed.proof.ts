@@ -1,19 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser } from '@playwright/test';
-import * as fc from 'fast-check';
-import { test as base, defineApp } from 'playwright-faults';
+import { test as base } from 'playwright-faults';
 import { ReplicasDriver } from '../../dist/src/replicas/driver.js';
-import { Host } from '../../dist/src/replicas/host.js';
+import { Host } from '../../dist/src/replicas/browser/host.js';
+import { BrowserWorlds } from '../../dist/src/replicas/browser/worlds.js';
 import { resolveOptions } from '../../dist/src/replicas/options.js';
 import { Dice } from '../../dist/src/search/dice.js';
 import { minimize } from '../../dist/src/search/minimize.js';
-import { counterApp } from '../../examples/counter/counter-app.js';
+import { seconds } from '../../src/format/words.js';
 import { startExample } from '../support/example-server.js';
 import { startListApp } from '../support/list-app/index.js';
+import { type Measured, onBothBuilds } from './builds/index.js';
+import { addInPage, inPageCounter as app } from './builds/counter.js';
 import { gate, median } from './gate.js';
+import { shareOf } from './share.js';
 
-const BASELINE_MS = 10_000;
-const DEFAULT_BUDGET_MS = 20_000;
+const BASELINE_MS = shareOf(10_000);
+const BUDGET_MS = shareOf(20_000);
 
 const test = base.extend({
   async baseURL({}, use) {
@@ -21,18 +24,6 @@ const test = base.extend({
     await use(server.origin);
     await server.close();
   },
-});
-
-const addInPage = (page: any, amount: number) =>
-  page.evaluate((value: number) => {
-    const form = document.querySelector('form')!;
-    form.querySelector('input')!.valueAsNumber = value;
-    form.requestSubmit();
-  }, amount);
-
-const app = defineApp({
-  ...counterApp('websocket'),
-  actions: { add: { args: fc.integer({ min: 1, max: 9 }), run: (page, { args }) => addInPage(page, args) } },
 });
 
 /** What a team writes by hand: new contexts for each short schedule, a pause, then polling until all agree. */
@@ -55,40 +46,81 @@ async function baselineRate(browser: Browser) {
 }
 
 /** The search starts once the run without faults has had its `teardown`. */
-async function campaign(replicas: any, budgetMs?: number) {
+async function campaign(replicas: any, budgetMs: number) {
   const ends: number[] = [];
-  const before = performance.now();
   const { steps, counterexample } = await replicas.search({
     ...app,
     seed: 1,
     budgetMs,
     teardown: () => ends.push(performance.now()),
   });
-  const end = performance.now();
-  return { counterexample, rate: steps / ((end - before) / 1000), searchRate: steps / ((end - ends[0]!) / 1000) };
+  return { counterexample, rate: steps / ((performance.now() - ends[0]!) / 1000) };
 }
 
-test('steps a second', async ({ browser, replicas }) => {
+const CAMPAIGN = { seed: 1, budgetMs: BUDGET_MS, shrinkBudgetMs: 0 };
+
+const rateOf = ({ steps, totalMs }: Measured) => steps / (totalMs / 1000);
+const percent = (share: number) => `${(share * 100).toFixed(1)}%`;
+
+/** A campaign that stopped at a failure gives no rate to go by. */
+function gateOfRate(name: string, times: number, otherRate: number, builds: Record<string, Measured>) {
+  const rate = rateOf(builds.current!);
+  const alarms = Object.entries(builds).flatMap(([build, { counterexample }]) =>
+    counterexample ? [`the ${build} build stopped at: ${counterexample.failure.message}`] : [],
+  );
+  const figure = `${(rate / otherRate).toFixed(1)} times (${rate.toFixed(1)} and ${otherRate.toFixed(1)} steps a second)`;
+  return gate({
+    name,
+    target: `at least ${times} times`,
+    measured: [figure, ...alarms].join('; '),
+    passed: rate >= times * otherRate && alarms.length === 0,
+    table: [
+      ['Campaign', 'Build', 'Runs', 'Steps', 'Time', 'Steps a second', 'In bursts'],
+      ...Object.entries(builds).map(([build, result]) => [
+        base.info().title,
+        build,
+        result.runs,
+        result.steps,
+        seconds(result.totalMs),
+        rateOf(result).toFixed(1),
+        percent(result.burstShare),
+      ]),
+    ],
+  });
+}
+
+test('steps a second over a WebSocket', async ({ browser, baseURL }) => {
   const baseline = await baselineRate(browser);
-  const { rate, counterexample } = await campaign(replicas);
+  const { release, current } = onBothBuilds({ app: 'counter', baseURL, ...CAMPAIGN });
+  await gateOfRate('A campaign against the baseline, run without faults included', 10, baseline, { release, current });
   await gate({
-    name: 'A default campaign against the baseline, run without faults included',
-    target: 'at least 5 times',
-    measured: `${(rate / baseline).toFixed(1)} times (${rate.toFixed(0)} and ${baseline.toFixed(1)} steps a second)`,
-    passed: rate >= 5 * baseline && !counterexample,
+    name: 'The share of its steps that are in bursts',
+    target: "at most the release's",
+    measured: `${percent(current.burstShare)} against ${percent(release.burstShare)}`,
+    passed: current.burstShare <= release.burstShare,
   });
 });
 
+base('steps a second over HTTP', async () => {
+  const builds = onBothBuilds({ app: 'rollback', ...CAMPAIGN });
+  await gateOfRate(
+    'A campaign on an app that rolls back failed writes, against the release',
+    3,
+    rateOf(builds.release),
+    builds,
+  );
+});
+
 test('a long campaign', async ({ replicas }) => {
-  const usual = await campaign(replicas);
+  const usual = await campaign(replicas, BUDGET_MS);
   let peakBytes = 0;
   const sampler = setInterval(() => (peakBytes = Math.max(peakBytes, process.memoryUsage.rss())), 500);
-  const long = await campaign(replicas, 10 * DEFAULT_BUDGET_MS);
+  const long = await campaign(replicas, 10 * BUDGET_MS);
   clearInterval(sampler);
-  const ratio = long.searchRate / usual.searchRate;
+  const ratio = long.rate / usual.rate;
   await gate({
     name: 'The rate in a campaign ten times as long',
-    target: 'at least 80% of the default one',
+    target: 'at least 80% of the shorter one',
     measured: `${Math.round(ratio * 100)}%`,
     passed: ratio >= 0.8 && !long.counterexample,
   });
@@ -106,7 +138,7 @@ test('replays to shrink', async ({ browser }) => {
   const minimums = { noDedup: 3, noCatchUp: 2, lastWriterWins: 3 };
   for (const [bug, minimum] of Object.entries(minimums)) {
     const spec = resolveOptions({ ...list.options({ bug }), clients: 3, graceMs: 200, maxSteps: 40 } as any);
-    const driver = new ReplicasDriver(new Host(browser, {}), spec);
+    const driver = new ReplicasDriver(new BrowserWorlds(new Host(browser, {}), spec), spec);
     await driver.rehearse();
     for (let seed = 1, shrunk = 0; shrunk < 3; seed++) {
       // With no checkpoint, the failure cannot cut the plan short.

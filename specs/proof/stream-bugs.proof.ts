@@ -5,7 +5,7 @@ import { specFor } from '../real-bugs/streams/spec.js';
 import { timedSearch } from '../support/timed-search.js';
 import { gateOfBug, installLibraries } from './published-bug.js';
 
-const WITHIN_S = 30;
+const WITHIN_S = 15;
 
 test.describe.configure({ mode: 'parallel' });
 test.beforeAll(() => installLibraries(FOLDER));
@@ -15,8 +15,8 @@ for (const bug of BUGS) {
     gateOfBug({ ...bug, name: bug.library }, WITHIN_S, async (version) => {
       const site = await startApp(bug, version);
       return {
-        search: (seed) => timedSearch(tap, { ...specFor(site.url), seed }),
-        newDriver: () => new TapDriver(specFor(site.url), context, undefined),
+        search: (seed) => timedSearch(tap, { ...specFor(site.url, bug.buttons), seed }),
+        newDriver: () => new TapDriver(specFor(site.url, bug.buttons), context),
         close: () => site.close(),
       };
     }));

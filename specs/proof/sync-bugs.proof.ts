@@ -1,7 +1,6 @@
 import { test } from 'playwright-faults';
-import { ReplicasDriver } from '../../dist/src/replicas/driver.js';
-import { Host } from '../../dist/src/replicas/host.js';
-import { resolveOptions } from '../../dist/src/replicas/options.js';
+import { Host } from '../../dist/src/replicas/browser/host.js';
+import { browserDriver } from '../support/browser-driver.js';
 import { BUGS } from '../real-bugs/sync/bugs.js';
 import { FOLDER, startApp } from '../real-bugs/sync/site.js';
 import { timedSearch } from '../support/timed-search.js';
@@ -21,7 +20,7 @@ for (const bug of BUGS) {
       const budget = version === 'buggy' ? { budgetMs: WITHIN_S * 1000 } : {};
       return {
         search: (seed) => timedSearch(replicas, { ...bug.spec(site), ...budget, seed }),
-        newDriver: () => new ReplicasDriver(host, resolveOptions(bug.spec(site))),
+        newDriver: () => browserDriver(host, bug.spec(site)),
         close: () => Promise.all([site.close(), host.close()]),
       };
     }),

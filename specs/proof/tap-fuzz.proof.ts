@@ -2,6 +2,7 @@ import { tapeFromBody } from 'playwright-faults/tape';
 import { ask, shown, test } from '../../examples/chat/chat.js';
 import { seconds } from '../../src/format/words.js';
 import { timedSearch } from '../support/timed-search.js';
+import { onBothBuilds } from './builds/index.js';
 import { gate, median } from './gate.js';
 
 const SEEDS = [1, 2, 3];
@@ -49,6 +50,19 @@ test('the correct parser', async ({ page, tap }) => {
     passed: runs === 500 && !counterexample,
   });
 });
+
+for (const app of ['plain-page', 'ai-chat']) {
+  test(`a long tape on ${app}, beside the release`, async () => {
+    const { release, current } = onBothBuilds({ app, seed: 1, budgetMs: 20_000 });
+    const [before, now] = [release, current].map(({ runs, totalMs }) => (1000 * runs) / totalMs);
+    await gate({
+      name: `${app}: runs a second on a tape of 1,000 events, in a campaign of 20 s`,
+      target: "at least 5 times the release's",
+      measured: `${(now / before).toFixed(1)} times: ${now.toFixed(2)} against ${before.toFixed(2)}`,
+      passed: now >= 5 * before && !release.counterexample && !current.counterexample,
+    });
+  });
+}
 
 test('runs a second', async ({ page, tap }) => {
   // The size of an event as OpenAI's API sends them, and the worst case of tiny ones.

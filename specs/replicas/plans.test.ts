@@ -1,9 +1,11 @@
 import { expect, test } from '@playwright/test';
 import * as fc from 'fast-check';
 import { ReplicasDriver } from '../../src/replicas/driver.js';
-import { generate } from '../../src/replicas/generate.js';
-import { FAULT_NAMES, resolveOptions } from '../../src/replicas/options.js';
-import { scriptOf } from '../../src/replicas/script.js';
+import { FAULT_NAMES } from '../../src/replicas/faults/index.js';
+import { resolveOptions } from '../../src/replicas/options.js';
+import { generate } from '../../src/replicas/plan/generate.js';
+import { scriptOf } from '../../src/replicas/plan/script.js';
+import { guessesFor } from '../../src/replicas/plan/simplify.js';
 import { MAX_POSITIONS, tokenAt, tokenCounter, tokensIn } from '../../src/format/tokens.js';
 import { Dice } from '../../src/search/dice.js';
 import { isSimpler, shrink } from '../../src/search/shrinker.js';
@@ -54,8 +56,24 @@ test('a seed gives one plan, which fits its schema, its options and its limit', 
   );
 });
 
+test("a campaign's first plan has a fault, however short it must be and whichever are on", async () => {
+  await fc.assert(
+    fc.asyncProperty(
+      fc.nat(),
+      fc.oneof(fc.constantFrom(1, 2), fc.integer({ min: 3, max: 60 })),
+      fc.uniqueArray(fc.constantFrom(...FAULT_NAMES), { minLength: 1, maxLength: 3 }),
+      fc.integer({ min: 1, max: 3 }),
+      async (seed, maxSteps, faults, clients) => {
+        const { steps } = await setUp({ maxSteps, faults, clients }).planOf(seed, 0);
+        expect(steps.some(({ kind }) => kind !== 'action')).toBe(true);
+      },
+    ),
+    { seed: 1, numRuns: 500 },
+  );
+});
+
 test('a campaign has every fault, one-client runs, and at least half its runs with no removing action', async () => {
-  const { planOf } = setUp({ maxSteps: 60 });
+  const { planOf } = setUp({ maxSteps: 100 });
   const plans = await Promise.all(Array.from({ length: 100 }, (_, index) => planOf(index, index)));
   expect(new Set(plans.flatMap(({ steps }) => steps.map(({ kind }) => kind)))).toEqual(
     new Set(['action', ...FAULT_NAMES]),
@@ -120,6 +138,13 @@ test('two clients that edit apart are often given the same arguments', async () 
   expect(new Set(areSame)).toEqual(new Set([true, false]));
 });
 
+test('and often the same target', async () => {
+  const { planOf } = setUp({ actions: { move: { targets: () => [], run } } });
+  const plans = await Promise.all([1, 2, 3, 4, 5, 6, 7, 8].map((seed) => planOf(seed, 0)));
+  const areSame = plans.map(({ steps: [, one, other] }: any) => one.targetIndex === other.targetIndex);
+  expect(new Set(areSame)).toEqual(new Set([true, false]));
+});
+
 test('a stored plan that names an action which is gone says so', async () => {
   const plan = {
     clients: [0],
@@ -152,7 +177,7 @@ test('no splice of two tokens makes a third', () => {
   ).toEqual([2, 2]);
 });
 
-test('every plan can start on an empty document and shows tokens, and a tour loses only edits that have one', async () => {
+test('every plan can start on an empty document and shows tokens, and a first plan loses only edits that have one', async () => {
   const toggle = { when: () => false, run };
   const spec = resolveOptions({ open: run, read: run, actions: { toggle, add: run } } as any);
   const known = { ...learned, actions: { add: facts, toggle: { ...facts, showsToken: false } } };
@@ -168,13 +193,31 @@ test('every plan can start on an empty document and shows tokens, and a tour los
 });
 
 test('a script lets held messages go in the order that its plan does, and takes a trap away', () => {
-  const spec = resolveOptions({ open() {}, read() {}, actions: { add() {} } });
   const steps = [
     { at: 0, kind: 'hold', client: 0, direction: 'down', release: 'newestFirst' },
     { at: 1, kind: 'resend', client: 0, until: 2 },
     { at: 2, kind: 'action', client: 0, action: 'add' },
   ];
-  expect(scriptOf({ clients: [0], steps, checkpoints: [], joins: [] } as any, spec)).toMatch(
-    /heal\('resend'\);\n.*act\('add'.*\n.*release\('down', 'newestFirst'\);\n.*group\.check/,
+  expect(scriptOf({ clients: [0], steps, checkpoints: [], joins: [], learned } as any)).toMatch(
+    /hold\('down', \{ release: 'newestFirst' \}\);\n.*\n.*heal\('resend'\);\n.*act\('add'.*\n.*group\.check/,
   );
+});
+
+test('an early guess keeps the suspected actions, and gives them all their simplest arguments', async () => {
+  const onCell = { args: fc.nat(5), run };
+  const spec = resolveOptions({ open: run, read: run, actions: { add: onCell, move: onCell } } as any);
+  const steps = ['add', 'add', 'move'].map((action, at) => ({
+    at,
+    kind: 'action',
+    client: at,
+    action,
+    args: { value: 5 },
+  }));
+  const plan = { clients: [0, 1, 2], steps, checkpoints: [1], joins: [], learned, suspects: [1, 2] };
+  const guesses = [];
+  for await (const guess of guessesFor(plan as any, spec)) guesses.push(guess.steps);
+  expect(guesses[1]).toMatchObject([
+    { action: 'add', client: 0, args: { value: 0 } },
+    { action: 'move', client: 1, args: { value: 0 } },
+  ]);
 });

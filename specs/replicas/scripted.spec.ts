@@ -15,6 +15,42 @@ test('a scripted test drives faults, and gets the state once all agree', async (
   await expect(alice.hold('sideways')).rejects.toThrow('The direction cannot be "sideways"');
 });
 
+test('an outage leaves the page online, and time passes for a late joiner too', async ({ replicas, list }) => {
+  const advanced: number[] = [];
+  const group = await replicas.launch(
+    { ...list.options(), server: { advance: (ms) => advanced.push(ms) } },
+    { late: [1] },
+  );
+  const [alice, bob] = group.clients as any[];
+  await alice.outage(0);
+  await alice.act('add', { token: 'kab000' });
+  await group.timePasses(3_600_000);
+  await bob.open();
+  expect([await alice.page.evaluate('navigator.onLine'), await bob.read(), advanced]).toEqual([true, [], [3_600_000]]);
+  for (const { page } of [alice, bob])
+    expect((await page.evaluate('Date.now()')) - Date.now()).toBeGreaterThan(3_000_000);
+  expect(await group.converge()).toEqual(['kab000']);
+});
+
+test('a dialog that a fault left is closed, and only one that stays is a dead end', async ({ replicas, list }) => {
+  async function checkWith(onKey: string) {
+    const options = list.options();
+    async function add(page: any, step: any) {
+      if (await page.evaluate(`!!document.querySelector(':modal')`)) throw new Error('A dialog is in the way');
+      await options.actions.add(page, step);
+    }
+    const group = await replicas.launch({ ...options, actions: { add }, graceMs: 200 });
+    await group.clients[1]!.cut();
+    await group.clients[1]!.page.evaluate(`
+      document.body.innerHTML = '<dialog>Connection lost</dialog>';
+      document.querySelector('dialog').showModal();
+      addEventListener('keydown', (event) => ${onKey})`);
+    return group.check();
+  }
+  await checkWith('true');
+  await expect(checkWith('event.preventDefault()')).rejects.toThrow(/can no longer act[^]*dialog: "Connection lost"/);
+});
+
 test('its failure tells what was done, shows a diff, and attaches the timeline', async ({
   replicas,
   list,
@@ -38,8 +74,16 @@ test('its failure tells what was done, shows a diff, and attaches the timeline',
   );
 });
 
+test('its failure shows the console errors and dialogs of the clients concerned', async ({ replicas, list }) => {
+  const group = await replicas.launch(list.options({ bug: 'noCatchUp' }));
+  await group.clients[1]!.offline();
+  await group.clients[0]!.act('add');
+  await group.clients[1]!.page.evaluate(`console.error('No cursor'); alert('Please reload')`);
+  await expect(group.converge()).rejects.toThrow(/client 1, console: "No cursor"\s+client 1, dialog: .*Please reload/);
+});
+
 test('the script at the end of counterexample.md fails as the campaign did', async ({ replicas, list }, testInfo) => {
-  const app = list.options({ bug: 'noDedup' });
+  const app = { ...list.options({ bug: 'noDedup' }), graceMs: 200 };
   await expect(replicas.fuzz({ ...app, seed: 1, faults: ['hold', 'cut'], runs: 30, maxSteps: 12 })).rejects.toThrow(
     '3 steps',
   );

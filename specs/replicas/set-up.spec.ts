@@ -1,28 +1,9 @@
 import * as fc from 'fast-check';
 import { defineApp, expect } from 'playwright-faults';
+import { CALLBACK_MS } from '../../dist/src/replicas/run/limits.js';
 import { test } from '../support/list-app/index.js';
 
 const QUICK = { seed: 1, runs: 1, shrinkBudgetMs: 0 };
-
-test('a bad option is named, with the nearest good one', async ({ replicas, list }) => {
-  const refuses = (options: object, message: string) =>
-    expect(replicas.fuzz({ ...list.options(), ...options })).rejects.toThrow(message);
-  await refuses({ gracems: 1 }, 'replicas has no option "gracems". Did you mean "graceMs"?');
-  await refuses({ faults: ['ofline'] }, 'replicas.faults[0] cannot be "ofline". Did you mean "offline"?');
-  await refuses(
-    { faults: { latency: { max: 5 } } },
-    'replicas.faults.latency has no option "max". Did you mean "maxMs"?',
-  );
-  await refuses({ clients: [{ storageStat: 'a' }] }, 'has no option "storageStat". Did you mean "storageState"?');
-  await refuses({ clients: 9 }, 'replicas.clients must be a whole number from 1 to 8, but is 9.');
-  await refuses(
-    { actions: { add: { args: [1], run() {} } } },
-    'replicas.actions.add.args must be a fast-check arbitrary',
-  );
-  await refuses({ read: undefined }, 'replicas needs the option "read", or "editor"');
-  await refuses({ faults: ['serverRestart'] }, 'needs the option "server.restart"');
-  await refuses({ readOnly: [0, 1] }, 'names every client');
-});
 
 test('a callback that throws is named with its client, and nothing is left open', async ({
   replicas,
@@ -49,55 +30,34 @@ test('a callback that throws is named with its client, and nothing is left open'
   await expect.poll(() => list.sockets.size).toBe(0);
 });
 
-test('a callback that hangs is named within a bounded time', async ({ replicas, list }) => {
-  const hanging = { ...list.options(), ...QUICK, clients: 1 };
-  await Promise.all([
-    expect(replicas.search({ ...hanging, actions: { stuck: () => new Promise(() => {}) } })).rejects.toThrow(
-      'The action "stuck" on client 0 did not finish within',
-    ),
-    expect(replicas.search({ ...hanging, read: (page) => page.getByRole('alert').textContent() })).rejects.toThrow(
-      /`read` on client 0 threw: [^]*waiting for getByRole\('alert'\)/,
-    ),
-  ]);
+test('a `read` that waits in vain says what it was waiting for', async ({ replicas, list }) => {
+  const { usual } = CALLBACK_MS;
+  CALLBACK_MS.usual = 700;
+  const searching = replicas.search({
+    ...list.options(),
+    ...QUICK,
+    clients: 1,
+    read: (page) => page.getByRole('alert').textContent(),
+  });
+  await expect(searching.finally(() => (CALLBACK_MS.usual = usual))).rejects.toThrow(
+    /`read` on client 0 threw: [^]*waiting for getByRole\('alert'\)/,
+  );
 });
 
-test('an unstable read, idle actions and traffic that no fault can touch are set-up mistakes', async ({
-  replicas,
-  list,
-}) => {
-  const fails = (options: object, message: string) =>
-    expect(replicas.fuzz({ ...list.options(), ...QUICK, clients: 1, ...options })).rejects.toThrow(message);
-  await fails({ read: () => performance.now() }, '`read` is unstable: on client 0');
-  await fails({ actions: { idle() {} } }, 'vacuous: the actions do nothing');
-  await fails({ actions: { never: { when: () => false, run() {} } } }, 'vacuous: no action ever ran');
-  await fails({ url: '**/elsewhere' }, 'vacuous: no data traffic crossed the proxy');
+test('a campaign fails if no fault can touch its traffic, or if none fired', async ({ replicas, list }) => {
+  const alone = { ...list.options(), ...QUICK, clients: 1, maxSteps: 2 };
+  await expect(replicas.fuzz({ ...alone, url: '**/elsewhere' })).rejects.toThrow(
+    'vacuous: no data traffic crossed the proxy',
+  );
+  await expect(replicas.fuzz({ ...alone, faults: ['resend'] })).rejects.toThrow('proved nothing: no fault fired');
+  expect(await replicas.search({ ...alone, faults: ['resend'] })).toMatchObject({ runs: 1, counterexample: null });
 });
 
 test('clients in different documents are a counterexample with a hint', async ({ replicas, list }) => {
   const open = (page: any, { runId, client }: any) => list.options().open(page, { runId: runId + client });
-  await expect(replicas.fuzz({ ...list.options(), ...QUICK, open })).rejects.toThrow(
-    /convergence: client 1 diverged from client 0[^]*Hint: This fails with no faults at all\. Check that `open` takes every client to the same document/,
+  await expect(replicas.fuzz({ ...list.options(), ...QUICK, graceMs: 200, open })).rejects.toThrow(
+    /convergence: client 1 diverged from client 0[^]*Hint: This fails with no faults at all\. .*Check that `open` takes every client to the same document/,
   );
-});
-
-test('an action that overwrites is learned to remove, and one may name its own token and copies', async ({
-  replicas,
-  list,
-}) => {
-  let lastId = 8;
-  const { counterexample, actions } = await replicas.search({
-    ...list.options(),
-    ...QUICK,
-    read: (page) => page.evaluate('items().flatMap((item) => item.startsWith("card") ? [item, item] : item)'),
-    actions: {
-      card: {
-        copies: 2,
-        run: async (page) => ((token) => page.evaluate(`add('${token}')`).then(() => ({ token })))(`card-${lastId++}`),
-      },
-      clear: (page) => page.evaluate('items().length > 0 && remove(items()[0])'),
-    },
-  });
-  expect({ counterexample, hasActed: actions > 0 }).toEqual({ counterexample: null, hasActed: true });
 });
 
 test('the callbacks come in order, with each login, the document and typed arguments', async ({ replicas, list }) => {

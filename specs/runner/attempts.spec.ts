@@ -19,6 +19,7 @@ mine.describe('group', () => {
   });
   mine.sim('is filtered out', () => {});
 });`,
+    'ts',
   );
   const { code, output, tests } = await project.test(['toy.spec.ts:5', '--retries=0', '--grep=@tagged']);
   expect(code).toBe(1);

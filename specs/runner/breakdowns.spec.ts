@@ -23,7 +23,7 @@ for (const [breakdown, { code, told }] of Object.entries(BREAKDOWNS)) {
   }) => {
     const list = await startListApp();
     project.write({
-      'list.spec.ts': `import { test } from 'playwright-faults';
+      'list.spec.js': `import { test } from 'playwright-faults';
         test.replicas('list', async ({ browser, replicas }, { retry }) => {
           const { processInfo } = await (await browser.newBrowserCDPSession()).send('SystemInfo.getProcessInfo');
           const pids = [processInfo.find(({ type }) => type === 'browser').id, process.pid];
@@ -110,7 +110,7 @@ test('the summary has a campaign that ended in an error, and a repeated search o
 }) => {
   writeToySpec(
     project,
-    `test.sim('breaks', ({ toy }) => toy.fuzz({ judge() { throw new Error('No answer from /sync?token=s3cret'); } }));
+    `test('breaks', ({ toy }) => toy.fuzz({ judge() { throw new Error('No answer from /sync?token=s3cret'); } }));
 test.sim('fails', async ({ toy }) => {
   await toy.search({ runs: 1, judge: () => false });
   await toy.fuzz({ seed: 1 });

@@ -7,20 +7,20 @@ async function campaignsIn(project: any, launchOptions: object, connectOptions: 
   const origin = list.origin.replace('127.0.0.1', 'localhost');
   const server = await chromium.launchServer({ ...launchOptions, host: '127.0.0.1' });
   project.write({
-    'playwright.config.ts': `export default {
+    'playwright.config.js': `export default {
       build: { external: ['**/dist/**'] },
       use: { connectOptions: ${JSON.stringify({ wsEndpoint: server.wsEndpoint(), ...connectOptions })} },
     };`,
-    'list.spec.ts': `import { test } from 'playwright-faults';
+    'list.spec.js': `import { test } from 'playwright-faults';
       import { tapeFromBody } from 'playwright-faults/tape';
-      test.replicas('remote', ({ replicas }) => replicas.fuzz({
+      test('remote', ({ replicas }) => replicas.fuzz({
         clients: 2,
         runs: 1,
         open: (page, { runId }) => page.goto('${origin}/?doc=' + runId),
         read: (page) => page.evaluate('items()'),
         actions: { add: (page, { token }) => page.evaluate((item) => add(item), token) },
       }));
-      test.tap('remote stream', ({ tap }) => tap.fuzz({
+      test('remote stream', ({ tap }) => tap.fuzz({
         runs: 2,
         tape: tapeFromBody('data: é\\n\\n', { url: '/api/chat' }),
         async run(page) {

@@ -17,7 +17,7 @@ const COUNTEREXAMPLE = {
   format: 'playwright-faults/counterexample',
   version: 1,
   kind: 'sim',
-  test: { project: '', file: 'toy.spec.ts', titlePath: ['pairs'], call: 1 },
+  test: { project: '', file: 'toy.spec.js', titlePath: ['pairs'], call: 1 },
   seed: 1,
   failure: { check: 'pair', message: '3 7 is wrong' },
   plan: { steps: [3, 7] },
@@ -25,12 +25,14 @@ const COUNTEREXAMPLE = {
   reproduced: { failed: 3, of: 4 },
 };
 
+const kept = (test: object) => JSON.stringify({ ...COUNTEREXAMPLE, test: { ...COUNTEREXAMPLE.test, ...test } });
+
 test('the printed command replays that plan alone: red with the bug, and green without', async ({ project }) => {
   writeToySpec(project, SPEC);
   const found = await project.test(['--reporter=line']);
   const [, FAULTS_REPLAY, spec] = /FAULTS_REPLAY=(\S+) npx playwright test (\S+)/.exec(found.output)!;
   const stored = project.read(FAULTS_REPLAY);
-  project.write({ 'ordinary.spec.ts': `import { test } from './toy';\ntest('ordinary', () => Promise.reject(1));` });
+  project.write({ 'ordinary.spec.js': `import { test } from './toy.js';\ntest('ordinary', () => Promise.reject(1));` });
 
   project.write({ 'log.txt': '' });
   const red = await project.test([spec], { FAULTS_REPLAY });
@@ -44,30 +46,29 @@ test('the printed command replays that plan alone: red with the bug, and green w
 });
 
 test('a campaign that a helper declares belongs to the spec that calls the helper', async ({ project }) => {
-  const calling = `import { declare } from './helper';\ndeclare();`;
+  const calling = `import { declare } from './helper.js';\ndeclare();`;
   writeToySpec(project, '').write({
-    'helper.ts': `import { test } from './toy';\nexport const declare = () => test('pairs', ({ toy }) => toy.search({ seed: 1, runs: 1, shrinkBudgetMs: 0 }));`,
-    'a.spec.ts': calling,
-    'b.spec.ts': calling,
+    'helper.js': `import { test } from './toy.js';\nexport const declare = () => test('pairs', ({ toy }) => toy.search({ seed: 1, runs: 1, shrinkBudgetMs: 0 }));`,
+    'a.spec.js': calling,
+    'b.spec.js': calling,
   });
   await project.test();
   const { campaigns } = project.readJson('faults-report/summary.json');
-  expect(campaigns.map(({ test }) => test.file)).toEqual(['a.spec.ts', 'b.spec.ts']);
+  expect(campaigns.map(({ test }) => test.file)).toEqual(['a.spec.js', 'b.spec.js']);
 });
 
 test('a compiled spec has the regressions that are kept beside its source', async ({ project }) => {
-  const renamed = { ...COUNTEREXAMPLE, test: { ...COUNTEREXAMPLE.test, titlePath: ['old name'] } };
-  writeToySpec(project, SPEC).write({
-    'toy.spec.ts-regressions/pairs.json': JSON.stringify(COUNTEREXAMPLE),
-    'toy.spec.ts-regressions/old.json': JSON.stringify(renamed),
+  writeToySpec(project, SPEC, 'ts').write({
+    'toy.spec.ts-regressions/pairs.json': kept({ file: 'toy.spec.ts' }),
+    'toy.spec.ts-regressions/old.json': kept({ file: 'toy.spec.ts', titlePath: ['old name'] }),
   });
   buildSync({
-    entryPoints: [project.path('toy.spec.ts'), project.path('toy.ts')],
+    entryPoints: [project.path('toy.spec.ts'), project.path('toy.js')],
     outdir: project.path('compiled'),
     sourcemap: true,
   });
   project.write({
-    'playwright.config.ts': project.read('playwright.config.ts').replace('{', "{ testDir: 'compiled',"),
+    'playwright.config.js': project.read('playwright.config.js').replace('{', "{ testDir: 'compiled',"),
   });
   const { output } = await project.test();
   expect(output).toContain('This is a kept regression');
@@ -75,12 +76,11 @@ test('a compiled spec has the regressions that are kept beside its source', asyn
 });
 
 test('a replay that matches no campaign is an error, with any reporter', async ({ project }) => {
-  const renamed = { ...COUNTEREXAMPLE, test: { ...COUNTEREXAMPLE.test, titlePath: ['renamed'] } };
-  writeToySpec(project, SPEC).write({ 'old.json': JSON.stringify(renamed) });
+  writeToySpec(project, SPEC).write({ 'old.json': kept({ titlePath: ['renamed'] }) });
   const { code, output } = await project.test(['--reporter=line'], { FAULTS_REPLAY: 'old.json' });
   expect(code).toBe(1);
   expect(output).toContain(
-    'FAULTS_REPLAY matched no campaign. old.json came from campaign 1 of "toy.spec.ts › renamed"',
+    'FAULTS_REPLAY matched no campaign. old.json came from campaign 1 of "toy.spec.js › renamed"',
   );
 });
 
@@ -88,7 +88,7 @@ test('a kept counterexample replays before each search, however an editor saved 
   const asSavedOnWindows = `\uFEFF${JSON.stringify(COUNTEREXAMPLE, null, 2).replaceAll('\n', '\r\n')}\r\n\r\n`;
   writeToySpec(project, SPEC).write({ 'from ci/counterexample.json': asSavedOnWindows });
   expect((await project.command(['keep', 'from ci/counterexample.json'])).output).toMatch(
-    /^Kept as toy\.spec\.ts-regressions\/pairs-\w+\.json/,
+    /^Kept as toy\.spec\.js-regressions\/pairs-\w+\.json/,
   );
 
   const red = await project.test();
@@ -111,27 +111,26 @@ test('a kept counterexample replays before each search, however an editor saved 
 test('a kept regression that no test would replay fails the run, with any reporter and any filter', async ({
   project,
 }) => {
-  const kept = (test: object) => JSON.stringify({ ...COUNTEREXAMPLE, test: { ...COUNTEREXAMPLE.test, ...test } });
   const grouped = `test.describe('group', () => test.sim('in ' + 'parts', { parts: 2 }, ({ toy }) => toy.fuzz()));`;
   writeToySpec(project, `${SPEC}\n${grouped}`).write({
-    'toy.spec.ts-regressions/pairs.json': kept({}),
-    'toy.spec.ts-regressions/filtered.json': kept({ titlePath: ['group', 'in parts'], call: 0 }),
+    'toy.spec.js-regressions/pairs.json': kept({}),
+    'toy.spec.js-regressions/filtered.json': kept({ titlePath: ['group', 'in parts'], call: 0 }),
     'visual-regressions/other.json': '{}',
   });
   const run = () => project.test(['--grep=pairs', '--shard=1/1', '--reporter=line'], { FIXED: '1' });
   expect((await run()).code).toBe(0);
 
   project.write({
-    'toy.spec.ts-regressions/renamed.json': kept({ titlePath: ['old name'] }),
-    'toy.spec.ts-regressions/third.json': kept({ call: 2 }),
-    'old/moved.spec.ts-regressions/moved.json': kept({}),
+    'toy.spec.js-regressions/renamed.json': kept({ titlePath: ['old name'] }),
+    'toy.spec.js-regressions/third.json': kept({ call: 2 }),
+    'old/moved.spec.js-regressions/moved.json': kept({}),
   });
   const { code, output } = await run();
   expect([code, ...output.match(/\w+\.json is not replayed: .*?(?=\. [A-Z])/g)!]).toEqual([
     1,
-    'renamed.json is not replayed: toy.spec.ts has no test "old name"',
+    'renamed.json is not replayed: toy.spec.js has no test "old name"',
     'third.json is not replayed: "pairs" has no campaign 2, counting from 0',
-    'moved.json is not replayed: there is no moved.spec.ts',
+    'moved.json is not replayed: there is no moved.spec.js',
   ]);
 });
 
@@ -148,9 +147,9 @@ test('keep leaves out the secrets that a file still has, in its message and its 
   const { output } = await writeToySpec(project, '')
     .write({ 'old.json': JSON.stringify(old) })
     .command(['keep', 'old.json']);
-  const kept = project.read(/Kept as (\S+json)/.exec(output)![1]);
-  expect(kept).not.toContain(jwt);
-  expect(JSON.parse(kept).plan.tape).toMatch(/"a e30[\w.]+REDACTED/);
+  const text = project.read(/Kept as (\S+json)/.exec(output)![1]);
+  expect(text).not.toContain(jwt);
+  expect(JSON.parse(text).plan.tape).toMatch(/"a e30[\w.]+REDACTED/);
 });
 
 test('a file that is no counterexample says what it is', async ({ project }) => {
@@ -164,7 +163,7 @@ test('a file that is no counterexample says what it is', async ({ project }) => 
     'newer.json': [JSON.stringify({ ...COUNTEREXAMPLE, version: 2 }), 'is a version 2 counterexample'],
     'wrong.json': [JSON.stringify({ ...COUNTEREXAMPLE, seed: 'x' }), 'is not valid: /seed must be integer'],
     'deep.json': [`${'['.repeat(5000)}${']'.repeat(5000)}`, 'is nested more than'],
-    'elsewhere.json': [JSON.stringify(COUNTEREXAMPLE), 'came from toy.spec.ts, which is not here'],
+    'elsewhere.json': [JSON.stringify(COUNTEREXAMPLE), 'came from toy.spec.js, which is not here'],
   };
   for (const [name, [content, message]] of Object.entries(files)) {
     const { code, output } = await project.write({ [name]: content! }).command(['keep', name]);

@@ -1,4 +1,6 @@
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { dirname } from 'node:path';
 import { expect } from '@playwright/test';
 import { WebSocketServer } from 'ws';
 import { listen } from '../support/loopback.js';
@@ -82,32 +84,40 @@ test.replicas('logs in', ({ replicas }) => replicas.fuzz({
   actions: { add: { args: fc.constant(secrets.inArgs), run: (page, { token }) => page.evaluate(\`add('\${token}')\`) } },
 }));`;
 
-test('no file holds a login, unless the user has turned on the whole trace', async ({ project }) => {
-  const app = await startApp();
-  project.write({ 'login.spec.ts': specFor(app.origin) });
-  async function run(...args: string[]) {
-    const reporters = '--reporter=line,html,blob,playwright-faults/reporter';
-    const { output, tests } = await project.test([reporters, ...args], {
-      GIVEN: JSON.stringify(SECRETS),
-      PLAYWRIGHT_HTML_OPEN: 'never',
-    });
-    const folders = ['test-results', 'faults-report', 'playwright-report', 'blob-report'];
-    const texts = new Map([['the output', output], ...folders.flatMap((folder) => [...textsIn(project.path(folder))])]);
-    const leaks = Object.entries(SECRETS).flatMap(([name, secret]) =>
-      [...texts].filter(([, text]) => text.includes(secret)).map(([file]) => `${name} in ${file}`),
-    );
-    const { path } = attachment(tests[0].results.at(-1), 'trace');
-    const trace = [...texts].filter(([file]) => file.startsWith(`${path}/`)).map(([, text]) => text);
-    return { output, leaks, trace: trace.join('') };
-  }
+function traceOf(result: any) {
+  const { path } = attachment(result, 'trace');
+  return [...textsIn(dirname(path))].flatMap(([file, text]) => (file.startsWith(`${path}/`) ? text : [])).join('');
+}
 
-  const { output, leaks, trace } = await run();
+test('no file holds a login', async ({ project }) => {
+  const app = await startApp();
+  project.write({ 'login.spec.js': specFor(app.origin) });
+  const env = { GIVEN: JSON.stringify(SECRETS), PLAYWRIGHT_HTML_OPEN: 'never' };
+  const { output, tests } = await project.test(['--reporter=line,html,blob,playwright-faults/reporter'], env);
+  app.close();
+  const folders = ['test-results', 'faults-report', 'playwright-report', 'blob-report'];
+  const texts = new Map([['the output', output], ...folders.flatMap((folder) => [...textsIn(project.path(folder))])]);
+  const leaks = Object.entries(SECRETS).flatMap(([name, secret]) =>
+    [...texts].filter(([, text]) => text.includes(secret)).map(([file]) => `${name} in ${file}`),
+  );
   expect(output).toMatch(/convergence[^]*[a-z]{3}\d{3}/);
   expect(leaks).toEqual([]);
+  const trace = traceOf(tests[0].results.at(-1));
   expect(trace.match(/\/door|getAllKeys|"name":"(set-)?cookie"/gi)).toBeNull();
   for (const shown of [/client \d: add/, /\["LI",\{\},"[a-z]{3}\d{3}"\]/, /color: teal/, /"saved":true/, /Signed in/])
     expect(shown.test(trace), String(shown)).toBe(true);
+});
 
-  expect((await run('--trace=on')).trace.includes(SECRETS.typedInPrepare)).toBe(true);
+test('with `trace` on, the last attempt alone is traced: whole, and with all clients', async ({ project }) => {
+  const app = await startApp();
+  project.write({ 'login.spec.js': specFor(app.origin) });
+  const { tests } = await project.test(['--trace=on'], { GIVEN: JSON.stringify(SECRETS) });
   app.close();
+  const [first, second, last] = tests[0].results;
+  expect(attachment(second, 'trace')).toBeUndefined();
+  expect(last.attachments.filter(({ name }) => name === 'trace')).toHaveLength(1);
+  expect(readFileSync(attachment(last, 'trace').path, 'latin1')).toMatch(/0-trace\.trace[^]*1-trace\.trace/);
+  expect(traceOf(last).includes(SECRETS.typedInPrepare)).toBe(true);
+  expect(first.steps.join('\n'), "the search's calls are no steps").not.toMatch(/navigate|goto|fill/i);
+  expect(last.steps).toContainEqual(expect.stringMatching(/^client \d: add/));
 });

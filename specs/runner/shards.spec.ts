@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { cpSync, mkdirSync, readFileSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '@playwright/test';
-import { type Project, ROOT, test, userEnvironment } from '../support/runner.js';
+import { type Project, ROOT, WITHOUT_TYPESCRIPT, test } from '../support/runner.js';
 import { logOf, writeToySpec } from '../support/toy-project.js';
 
 const WORKFLOW = readFileSync(join(ROOT, 'examples/ci/faults.yml'), 'utf8');
@@ -10,8 +10,9 @@ const WORKFLOW = readFileSync(join(ROOT, 'examples/ci/faults.yml'), 'utf8');
 /** Runs the script of one of the workflow's steps, and gives its exit code. */
 function runStep(project: Project, name: string, env: Record<string, string>) {
   const [, script] = new RegExp(`- name: ${name}\\s+run: \\|?([^]*?)\\n +- uses`).exec(WORKFLOW)!;
-  const options = { cwd: project.folder, env: { ...userEnvironment(), ...env } };
-  return new Promise((resolve) => execFile('bash', ['-ec', script!], options, (error) => resolve(error?.code ?? 0)));
+  const options = { cwd: project.folder, env: { ...project.environment(), ...WITHOUT_TYPESCRIPT, ...env } };
+  const command = script!.replace('playwright.config.ts', 'playwright.config.js');
+  return new Promise((resolve) => execFile('bash', ['-ec', command], options, (error) => resolve(error?.code ?? 0)));
 }
 
 test('in the example workflow, parts spread over shards, whose reports merge and list a bug once', async ({
@@ -25,7 +26,7 @@ test('in the example workflow, parts spread over shards, whose reports merge and
 } }));`,
   );
   project.write({
-    'playwright.config.ts': `export default {
+    'playwright.config.js': `export default {
       reporter: [['playwright-faults/reporter'], ['html', { open: 'never' }]],
       build: { external: ['**/dist/**'] },
     };`,

@@ -9,6 +9,7 @@ test('the ping and Yjs examples pass', async ({ project }) => {
   const { code, output } = await project
     .copyExample('sim-ping')
     .copyExample('sim-yjs')
+    .stripTypes()
     .test(['--workers=1'], { FAULTS_SEED: '1', FAULTS_RUNS: '40' });
   expect(output).toContain('4 passed');
   expect(code).toBe(0);

@@ -35,7 +35,7 @@ for (const fault of ['drop', 'duplicate', 'latency', 'partition', 'crash']) {
     const { counterexample } = await sim.search({ ...base, faults: [fault], invariants: { inOrder } });
     expect(counterexample).toMatchObject({
       kind: 'sim',
-      failure: { check: 'invariant:inOrder' },
+      failure: { check: 'invariant:inOrder', actions: [], faults: [fault] },
       plan: { steps: [{ kind: fault }] },
       reproduced: { failed: 1, of: 1 },
     });
@@ -183,6 +183,36 @@ test('a failure after a crash hints at a persistent field that the state did not
   const faults = { crashes: [{ node: 1, at: 120, restartAt: 130 }] };
   const options = { seed: 1, nodes: 2, process, until: base.until, faults, invariants: { inOrder } };
   await expect(sim.run(options)).rejects.toThrow('Hint: "persistent" lists "snet", but no node has such a field');
+});
+
+test('a fault is missing only while it has something to act on', async () => {
+  const coverageOf = async (options, runs) =>
+    (await campaign({ ...base, process: processWith({ ...ticker, onRequest() {} }), ...options }, { runs })).coverage;
+  const all = await coverageOf({ requests: fc.nat() }, 40);
+  expect([all.missing, all.unmet, Object.keys(all.actions)]).toEqual([[], undefined, ['request']]);
+  expect(Math.min(...Object.values<number>(all.faults))).toBeGreaterThan(0);
+  expect(await coverageOf({ nodes: 1 }, 40)).toMatchObject({ missing: [], faults: { drop: 0, partition: 0 } });
+  const faults = { drop: { maxRate: 1e-12 }, latency: { maxRate: 0 } };
+  const rare = await coverageOf({ faults, sometimes: { flies: () => false } }, 40);
+  expect(rare.missing).toEqual(['drop never fired', '"flies" was never true']);
+});
+
+test('a check that fails in every run hides no other, and is left out only where it comes first', async ({ sim }) => {
+  const invariants = {
+    early: ({ time, nodes }) => time < 200 || nodes.some(({ crashed }) => crashed) || 'It is late.',
+    up: ({ time, nodes }) => time > 100 || nodes.every(({ crashed }) => !crashed) || 'One is down.',
+    late: ({ time }) => time < 900,
+  };
+  const eventually = { never: () => false };
+  const { counterexamples } = await sim.search({ ...base, invariants, eventually, maxFindings: 4 });
+  expect(
+    counterexamples.map(({ failure, plan, reproduced }) => [failure.check, plan.without?.length, reproduced.failed]),
+  ).toEqual([
+    ['invariant:early', undefined, 1],
+    ['invariant:late', 1, 1],
+    ['eventually:never', 2, 1],
+    ['invariant:up', undefined, 1],
+  ]);
 });
 
 test('a campaign fails if it never reaches a sometimes, or if nothing happens', async ({ sim }) => {

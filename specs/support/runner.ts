@@ -1,11 +1,22 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  readdirSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stripVTControlCharacters } from 'node:util';
 import { test as base } from '@playwright/test';
+import { transformSync } from 'esbuild';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
@@ -23,12 +34,21 @@ const DEFAULT_CONFIG = `export default {
   use: { launchOptions: { executablePath: process.env.CHROME_PATH } },
 };`;
 
+/** Playwright's loader is a third of a worker's start. So a project is in JavaScript, unless TypeScript is its point. */
+export const WITHOUT_TYPESCRIPT = { PW_DISABLE_TS_ESM: '1' };
+
+function hasTypeScript(folder: string): boolean {
+  return readdirSync(folder, { withFileTypes: true }).some((entry) =>
+    entry.isDirectory() ? hasTypeScript(join(folder, entry.name)) : entry.name.endsWith('.ts'),
+  );
+}
+
 /** A user's project in a temporary folder, with this package and its libraries linked in. */
 export class Project {
   readonly folder = mkdtempSync(join(tmpdir(), 'faults-project-'));
 
   constructor() {
-    this.write({ 'package.json': '{ "type": "module" }', 'playwright.config.ts': DEFAULT_CONFIG });
+    this.write({ 'package.json': '{ "type": "module" }', 'playwright.config.js': DEFAULT_CONFIG });
     mkdirSync(this.path('node_modules/@playwright'), { recursive: true });
     symlinkSync(ROOT, this.path('node_modules/playwright-faults'));
     for (const name of ['@playwright/test', 'fast-check', 'ws']) {
@@ -53,6 +73,15 @@ export class Project {
     return this;
   }
 
+  /** Turns the files at the top into JavaScript, which starts sooner. */
+  stripTypes() {
+    for (const name of readdirSync(this.folder).filter((each) => each.endsWith('.ts'))) {
+      this.write({ [name.replace(/ts$/, 'js')]: transformSync(this.read(name), { loader: 'ts' }).code });
+      rmSync(this.path(name));
+    }
+    return this;
+  }
+
   read(name: string) {
     return readFileSync(this.path(name), 'utf8');
   }
@@ -61,12 +90,21 @@ export class Project {
     return JSON.parse(this.read(name));
   }
 
+  /** A user's environment, less what makes each process slow to start. */
+  environment() {
+    return {
+      ...userEnvironment(),
+      // Loopback needs no certificates.
+      NODE_EXTRA_CA_CERTS: undefined,
+      NODE_OPTIONS: `--require ${JSON.stringify(join(ROOT, 'specs/support/code-cache.cjs'))}`,
+    };
+  }
+
   /** Starts a Node script here. `done` gives its exit code and all that it printed. */
   start(script: string, args: string[] = [], env: Record<string, string> = {}) {
     const child = spawn(process.execPath, [script, ...args], {
       cwd: this.folder,
-      // Loopback needs no certificates, and Node reads them as each process starts.
-      env: { ...userEnvironment(), NODE_EXTRA_CA_CERTS: undefined, ...env },
+      env: { ...this.environment(), ...env },
     });
     let output = '';
     for (const stream of [child.stdout, child.stderr])
@@ -101,7 +139,8 @@ export class Project {
 
   /** Starts the `playwright` command. */
   playwright(args: string[], env?: Record<string, string>) {
-    return this.start(this.path('node_modules/@playwright/test/cli.js'), args, env);
+    const loader: Record<string, string> = hasTypeScript(this.folder) ? {} : WITHOUT_TYPESCRIPT;
+    return this.start(this.path('node_modules/@playwright/test/cli.js'), args, { ...loader, ...env });
   }
 
   /** Runs `playwright test`. `tests` has each test's title, location, outcome and results. */

@@ -19,13 +19,14 @@ export function toyDriver({
       const check = await judge(plan.steps, options);
       const work = { steps: plan.steps.length, actions: 0 };
       if (!check) return { verdict: 'pass', ...work };
-      return { verdict: 'fail', ...work, plan, failure: { check, message: `${plan.steps.join(' ')} is wrong` } };
+      const failure = { check, message: `${plan.steps.join(' ')} is wrong`, actions: [], faults: [] };
+      return { verdict: 'fail', ...work, plan, failure };
     },
     revive: (plan) => plan,
     kindOf: () => 'action',
     weigh: () => [],
     describe: (plan) => plan.steps.map((step) => `take ${step}`),
-    coverage: () => ({ lines: ['Covered: digits'], warnings: [] }),
+    coverage: () => ({ faults: {}, actions: {}, missing: [], lines: ['Covered: digits'], warnings: [] }),
     ...overrides,
   };
   return driver;

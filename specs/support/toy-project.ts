@@ -3,12 +3,12 @@ import { pathToFileURL } from 'node:url';
 import { type Project, ROOT } from './runner.js';
 
 /**
- * Writes toy.spec.ts, whose `body` starts on line 3. It has the fixture `toy`, whose options are those of a
+ * Writes toy.spec.js, whose `body` starts on line 3. It has the fixture `toy`, whose options are those of a
  * campaign and of the toy driver, and `log`, which appends a line to log.txt.
  */
-export function writeToySpec(project: Project, body: string) {
+export function writeToySpec(project: Project, body: string, extension = 'js') {
   return project.write({
-    'toy.ts': `
+    'toy.js': `
       import { appendFileSync } from 'node:fs';
       import { test as base } from 'playwright-faults';
       import { toyDriver } from '${pathToFileURL(join(ROOT, 'specs/support/toy-driver.mjs')).href}';
@@ -16,7 +16,7 @@ export function writeToySpec(project: Project, body: string) {
       export const test = base.extend({
         toy: ({ _faultsCampaigns }, use) => use(_faultsCampaigns.searcher(async (options) => toyDriver(options))),
       });`,
-    'toy.spec.ts': `import { expect, withFaults } from 'playwright-faults';\nimport { log, test } from './toy';\n${body.trim()}\n`,
+    [`toy.spec.${extension}`]: `import { expect, withFaults } from 'playwright-faults';\nimport { log, test } from './toy.js';\n${body.trim()}\n`,
   });
 }
 

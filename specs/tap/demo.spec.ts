@@ -6,7 +6,7 @@ test('the chat example explains its split character, and the plan replays until 
   project.copyExample('chat');
   // Each attempt, and each replay, waits out the grace period several times.
   project.write({ 'chat.spec.ts': project.read('chat.spec.ts').replace('run: ask,', 'graceMs: 200, run: ask,') });
-  const found = await project.test(['-g', 'splits it']);
+  const found = await project.stripTypes().test(['-g', 'splits it']);
   expect(found.code).toBe(1);
   expect(found.output).toMatch(
     /1\. A chunk ends at byte \d+ \(event \d+\), inside ".+": «.*\\x[c-f].(\\x..)*» \| «\\x/,

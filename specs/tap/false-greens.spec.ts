@@ -1,7 +1,7 @@
 import type { Page } from '@playwright/test';
 import { expect } from 'playwright-faults';
 import { TIMED_OUT, within } from '../../dist/src/browser/callback.js';
-import { Rig } from '../../dist/src/tap/fuzz/rig.js';
+import { WiredPage } from '../../dist/src/tap/fuzz/wired-page.js';
 import { EACH_CHUNK, WHOLE, campaign } from './fuzz-support.js';
 import { EVENTS, fetched, streaming, tapeOf, test } from './support.js';
 
@@ -43,15 +43,32 @@ test('a page that a fault takes away fails, whether or not `read` minds', async 
   expect((await tap.search({ ...hides, ...CUT })).counterexample!.failure.check).toBe('notBlank');
 });
 
+test('a page that blocks while its stream is recorded does not cut the tape short', async ({ tap, page, site }) => {
+  site.routes['/api/chat'] = (_, response) => {
+    response.setHeader('content-type', 'text/event-stream').write('data: one\n\n');
+    setTimeout(() => response.write('data: two\n\n'), 300);
+  };
+  // Only in the real run, and for longer than the silence that ends a recording.
+  const app = `window.source?.close();
+    (window.source = new EventSource('/api/chat')).onmessage = ({ data }) => {
+      show(data);
+      setTimeout(() => { for (window.until ??= performance.now() + 3600; performance.now() < until; ); }, 50);
+    }`;
+  const shown = new Set<string>();
+  const invariants = { noted: (text: string) => void shown.add(text) };
+  await tap.search({ ...campaign(page, app), tape: undefined, url: '**/api/chat', faults: ['rechunk'], invariants });
+  expect([...shown]).toEqual(['two']);
+});
+
 test('a page that is caught in a loop is freed for the next run', async ({ page }) => {
   const options = campaign(page, WHOLE);
-  const rig = new Rig(page, options.tape, 'the tape', options, undefined);
-  await rig.open();
+  const wired = new WiredPage(page, options.tape, 'the tape', options, {});
+  await wired.open();
   await page.evaluate('void setTimeout(() => { for (;;); })');
   await expect.poll(() => within(50, page.evaluate('0'))).toBe(TIMED_OUT);
-  await rig.thaw();
+  await wired.thaw();
   expect(await page.evaluate('1 + 1')).toBe(2);
-  await rig.close();
+  await wired.close();
 });
 
 test('bounded retries and polling are no endless loop', async ({ tap, page }) => {
@@ -73,6 +90,8 @@ test('endless retries fail at an endpoint off the tape too, and after a 404 of o
   expect((await tap.search(options)).counterexample!.failure).toEqual({
     check: 'settles',
     message: 'The page asks for GET /api/resume again and again.',
+    actions: [],
+    faults: ['cut'],
   });
   await page.reload();
   const tape = joined(tapeOf([], { url: '/api/start' }), options.tape);

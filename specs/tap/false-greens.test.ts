@@ -1,9 +1,9 @@
 import { expect, test } from '@playwright/test';
 import { tapeFromChunks } from 'playwright-faults/tape';
 import { Dice } from '../../dist/src/search/dice.js';
-import { Detours } from '../../dist/src/tap/fuzz/detours.js';
+import { OffTapeRetries } from '../../dist/src/tap/fuzz/off-tape.js';
 import { checkAnswered } from '../../dist/src/tap/fuzz/tape-check.js';
-import { Unrest } from '../../dist/src/tap/fuzz/unrest.js';
+import { Activity } from '../../dist/src/tap/fuzz/activity.js';
 import { fits, fitsPath, nearnessOf } from '../../dist/src/tap/replay/paths.js';
 import { nonAnswerOf } from '../../dist/src/tap/tape/answers.js';
 
@@ -126,14 +126,14 @@ test('an error beside other responses counts if it stands in place of the stream
 
 test('a loop is endless, and a back-off, a bounded retry or a countdown is not', () => {
   function verdictOn(gapsMs: number[], shown?: (index: number) => string, renderMs = 0) {
-    const unrest = new Unrest();
+    const activity = new Activity();
     let now = 0;
     for (const [index, gapMs] of gapsMs.entries()) {
       now += gapMs;
-      if (shown) unrest.noteChange(shown(index), shown(index + 1), now);
-      else unrest.noteRequest(now);
+      if (shown) activity.noteChange(shown(index), shown(index + 1), now);
+      else activity.noteRequest(now);
     }
-    return unrest.verdict('full', renderMs);
+    return activity.verdict('full', renderMs);
   }
   const every = (gapMs: number, times: number) => Array(times).fill(gapMs);
   expect([verdictOn(every(5000, 7)), verdictOn(every(200, 60))]).toEqual(['requests', 'requests']);
@@ -145,10 +145,10 @@ test('a loop is endless, and a back-off, a bounded retry or a countdown is not',
 
 test('requests off the tape are a loop if they fail or come in haste, and only after a fault', () => {
   function loops(gapMs: number, hasFailed: boolean, timesBeforeHarm = 0) {
-    const detours = new Detours(new Set());
+    const offTape = new OffTapeRetries(new Set());
     for (let index = 0; index < 60; index++)
-      detours.note('GET /status', { hasFailed, isHarmed: index >= timesBeforeHarm }, index * gapMs);
-    return !!detours.loop('full');
+      offTape.note('GET /status', { hasFailed, isHarmed: index >= timesBeforeHarm }, index * gapMs);
+    return !!offTape.loop('full');
   }
   expect([loops(1000, true), loops(200, false)]).toEqual([true, true]);
   expect([loops(1000, false), loops(1000, true, 3)]).toEqual([false, false]);

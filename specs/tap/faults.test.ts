@@ -97,7 +97,7 @@ test('what was played of a growing stream is the start of what the whole stream 
 test.describe('the plans of a campaign', () => {
   const tape = eventByEvent(tapeOf([RICH]));
   const planner = new Planner(new Map([[0, tape.streams[0]]]), { rechunk: {}, lineEndings: { to: ['crlf', 'lf'] } });
-  const planAt = async (index: number) => planner.plan(await Dice.from(index), index);
+  const planAt = async (index: number) => planner.plan(await Dice.from(index), index).steps;
 
   test('keep the meaning of the stream, and follow from the seed', async () => {
     function parsed(chunks: string[]) {

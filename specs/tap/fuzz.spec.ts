@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Page } from '@playwright/test';
 import { expect } from 'playwright-faults';
-import { recordLiveTape } from '../../dist/src/tap/fuzz/live-tape.js';
+import { recordRealRun } from '../../dist/src/tap/fuzz/real-run.js';
 import { freePort } from '../support/loopback.js';
 import { EACH_CHUNK, WHOLE, campaign } from './fuzz-support.js';
 import { EVENTS, SSE, streaming, tapeOf, test } from './support.js';
@@ -31,18 +31,26 @@ test('a correct page passes under every fault, in a page of the test', async ({ 
     read: async (page) => (await options.read(page)).replaceAll('\r', ''),
     faults: { ...Object.fromEntries(faults.map((kind) => [kind, true])), latency: { maxMs: 20 }, stall: { maxMs: 20 } },
     invariants: { notes: (_, fired) => fired.forEach(({ kind }) => seen.add(kind)) },
-    runs: 20,
+    runs: 21,
   });
-  expect(result).toMatchObject({ runs: 20, counterexample: null });
-  expect(seen).toEqual(new Set([...faults, 'latency', 'stall']));
+  expect(result).toMatchObject({ runs: 21, counterexample: null, coverage: { complete: true } });
+  expect(Math.min(...Object.values(result.coverage.faults))).toBeGreaterThan(0);
+  expect(seen).toEqual(new Set([...faults, 'latency', 'stall', 'hide']));
   expect(context.pages()).toEqual([page]);
+});
+
+test('a fault is missing until it has fired, unless the stream cannot have it', async ({ tap, page }) => {
+  const tape = tapeOf(['plain text'], { headers: { 'content-type': 'text/plain' } });
+  const faults = ['rechunk', 'lineEndings', 'cut'] as const;
+  const { coverage } = await tap.search({ ...campaign(page, WHOLE), tape, faults, runs: 1 });
+  expect(coverage).toMatchObject({ complete: false, faults: { lineEndings: 0, cut: 0 }, missing: ['cut never fired'] });
 });
 
 test('a split character shrinks to that one cut, also when the page renders it late', async ({ tap, page }) => {
   const late = `${EACH_CHUNK('text += new TextDecoder().decode(chunk)')} setTimeout(() => show(text), 100)`;
   const { counterexample } = await tap.search({ ...campaign(page, late), runs: 1 });
   expect(counterexample).toMatchObject({
-    failure: { check: 'sameResult' },
+    failure: { check: 'sameResult', actions: [], faults: ['rechunk'] },
     plan: { steps: [{ kind: 'rechunk', at: { byte: 20 } }] },
     reproduced: { failed: 5, of: 5 },
   });
@@ -163,7 +171,7 @@ test('a WebSocket is fuzzed by its messages', async ({ tap, page }) => {
     ...campaign(page, `let text = ''; new WebSocket('/api/chat').onmessage = ({ data }) => show(text += data)`),
     tape,
   };
-  await expect(tap.search(options)).rejects.toThrow('rechunk cannot change WS /api/chat');
+  await expect(tap.search({ ...options, faults: ['rechunk'] })).rejects.toThrow('rechunk cannot change WS /api/chat');
   const invariants = { once: (text: string) => text.length <= 3 };
   const { counterexample } = await tap.search({ ...options, faults: ['duplicate'], invariants });
   expect(counterexample!.plan.steps).toEqual([{ kind: 'duplicate', stream: 0, at: { event: 0 } }]);
@@ -290,5 +298,5 @@ test('a live tape waits for a server that thinks', async ({ page, site }) => {
     response.end(await sleep(3300, EVENTS[1]));
   };
   const options = { ...campaign(page, `await fetch('/api/start'); ${WHOLE}`), url: '**/api/*' };
-  expect(await recordLiveTape(page, options)).toMatch(/twö.*\n.*"end":"(complete|closed)"/);
+  expect(await recordRealRun(page, options)).toMatch(/twö.*\n.*"end":"(complete|closed)"/);
 });

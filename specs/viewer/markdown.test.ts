@@ -76,10 +76,11 @@ function summaryFullOf(text: string) {
     seed,
     status: 'failed',
     ...totals,
-    coverage: [text],
+    coverage: { complete: false, faults: { [text]: 1 }, actions: { [text]: 1 }, missing: [text] },
+    lines: [text],
     warnings: [text],
   };
-  const state = { campaigns: [campaign], violation: { finding } };
+  const state = { campaigns: [campaign], violation: { findings: [finding] } };
   writeSummary(test.info().outputDir, [{ state, attachments: [] }] as never, false);
   return readFileSync(join(test.info().outputDir, 'summary.md'), 'utf8');
 }

@@ -174,3 +174,23 @@ test("a simulation's history that is not linearizable is drawn as bars", () => {
     { t: 5, end: 7, type: 'operation', lane: '2', text: '#1 {"type":"read"} → null', unplaceable: true },
   ]);
 });
+
+test('an action that never showed, or did not complete, says so in its caption and in the picture', () => {
+  const effects = [undefined, 'shown', 'unshown', 'failed'] as const;
+  const timeline = timelineOf(
+    traceOf(effects.map((effect, t) => ({ t, type: 'action', lane: 'b', text: 'go', effect }))),
+  );
+  expect(effects.map((_, index) => caption(timeline, index))).toEqual([
+    'b: go',
+    'b: go',
+    'b: go (never showed)',
+    'b: go (did not complete)',
+  ]);
+  const pills = timelineSvg(timeline).matchAll(/class="pill (\w+)".*?([^>]*)<\/text>/g);
+  expect(Array.from(pills, ([, kind, text]) => `${kind} ${text}`)).toEqual([
+    'action go',
+    'action go',
+    'unshown never showed: go',
+    'unshown did not complete: go',
+  ]);
+});

@@ -137,6 +137,86 @@ test('a torn trace opens with a warning, and a dropped file is checked and shown
   await expect(page.getByText('This trace has no events.')).toBeVisible();
 });
 
+test('a search finds what the diagram and the panel show, and Escape ends it', async ({ page, show }) => {
+  await show(longRun(10_000));
+  const [box, shown] = [page.getByRole('searchbox'), page.getByTestId('shown')];
+  const unfiltered = (await shown.textContent())!;
+  for (const text of ['leader, term 2', 'role: "leader"']) {
+    await box.fill(text);
+    await expect(diagramOf(page).locator('.pill.role').first()).toContainText('leader, term');
+  }
+  await box.press('Escape');
+  await expect(box).toHaveValue('');
+  await expect(shown).toHaveText(unfiltered);
+});
+
+test('the link to a moment is copied, and that of an opened trace asks for its file', async ({
+  page,
+  context,
+  show,
+}) => {
+  await context.grantPermissions(['clipboard-read', 'clipboard-write']);
+  async function copied() {
+    await page.getByText('Link to this moment').click();
+    await page.getByText('Link copied').waitFor();
+    return page.evaluate(() => navigator.clipboard.readText());
+  }
+  await show(lostEdit());
+  const own = await copied();
+  await drop(page, 'read.jsonl', STALE_READ);
+  await expect(captionOf(page)).toContainText('linearizable fails');
+  await diagramOf(page).press('Home');
+  const other = await copied();
+
+  await page.goto(own);
+  await expect(captionOf(page)).toContainText('noLostEdit fails');
+  await page.goto(other);
+  await page.reload();
+  await expect(page.getByText('This link is to a moment of read.jsonl')).toBeVisible();
+  await expect(diagramOf(page)).toHaveCount(0);
+  await drop(page, 'read (1).jsonl', STALE_READ);
+  await expect(captionOf(page)).toContainText('a starts write 1');
+
+  // As on a report that is served over plain http.
+  await page.evaluate(() => Object.defineProperty(navigator, 'clipboard', { value: undefined }));
+  await page.getByText('Link to this moment').click();
+  await expect(page.getByLabel('Link to this moment')).toHaveValue(/#event=1&of=read/);
+});
+
+test('the expected text is green and the wrong one red, and a crash takes its state at once', async ({
+  page,
+  show,
+}) => {
+  await show(
+    traceOf([
+      { t: 0, type: 'state', lane: 'a', value: 'Caf??' },
+      { t: 0, type: 'state', lane: 'b', value: { role: 'leader' } },
+      { t: 1, type: 'fault', fault: 'rechunk', lanes: ['a'], text: 'A chunk ends at byte 4' },
+      { t: 2, type: 'fault', id: 1, fault: 'crash', lanes: ['b'], text: 'crashes' },
+      { t: 2, type: 'state', lane: 'b', value: null },
+      { t: 3, type: 'violation', check: 'same', message: '', expected: 'Café' },
+    ]),
+  );
+  await page.getByLabel('Compare with').selectOption('usual');
+  const colourOf = (part: string) =>
+    page
+      .getByTestId('difference')
+      .locator(`> ${part}`)
+      .first()
+      .evaluate((each) => getComputedStyle(each).color.match(/\d+/g)!.map(Number));
+  const [right, wrong] = [await colourOf('del'), await colourOf('ins')];
+  await expect(page.getByTestId('difference').locator('> del')).toHaveText('Café');
+  expect([right[1] > right[0], wrong[0] > wrong[1]]).toEqual([true, true]);
+
+  await diagramOf(page).press('Shift+ArrowLeft');
+  await diagramOf(page).press('Shift+ArrowLeft');
+  await expect(captionOf(page)).toHaveText('Fault: b crashes');
+  await expect(stateOf(page, 'b')).toHaveText('none: it has crashed');
+  await expect(diagramOf(page).locator('.lane-head').nth(1)).toHaveText('bcrash');
+  await diagramOf(page).press('Shift+ArrowLeft');
+  await expect(captionOf(page)).toHaveText('Fault: A chunk ends at byte 4');
+});
+
 /** Longer text may take more lines. */
 const tagsIn = (page: Page) =>
   page.evaluate(() =>

@@ -96,6 +96,7 @@ test('unknown types and fields are ignored, and events are put in the order of t
   const lines = [
     '{"t":2,"type":"log","text":"late","mood":1}',
     '{"t":1,"type":"gc"}',
+    '{"t":1,"type":"return","lane":7,"lanes":["nobody"],"id":"x","text":null,"effect":[]}',
     '{"t":1,"type":"log","text":"early"}',
   ];
   expect(read(HEADER + lines.join('\n')).events).toMatchObject([{ text: 'early' }, { text: 'late' }]);

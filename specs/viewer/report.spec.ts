@@ -40,8 +40,8 @@ const test = base.extend<{ fail: (body: string) => Promise<Page> }>({
     await once(server, 'listening');
     await use(async (body) => {
       project.write({
-        'playwright.config.ts': CONFIG,
-        'a.spec.ts': `import { test } from 'playwright-faults';\n${body}`,
+        'playwright.config.js': CONFIG,
+        'a.spec.js': `import { test } from 'playwright-faults';\n${body}`,
       });
       const { code, output } = await project.test([], {
         APP: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
@@ -98,6 +98,7 @@ test('the report of a tap failure leads to its chunks and what the page showed, 
     url: '**/stream*',
     run: (page) => page.goto('/chat'),
     read: (page) => page.locator('p').textContent(),
+    graceMs: 200,
   }));`);
   await expect(captionOf(page)).toContainText('sameResult fails');
   await expect(stateOf(page, 'Page')).toHaveText('data: caf\ufffd\ufffd');

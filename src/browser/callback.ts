@@ -1,17 +1,22 @@
 import { stripVTControlCharacters } from 'node:util';
+import { type Clock, REAL_CLOCK } from '../format/clock.js';
 import { messageOf } from '../format/errors.js';
 import { seconds } from '../format/words.js';
 
 export const TIMED_OUT = Symbol('timed out');
 
 /** The promise's value, or TIMED_OUT. The work itself goes on, and its later failure is no unhandled rejection. */
-export async function within<T>(ms: number, work: Promise<T>): Promise<T | typeof TIMED_OUT> {
-  let timer: NodeJS.Timeout | undefined;
-  const timeout = new Promise<typeof TIMED_OUT>((resolve) => (timer = setTimeout(resolve, ms, TIMED_OUT)));
+export async function within<T>(
+  ms: number,
+  work: Promise<T>,
+  clock: Clock = REAL_CLOCK,
+): Promise<T | typeof TIMED_OUT> {
+  let cancel!: () => void;
+  const timeout = new Promise<typeof TIMED_OUT>((resolve) => (cancel = clock.after(ms, () => resolve(TIMED_OUT))));
   try {
     return await Promise.race([work, timeout]);
   } finally {
-    clearTimeout(timer);
+    cancel();
   }
 }
 
@@ -21,9 +26,14 @@ export class CallbackError extends Error {
 }
 
 /** Calls a user's callback with a time limit. `what` names it in the error, as in "`open` on client 1". */
-export async function callUser<T>(what: string, limitMs: number, callback: () => T): Promise<Awaited<T>> {
+export async function callUser<T>(
+  what: string,
+  limitMs: number,
+  callback: () => T,
+  clock: Clock = REAL_CLOCK,
+): Promise<Awaited<T>> {
   // Playwright maps every frame of the stack in each of its calls, so the callback gets a stack of its own.
-  const result = await within(limitMs, Promise.resolve().then(callback) as Promise<Awaited<T>>).catch(
+  const result = await within(limitMs, Promise.resolve().then(callback) as Promise<Awaited<T>>, clock).catch(
     (cause: unknown) => {
       throw new CallbackError(`${what} threw: ${stripVTControlCharacters(messageOf(cause)).trimEnd()}`, { cause });
     },

@@ -25,7 +25,11 @@ const lastReported = new Map<string, { timestamp: number; exceptionId: number }>
  * Reports the uncaught errors of a session's page, frames and workers, each once. Playwright's `pageerror` does not
  * tell rejections from exceptions, and lacks shared and service workers.
  */
-export function watchPageErrors(cdp: CDPSession, onError: (error: PageError) => void): Promise<void> {
+export function watchPageErrors(
+  cdp: CDPSession,
+  onError: (error: PageError) => void,
+  onRevoked?: (error: PageError) => void,
+): Promise<void> {
   const workerErrors = new WorkerErrors((description) => {
     const error = errorOf(description, false);
     onError(error);
@@ -45,7 +49,9 @@ export function watchPageErrors(cdp: CDPSession, onError: (error: PageError) => 
     });
     session.on('Runtime.exceptionRevoked', ({ exceptionId }) => {
       const error = rejections.get(exceptionId);
-      if (error) error.isRevoked = true;
+      if (!error) return;
+      error.isRevoked = true;
+      onRevoked?.(error);
     });
     return Promise.all([session.send('Runtime.enable'), workerErrors.watch(session)]);
   });
@@ -59,7 +65,8 @@ function isNews(session: Session, timestamp: number, exceptionId: number): boole
   return true;
 }
 
-function errorOf(description: string, isRejection: boolean): PageError {
+/** `description` is an error's text with its stack. */
+export function errorOf(description: string, isRejection: boolean): PageError {
   const [text = '', ...frames] = withoutQueries(description).split(/\n\s+(?=at )/);
   return {
     text,

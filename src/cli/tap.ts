@@ -7,7 +7,7 @@ import { isLocal, notLocalError } from '../tap/mirror/local.js';
 import { aPort } from '../tap/options.js';
 import { numberOf } from './flags.js';
 import { addressOf, attachingTo, launching } from './tap/chrome.js';
-import { Desk } from './tap/desk.js';
+import { Controller } from './tap/controller.js';
 import { serveControlPage } from './tap/server.js';
 
 export interface TapFlags {
@@ -30,16 +30,16 @@ export async function tap(flags: TapFlags): Promise<void> {
   const [source, renderer] = [flags.source, flags.renderer].map((url) => (url === undefined ? url : addressOf(url)));
   if (renderer && !isLocal(renderer)) throw notLocalError(renderer);
 
-  const desk = new Desk(attach === undefined ? launching(profile, headless) : attachingTo(attach), {
+  const controller = new Controller(attach === undefined ? launching(profile, headless) : attachingTo(attach), {
     settingsFile: flags.settings,
     outFolder: flags.out ?? (existsSync('tests') ? 'tests' : '.'),
     redact: (flags.redact ?? []).map(patternOf),
     log: (message) => console.log(message),
   });
-  const server = await serveControlPage(desk, port);
-  const quit = (): Promise<unknown> => Promise.allSettled([desk.close(), server.close()]);
+  const server = await serveControlPage(controller, port);
+  const quit = (): Promise<unknown> => Promise.allSettled([controller.close(), server.close()]);
   try {
-    await desk.start(server.url, { source, renderer });
+    await controller.start(server.url, { source, renderer });
   } catch (error) {
     await quit();
     throw error;
@@ -48,7 +48,7 @@ export async function tap(flags: TapFlags): Promise<void> {
     process.once(signal, () => void quit().then(() => process.exit()));
   if (process.stdin.isTTY)
     createInterface({ input: process.stdin }).on('line', () => {
-      desk.chrome.reopen().catch((error: unknown) => console.error(`error: ${messageOf(error)}`));
+      controller.chrome.reopen().catch((error: unknown) => console.error(`error: ${messageOf(error)}`));
     });
   console.log(`Control page: ${server.url}\nSettings: ${flags.settings}\nCtrl-C stops it.`);
 }

@@ -2,10 +2,22 @@ import { readText } from './files.js';
 import { checkFormat, parseJson } from './json.js';
 import { validated } from './schema.js';
 
-export interface Failure {
+/** A check that does not hold, and why. */
+export interface FailedCheck {
   /** A built-in check, `invariant:<name>` or `eventually:<name>`. */
   check: string;
   message: string;
+}
+
+/** What `ignore` is asked about, and what a counterexample stores. */
+export interface Failure extends FailedCheck {
+  /** In `replicas`, the action whose edit was harmed, and those that raced with it at its place. Else empty. */
+  actions: string[];
+  /**
+   * Kinds of fault, each once. In `replicas`, those on the clients concerned since the last checkpoint. In `tap` and
+   * `sim`, all that fired in the run.
+   */
+  faults: string[];
 }
 
 /** A run, as data. Each fixture adds fields of its own. */
@@ -51,5 +63,11 @@ export function readCounterexample(file: string): Counterexample {
   const [, headerLine] = /^\s*(\{.*\})\s*\n\s*\{/.exec(text) ?? [];
   const value = parseJson(headerLine ?? text, file);
   checkFormat(value, 'counterexample', 1, file);
-  return validated<Counterexample>('counterexample', value, file);
+  const stored = validated<Omit<Counterexample, 'failure'> & { failure: FailedCheck & Partial<Failure> }>(
+    'counterexample',
+    value,
+    file,
+  );
+  const { actions = [], faults = [] } = stored.failure;
+  return { ...stored, failure: { ...stored.failure, actions, faults } };
 }

@@ -27,3 +27,8 @@ export function writeWhole(file: string, content: string | Buffer): void {
 export function prettyJson(value: unknown): string {
   return `${JSON.stringify(value, null, 2)}\n`;
 }
+
+/** `timeline.svg` for the first of its kind, then `timeline-2.svg`. */
+export function nthName(name: string, index: number): string {
+  return index === 0 ? name : name.replace(/(\.\w+)?$/, `-${index + 1}$1`);
+}

@@ -11,6 +11,14 @@ export interface Finding {
   signature?: string;
   detail?: string;
   hint?: string;
+  /** The hint is from the run without faults. No later run can give it again, so it stays. */
+  isHintLasting?: boolean;
+  /** The plan has failed once, and no replay of it has come to a verdict. `reproduced` counts only that one run. */
+  isUnconfirmed?: boolean;
+  /** Shrinking is over for it, however that ended. */
+  isShrunk?: boolean;
+  /** Tells it from the other bugs of a campaign that looks for several. */
+  bugKey?: string;
   trace?: string;
   /** What else the reader must know, such as why shrinking stopped. */
   note?: string;
@@ -21,6 +29,13 @@ export interface Finding {
 }
 
 export const CUT_SHORT = 'Shrinking was cut short, so this is the smallest plan so far.';
+
+/** The findings of a campaign that will shrink no more. */
+export function cutShort(findings: readonly Finding[]): Finding[] {
+  return findings.map((finding) =>
+    finding.isShrunk ? finding : { ...finding, isShrunk: true, note: finding.note ?? CUT_SHORT },
+  );
+}
 
 export function redactFinding({ counterexample, trace, file, ...words }: Finding): Finding {
   return {

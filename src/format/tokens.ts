@@ -19,8 +19,15 @@ export function tokenAt(position: number): string {
   return `${FIRST[position % FIRST.length]}${MIDDLE[position % MIDDLE.length]}${last}${String(position).padStart(3, '0')}`;
 }
 
+const OWN_TOKENS = new Set(Array.from({ length: 1000 }, (_, position) => tokenAt(position)));
+
 export function tokensIn(text: string): string[] {
-  return (text.match(TOKEN) ?? []).filter((token) => token === tokenAt(Number(token.slice(3))));
+  return (text.match(TOKEN) ?? []).filter(isOwnToken);
+}
+
+/** As opposed to one that the app or a scripted test chose. */
+export function isOwnToken(token: string): boolean {
+  return OWN_TOKENS.has(token);
 }
 
 /** Counts tokens in the text of a state. An id that the app chose may be part of another, so it counts only as a whole word. */
@@ -28,8 +35,11 @@ export function tokenCounter(text: string): (token: string) => number {
   const counts = new Map<string, number>();
   for (const token of tokensIn(text)) counts.set(token, (counts.get(token) ?? 0) + 1);
   return (token) => {
-    if (tokensIn(token)[0] === token) return counts.get(token) ?? 0;
-    const literal = escapeRegExp(JSON.stringify(token).slice(1, -1));
-    return text.match(new RegExp(`(?<=\\\\[nrt]|[^A-Za-z0-9]|^)${literal}(?![A-Za-z0-9])`, 'g'))?.length ?? 0;
+    if (!isOwnToken(token) && !counts.has(token)) {
+      const literal = escapeRegExp(JSON.stringify(token).slice(1, -1));
+      const word = new RegExp(`(?<=\\\\[nrt]|[^A-Za-z0-9]|^)${literal}(?![A-Za-z0-9])`, 'g');
+      counts.set(token, text.match(word)?.length ?? 0);
+    }
+    return counts.get(token) ?? 0;
   };
 }

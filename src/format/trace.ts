@@ -21,12 +21,15 @@ export interface Lane {
 /** The part of JSON Patch (RFC 6902) that traces use. */
 export type PatchOperation = { op: 'add' | 'replace'; path: string; value: Json } | { op: 'remove'; path: string };
 
+/** Its author showed its effect, or never did, or the action did not complete. */
+export type ActionEffect = 'shown' | 'unshown' | 'failed';
+
 /** `t` is in milliseconds from the start of the run. Readers ignore unknown types and fields. */
 export type TraceEvent = { t: number } & TraceEventBody;
 
 export type TraceEventBody =
   /** A user's action or a client's request. */
-  | { type: 'action'; lane: string; text: string; token?: string; data?: Json }
+  | { type: 'action'; lane: string; text: string; token?: string; effect?: ActionEffect; data?: Json }
   | { type: 'send'; id: number; from: string; to: string; label: string; data?: Json }
   /** A fault keeps message `id` waiting, until it is delivered or dropped. */
   | { type: 'hold'; id: number }

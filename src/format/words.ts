@@ -1,11 +1,14 @@
 /** `count(1, 'run')` is "1 run", and `count(1200, 'run')` is "1,200 runs". */
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
-  return `${amount.toLocaleString('en-US')} ${amount === 1 ? noun : plural}`;
+  // The first number that a process formats costs it 20 ms.
+  return `${amount < 1000 ? amount : amount.toLocaleString('en-US')} ${amount === 1 ? noun : plural}`;
 }
+
+const LIST = new Intl.ListFormat('en-GB');
 
 /** "a", "a and b", "a, b and c". */
 export function listed(items: Iterable<string>): string {
-  return new Intl.ListFormat('en-GB').format(items);
+  return LIST.format(items);
 }
 
 export function seconds(ms: number): string {

@@ -1,107 +1,107 @@
 import { CallbackError } from '../browser/callback.js';
 import type { Plan } from '../format/counterexample.js';
-import { HarnessError, SetupError } from '../format/errors.js';
+import { SetupError } from '../format/errors.js';
 import { unknownName } from '../format/options.js';
 import { validated } from '../format/schema.js';
 import type { Dice } from '../search/dice.js';
 import type { Arbitrary } from '../search/drawn.js';
 import type { Coverage, Driver, Failed, Outcome, Pass, RehearsalOptions, RunOptions } from '../search/driver.js';
-import { ClientPool } from './client-pool.js';
-import { ServerGone } from './cluster.js';
-import { coverageOf } from './coverage.js';
-import { describeStep } from './describe.js';
-import type { FaultName } from './draft.js';
-import { withLastSteps } from './evidence.js';
-import { generate } from './generate.js';
-import type { Host } from './host.js';
+import { Goals } from './coverage/goals.js';
+import { Tally } from './coverage/tally.js';
+import { insertsText } from './editor/text-actions.js';
+import { nothingLearned } from './history/learned.js';
 import type { Spec } from './options.js';
-import { type ReplicasPlan, type Step, nothingLearned } from './plan.js';
-import { rehearse } from './rehearsal.js';
-import { runPlan } from './run-plan.js';
-import { scriptOf } from './script.js';
-import { Session } from './session.js';
-import { guessesFor, passesFor, weigh } from './simplify.js';
-import { steadierPlans } from './steady.js';
-import { Tally } from './tally.js';
-
-// One start that fails may be a hiccup of the machine.
-const MAX_FAILED_STARTS_IN_A_ROW = 3;
+import { withRaceDecided } from './plan/decide-race.js';
+import { describeStep } from './plan/describe.js';
+import type { ReplicasPlan, Step } from './plan/plan.js';
+import { Planner } from './plan/planner.js';
+import { scriptOf } from './plan/script.js';
+import { guessesFor, outlineOf, passesFor, weigh } from './plan/simplify.js';
+import { type LiveOptions, Unwanted } from './run/live-run.js';
+import { rehearse } from './run/rehearsal.js';
+import { Runs } from './run/runs.js';
+import { SureRuns } from './run/sure-runs.js';
+import type { Worlds } from './run/world.js';
 
 export class ReplicasDriver implements Driver<ReplicasPlan> {
   readonly kind = 'replicas';
-  readonly deterministic = false;
+  readonly deterministic: boolean = false;
   readonly passes: Pass<ReplicasPlan>[];
   readonly arbitraries: Arbitrary<unknown>[];
-  private readonly learned = nothingLearned();
-  private readonly pool: ClientPool;
-  private readonly tally = new Tally();
-  private readonly sessions = new Set<Session>();
-  private readonly requestKinds = new Set<string>();
-  private failedStarts = 0;
-  private isClosed = false;
+  private learned = nothingLearned();
+  private readonly tally: Tally;
+  protected readonly runs: Runs;
+  private readonly sureRuns: SureRuns;
+  private readonly goals: Goals;
+  private readonly planner: Planner;
 
   constructor(
-    host: Host,
-    private readonly spec: Spec,
+    worlds: Worlds,
+    protected readonly spec: Spec,
   ) {
-    this.pool = new ClientPool(host, spec);
+    this.runs = new Runs(worlds, spec);
+    this.sureRuns = new SureRuns(this.runs);
+    this.goals = new Goals(spec);
+    this.planner = new Planner(spec, this.goals);
+    this.tally = new Tally(spec, this.goals);
     this.passes = passesFor(spec);
     this.arbitraries = [...spec.actions.values()].flatMap(({ args }) => args ?? []);
   }
 
-  async rehearse({ ignore, onStep }: RehearsalOptions = {}): Promise<Failed<ReplicasPlan> | undefined> {
-    const session = new Session(this.pool, this.spec, this.learned, new Tally(), { purpose: 'search', ignore });
-    try {
-      return await this.closingAfter(session, async () => {
-        await session.cluster.start(this.spec.clients.map((_, index) => index));
-        this.pool.stock([this.spec.clients.length, ...this.spec.clients.keys()]);
-        const failed = await rehearse(session, onStep);
-        for (const { link } of session.cluster.clients)
-          for (const kind of link.requestKinds) this.requestKinds.add(kind);
-        return failed;
+  get width(): number {
+    return this.runs.width;
+  }
+
+  async rehearse(
+    options: RehearsalOptions = {},
+    fires: LiveOptions['fires'] = 'all',
+  ): Promise<Failed<ReplicasPlan> | undefined> {
+    const { spec } = this;
+    this.learned = nothingLearned();
+    let wasHurried = false;
+    const failed = await this.runs
+      .with(this.learned, { ...options, purpose: 'search', fires, isLearning: true }, async (run) => {
+        await run.start([...spec.clients.keys()]);
+        run.world.expect([spec.clients.length, ...spec.clients.keys()]);
+        const result = await rehearse(run);
+        await this.goals.learn(run.history);
+        ({ wasHurried } = run);
+        return result;
+      })
+      .catch((error: unknown) => {
+        throw error instanceof CallbackError ? new SetupError(`In the run without faults, ${error.message}`) : error;
       });
-    } catch (error) {
-      throw error instanceof CallbackError ? new SetupError(`In the run without faults, ${error.message}`) : error;
-    }
+    return failed && wasHurried && fires === 'all' ? this.rehearse(options, 'none') : failed;
   }
 
   generate(dice: Dice, index: number): Promise<ReplicasPlan> {
-    const hasWrites = this.requestKinds.has('write');
-    // Steps are too dear to spend on a fault that has nothing to act on.
-    const idle = [
-      ...(hasWrites ? [] : ['resend']),
-      ...(this.requestKinds.size > 0 ? [] : ['loseResponse', 'httpError']),
-    ];
-    const faults = Object.keys(this.spec.faults).filter((fault) => !idle.includes(fault)) as FaultName[];
-    return generate(this.spec, this.learned, faults, dice, index);
+    return this.planner.next(this.learned, dice, index);
+  }
+
+  avoid(failed: Failed<ReplicasPlan>): void {
+    this.planner.avoid(failed);
+  }
+
+  sameAction(name: string): string {
+    return insertsText(this.spec.actions.get(name)) ? 'insert' : name;
   }
 
   async run(plan: ReplicasPlan, options: RunOptions): Promise<Outcome<ReplicasPlan>> {
-    const session = new Session(
-      this.pool,
-      this.spec,
-      plan.learned,
-      options.purpose === 'search' ? this.tally : new Tally(),
-      options,
-    );
+    const { tally } = this;
     try {
-      const outcome = await this.closingAfter(session, async () => {
-        await session.step('The clients open', () =>
-          session.cluster.start(
-            plan.clients,
-            plan.joins.map(({ client }) => client),
-          ),
-        );
-        return runPlan(session, plan);
-      });
-      this.failedStarts = 0;
-      const isOurDoing = options.purpose === 'search' && session.cluster.clients.some((each) => each.hasSkippedInVain);
-      return outcome.verdict === 'fail' && isOurDoing ? await this.runUnhurried(outcome.plan, options) : outcome;
+      const { run, outcome, skippedSteps, end, lessons, wasOurDoing } = await this.sureRuns.run(plan, options);
+      this.learned = { ...this.learned, ...lessons, actions: { ...this.learned.actions, ...lessons.actions } };
+      if (options.purpose !== 'search') return outcome;
+      if (wasOurDoing) tally.waive('failures that did not repeat with all timers left alone');
+      tally.skippedSteps += skippedSteps;
+      tally.hasRunWholePlan ||= end === Infinity;
+      if (end > 0 && end < Infinity) this.planner.takeUp(plan, end, outcome.verdict === 'fail');
+      this.goals.add(run.history);
+      await tally.add(run.history, run.user);
+      return outcome;
     } catch (error) {
-      if (!(error instanceof CallbackError)) throw error;
-      if (options.purpose !== 'search' || ++this.failedStarts === MAX_FAILED_STARTS_IN_A_ROW)
-        throw new SetupError(error.message);
-      return { verdict: 'inconclusive', reason: error.message.split('\n')[0]!, ...session.work };
+      if (error instanceof Unwanted) return { verdict: 'inconclusive', reason: error.message, steps: 0, actions: 0 };
+      throw error;
     }
   }
 
@@ -125,8 +125,12 @@ export class ReplicasDriver implements Driver<ReplicasPlan> {
     return guessesFor(plan, this.spec);
   }
 
+  outlineOf(plan: ReplicasPlan): string {
+    return outlineOf(plan);
+  }
+
   steadier(plan: ReplicasPlan): Iterable<ReplicasPlan> {
-    return steadierPlans(plan, this.spec);
+    return withRaceDecided(plan, this.spec);
   }
 
   weigh(plan: ReplicasPlan): number[] {
@@ -137,45 +141,15 @@ export class ReplicasDriver implements Driver<ReplicasPlan> {
     return plan.steps.map((step) => describeStep(step, plan));
   }
 
-  script(plan: ReplicasPlan): string {
-    return scriptOf(plan, this.spec);
+  script(plan: ReplicasPlan): string | undefined {
+    return scriptOf(plan);
   }
 
   coverage(): Coverage {
-    return coverageOf(this.spec, this.learned, this.tally);
+    return this.tally.coverage(this.learned);
   }
 
-  async close(): Promise<void> {
-    this.isClosed = true;
-    await Promise.allSettled([...this.sessions].map(({ cluster }) => cluster.close()));
-    await this.pool.close();
-  }
-
-  /** Runs a failing plan again with all of the app's timers left alone. If it passes so, later plans leave them too. */
-  private async runUnhurried(plan: ReplicasPlan, options: RunOptions): Promise<Outcome<ReplicasPlan>> {
-    const learned = { ...plan.learned, waitsOutBackOff: true };
-    const outcome = await this.run({ ...plan, learned }, { ...options, deadline: undefined });
-    if (outcome.verdict !== 'fail') this.learned.waitsOutBackOff = true;
-    return outcome;
-  }
-
-  /** Closes the session after `body`, and blames the browser or a server for an error if one of them is gone. */
-  private async closingAfter<T>(session: Session, body: () => Promise<T>): Promise<T> {
-    const { cluster } = session;
-    if (this.isClosed) throw new HarnessError('The test ended while its campaign was running.');
-    this.sessions.add(session);
-    let result: T;
-    try {
-      result = await body();
-    } catch (error) {
-      const cause = await cluster.closeAfter(error);
-      throw cause instanceof ServerGone ? await withLastSteps(cause, session) : cause;
-    } finally {
-      this.sessions.delete(session);
-    }
-    // A failing `teardown` must not hide what the run found.
-    const hasFound = (result as Outcome<ReplicasPlan> | undefined)?.verdict === 'fail';
-    await cluster.close().catch((error: unknown) => (hasFound ? undefined : Promise.reject(error)));
-    return result;
+  close(): Promise<void> {
+    return this.runs.close();
   }
 }

@@ -12,15 +12,21 @@ import {
   anInteger,
   anything,
   fields,
+  isRecord,
+  rule,
 } from '../format/options.js';
 import { MAX_POSITIONS } from '../format/tokens.js';
-import { type FaultTable, aFaultChoice, chosenFaults } from '../search/fault-choice.js';
+import { aFaultChoice, chosenFaults } from '../search/fault-choice.js';
 import { CAMPAIGN_RULES } from '../search/settings.js';
+import type { UserChecks } from './checks/check.js';
+import { CHECKS, CHECK_NAMES, type CheckName } from './checks/index.js';
 import { someContextOptions } from './context-options.js';
 import { editorText } from './editor/editor-text.js';
 import { textActions } from './editor/text-actions.js';
+import { FAULTS } from './faults/index.js';
 import type { Action, App, BuiltInCheck, FaultTunings, ReplicasOptions, Who } from './types.js';
 
+export type AnyAction = Omit<Action<unknown, unknown, unknown>, 'targets'> & { targets?: (state: unknown) => unknown };
 export type AnyApp = App<unknown, unknown>;
 export type AnyOptions = ReplicasOptions<unknown, Record<string, unknown>, unknown>;
 
@@ -32,64 +38,30 @@ export interface AppSpec extends Omit<AnyApp, 'clients' | 'read'> {
 }
 
 /** A campaign's options with their defaults filled in. */
-export interface Spec extends AppSpec, Pick<AnyOptions, 'model'> {
-  invariants?: Record<string, (states: unknown[]) => unknown>;
-  actions: Map<string, Action<unknown>>;
+export interface Spec extends AppSpec, UserChecks {
+  actions: Map<string, AnyAction>;
   /** The names of the actions that a search may pick. */
   pickable: string[];
   /** The clients that act. */
   writers: number[];
   faults: Partial<FaultTunings>;
   maxSteps: number;
-  checks: Record<BuiltInCheck, boolean>;
+  /** Those that are on, in their order of precedence. */
+  checks: CheckName[];
   durable: boolean;
+  lastWriteWins: boolean;
+  /** Time is virtual, so no timer is fired early and no wait is cut short. */
+  isSimulated?: boolean;
 }
 
-const MAX_CLIENTS = 8;
+export const MAX_CLIENTS = 8;
 const DEFAULT_CLIENTS = 3;
 const DEFAULT_GRACE_MS = 3000;
 const DEFAULT_MAX_STEPS = 300;
 // The run without faults has two steps for each.
 const MAX_ACTIONS = MAX_POSITIONS / 2;
 
-export const DEFAULT_LATENCY_MS = 100;
-export const aLatencyMs = aNumber(1, 60_000);
-
-const on = { byDefault: true, tuning: {} };
-const off = { byDefault: false, tuning: {} };
-const FAULTS: FaultTable<FaultTunings> = {
-  hold: on,
-  cut: on,
-  offline: on,
-  reload: on,
-  crash: on,
-  loseResponse: on,
-  resend: on,
-  serverRestart: on,
-  httpError: off,
-  latency: { byDefault: false, tuning: { maxMs: DEFAULT_LATENCY_MS }, rules: { maxMs: aLatencyMs } },
-  halfOpen: off,
-  clockSkew: { byDefault: false, tuning: { maxMs: 600_000 }, rules: { maxMs: aNumber(1, 1e12) } },
-  freeze: off,
-  hide: off,
-  newTab: off,
-  drop: off,
-  duplicate: off,
-  reorder: off,
-};
-
-export const FAULT_NAMES = Object.keys(FAULTS);
-
-const ALL_CHECKS: Spec['checks'] = {
-  recovers: true,
-  convergence: true,
-  noLostEdit: true,
-  noDuplicateEdit: true,
-  lateJoiner: true,
-  stillSyncs: true,
-  noPageError: true,
-  model: true,
-};
+const SWITCHES = CHECK_NAMES.filter((name) => CHECKS[name].byDefault !== undefined) as BuiltInCheck[];
 
 const APP_RULES: Record<keyof AnyApp, Rule> = {
   clients(value, name) {
@@ -109,7 +81,8 @@ const APP_RULES: Record<keyof AnyApp, Rule> = {
   editor: aFunction,
   settled: aFunction,
   reconnect: aFunction,
-  server: fields({ read: aFunction, restart: aFunction, log: aFunction }),
+  refresh: aFunction,
+  server: fields({ read: aFunction, restart: aFunction, advance: aFunction, log: aFunction }),
   url: aUrlPattern,
   graceMs: aNumber(0, 600_000),
 };
@@ -117,26 +90,37 @@ const APP_RULES: Record<keyof AnyApp, Rule> = {
 const ACTION_RULES: Record<keyof Action, Rule> = {
   args: anArbitrary,
   weight: aNumber(0),
-  removes: aBoolean,
+  targets: aFunction,
+  removes: rule('true, false or "anywhere"', (value) => typeof value === 'boolean' || value === 'anywhere'),
+  refusable: aBoolean,
   copies: anInteger(1),
   when: aFunction,
   run: aFunction,
+  begin: aFunction,
+  finish: aFunction,
 };
 
-const OPTION_RULES: Record<keyof AnyOptions, Rule> = {
+const anAction: Rule = (value, name) => {
+  if (typeof value === 'function') return;
+  const isInHalves = isRecord(value) && (value.begin ?? value.finish) !== undefined;
+  fields(ACTION_RULES, isInHalves ? ['run', 'begin', 'finish'] : ['run'])(value, name);
+};
+
+export const OPTION_RULES: Record<keyof AnyOptions, Rule> = {
   ...APP_RULES,
   ...CAMPAIGN_RULES,
-  actions: aRecordOf((value, name) => typeof value === 'function' || fields(ACTION_RULES, ['run'])(value, name)),
-  faults: aFaultChoice(FAULTS),
+  actions: aRecordOf(anAction),
+  faults: aFaultChoice<FaultTunings>(FAULTS),
   maxSteps: anInteger(1, MAX_POSITIONS),
-  checks: fields(Object.fromEntries(Object.keys(ALL_CHECKS).map((check) => [check, aBoolean]))),
+  checks: fields(Object.fromEntries(SWITCHES.map((check) => [check, aBoolean]))),
   durable: aBoolean,
+  lastWriteWins: aBoolean,
+  always: aRecordOf(aFunction),
   invariants: aRecordOf(aFunction),
   model: fields({ initial: anything, apply: aFunction }, ['apply']),
 };
 
 function resolveApp(app: AnyApp): AppSpec {
-  fields(OPTION_RULES, ['open'])(app, 'replicas');
   const { clients = DEFAULT_CLIENTS, graceMs = DEFAULT_GRACE_MS } = app;
   const editor = app.editor?.bind(app);
   const read = app.read?.bind(app) ?? (editor && (async (page: Page) => editorText(await editor(page))));
@@ -151,32 +135,40 @@ function resolveApp(app: AnyApp): AppSpec {
 
 /** A scripted test needs no actions. It takes a campaign's options too, so that one `defineApp` serves both. */
 export function resolveOptions(options: AnyOptions, { needsActions = true } = {}): Spec {
+  fields(OPTION_RULES, ['open'])(options, 'replicas');
+  return specOf(options, { needsActions });
+}
+
+/** Fills in the defaults of options that have passed their rules. */
+export function specOf(options: AnyOptions, { needsActions = true, isSimulated = false } = {}): Spec {
+  const fixture = isSimulated ? 'sim.replicas' : 'replicas';
   const app = resolveApp(options);
   const given = options.actions ?? (options.editor ? textActions(options.editor.bind(options)) : {});
-  const entries = Object.entries(given as Record<string, Action<unknown> | Action<unknown>['run']>);
+  const entries = Object.entries(given as Record<string, AnyAction | AnyAction['run']>);
   const actions = new Map(
     entries.map(([name, action]) => [name, typeof action === 'function' ? { run: action } : action]),
   );
   const pickable = [...actions].filter(([, { weight }]) => weight !== 0).map(([name]) => name);
   if ((needsActions && pickable.length === 0) || actions.size > MAX_ACTIONS) {
     throw new SetupError(
-      `replicas needs 1 to ${MAX_ACTIONS} "actions" with a weight above 0, or "editor" for a text editor.`,
+      `${fixture} needs 1 to ${MAX_ACTIONS} "actions" with a weight above 0, or "editor" for a text editor.`,
     );
   }
 
-  aListOf(anInteger(0, app.clients.length - 1))(options.readOnly ?? [], 'replicas.readOnly');
+  aListOf(anInteger(0, app.clients.length - 1))(options.readOnly ?? [], `${fixture}.readOnly`);
   const writers = app.clients.map((_, client) => client).filter((client) => !options.readOnly?.includes(client));
-  if (writers.length === 0) throw new SetupError('replicas.readOnly names every client, so none is left to act.');
+  if (writers.length === 0) throw new SetupError(`${fixture}.readOnly names every client, so none is left to act.`);
 
-  const faults = chosenFaults(FAULTS, options.faults);
+  const timePasses = { ...FAULTS.timePasses, byDefault: isSimulated || !!options.server?.advance };
+  const faults = chosenFaults<FaultTunings>({ ...FAULTS, timePasses }, options.faults);
   if (!options.server?.restart && Object.keys(faults).join() === 'serverRestart')
     throw new SetupError('replicas.faults has only "serverRestart", which needs the option "server.restart".');
   if (!options.server?.restart) delete faults.serverRestart;
-  const switched = Object.entries(options.checks ?? {}).filter(([, isOn]) => isOn !== undefined);
-  const checks = { ...ALL_CHECKS, ...Object.fromEntries(switched) };
+  const checks = CHECK_NAMES.filter((name) => options.checks?.[name as BuiltInCheck] ?? CHECKS[name].byDefault ?? true);
   return {
     ...app,
     invariants: options.invariants as Spec['invariants'],
+    always: options.always as Spec['always'],
     actions,
     pickable,
     writers,
@@ -184,5 +176,7 @@ export function resolveOptions(options: AnyOptions, { needsActions = true } = {}
     checks,
     maxSteps: options.maxSteps ?? DEFAULT_MAX_STEPS,
     durable: options.durable ?? false,
+    lastWriteWins: options.lastWriteWins ?? false,
+    isSimulated,
   };
 }

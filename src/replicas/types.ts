@@ -42,10 +42,14 @@ export interface App<State = unknown, Doc = undefined> {
   settled?(page: Page, who: Who<NoInfer<Doc>>): Awaitable<boolean>;
   /** Called after healing, for apps that need a click. */
   reconnect?(page: Page, who: Who<NoInfer<Doc>>): unknown;
+  /** Makes a client fetch, for an app that does so only on focus or a click. */
+  refresh?(page: Page, who: Who<NoInfer<Doc>>): unknown;
   server?: {
     read?(run: Run<NoInfer<Doc>>): Awaitable<NoInfer<State>>;
     /** Restarts the server, and returns once it is up. */
     restart?(): unknown;
+    /** Moves the server's clock ahead, for `timePasses`. */
+    advance?(ms: number): unknown;
     /** Its end is shown with a failure. */
     log?(run: Run<NoInfer<Doc>>): Awaitable<string>;
   };
@@ -55,22 +59,44 @@ export interface App<State = unknown, Doc = undefined> {
   graceMs?: number;
 }
 
-export interface Action<Args = undefined, Doc = unknown> {
+// A function whose parameter is annotated is checked before `read` has given the state its type, so any must fit.
+type Targets<State, Target> = ((state: State) => Awaitable<readonly Target[]>) | CallableFunction;
+
+type ActionInput<Args, Doc, Target> = Who<Doc> & { args: Args; token: string; target: Target };
+
+export interface Action<Args = undefined, Doc = unknown, Target = never, State = never> {
   args?: Arbitrary<Args>;
   /** How often it is picked, against the others' default of 1. */
   weight?: number;
-  /** It may delete, overwrite, split, move or undo other edits. */
-  removes?: boolean;
+  /** What it can work on, in its author's state. A step gets one of them as `target`; with none, it is skipped. */
+  targets?: Targets<State, Target>;
+  /** It may delete, overwrite, split or move other edits: at the places that it changes, or `anywhere`, as an undo may. */
+  removes?: boolean | 'anywhere';
+  /** The server may refuse it by a rule of the app, and then it vanishes everywhere. */
+  refusable?: boolean;
   /** How often its token is in the state. Default: 1. */
   copies?: number;
   /** False skips the step. */
   when?(page: Page, who: Who<Doc>): Awaitable<boolean>;
   /** May return `{ token }`, an id that the app chose. */
-  run(page: Page, step: Who<Doc> & { args: Args; token: string }): unknown;
+  run(page: Page, step: ActionInput<Args, Doc, Target>): unknown;
+  /** With `finish`, it does what `run` does, in two halves. Other clients' steps, and faults, can come between them. */
+  begin?(page: Page, step: ActionInput<Args, Doc, Target>): unknown;
+  finish?(page: Page, step: ActionInput<Args, Doc, Target>): unknown;
 }
 
 export type BuiltInCheck =
-  'recovers' | 'convergence' | 'noLostEdit' | 'noDuplicateEdit' | 'lateJoiner' | 'stillSyncs' | 'noPageError' | 'model';
+  | 'recovers'
+  | 'convergence'
+  | 'noLostEdit'
+  | 'noDuplicateEdit'
+  | 'noRevivedEdit'
+  | 'lateJoiner'
+  | 'stillSyncs'
+  | 'noPageError'
+  | 'noConnectionLeak'
+  | 'noFlicker'
+  | 'model';
 
 type Plain = Record<never, never>;
 
@@ -83,6 +109,12 @@ export interface FaultTunings {
   loseResponse: Plain;
   resend: Plain;
   serverRestart: Plain;
+  /** The longest that it lasts by itself. Default: 10,000. */
+  outage: { maxMs: number };
+  /** The longest that a new connection takes. Default: 10,000. */
+  slowConnect: { maxMs: number };
+  /** The most that passes at once. Default: 2 hours. */
+  timePasses: { maxMs: number };
   httpError: Plain;
   /** The most that a message is delayed. Default: 100. */
   latency: { maxMs: number };
@@ -100,17 +132,25 @@ export interface FaultTunings {
 /** With `editor` and no `read`, there is nothing to infer a state from, and it is the text. */
 export type Shown<State> = unknown extends State ? string : State;
 
-// A function whose parameter is annotated is checked before `read` has given the state its type, so any must fit.
 type Invariant<State> = ((states: Shown<State>[]) => unknown) | CallableFunction;
 
+type Always<State> = ((state: Shown<State>, previous: Shown<State> | undefined) => unknown) | CallableFunction;
+
+// TypeScript infers one type for each key of a mapped type, and that is taken by `args`.
+// oxlint-disable-next-line typescript/no-explicit-any
+type Target = any;
+
 export type ModelStep<A> = {
-  [Name in keyof A]: { action: Name; args: A[Name]; token: string; client: number };
+  [Name in keyof A]: { action: Name; args: A[Name]; token: string; client: number; target?: Target };
 }[keyof A];
 
 export interface ReplicasOptions<State = unknown, A = Record<string, unknown>, Doc = undefined>
   extends App<State, Doc>, Campaign {
   /** Optional with `editor`. */
-  actions?: { [Name in keyof A]: Action<undefined, NoInfer<Doc>>['run'] | Action<A[Name], NoInfer<Doc>> };
+  actions?: {
+    [Name in keyof A]:
+      Action<undefined, NoInfer<Doc>>['run'] | Action<A[Name], NoInfer<Doc>, Target, Shown<NoInfer<State>>>;
+  };
   /** A list of names, or an object laid over the defaults. `[]` for none. */
   faults?: FaultChoice<FaultTunings>;
   /** The length of the longest plan. Default: 300. */
@@ -118,6 +158,10 @@ export interface ReplicasOptions<State = unknown, A = Record<string, unknown>, D
   checks?: Partial<Record<BuiltInCheck, boolean>>;
   /** The app promises to keep an edit once it shows it. */
   durable?: boolean;
+  /** A write that began after another was saved must not lose to it. Not for CRDT maps. */
+  lastWriteWins?: boolean;
+  /** As `invariants`, but on each new state of each client, also under faults. `previous` is from the same page load. */
+  always?: Record<string, Always<NoInfer<State>>>;
   /** Each gets the states of the run's clients, which may be just one. It fails by throwing, or by returning `false` or a string. */
   invariants?: Record<string, Invariant<NoInfer<State>>>;
   /** Some valid order of the actions must give the state. */

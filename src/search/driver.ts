@@ -11,6 +11,8 @@ export interface Driver<P extends Plan> {
   readonly kind: FixtureKind;
   /** A plan always has the same outcome, so nothing needs repeating. */
   readonly deterministic: boolean;
+  /** How many runs may be under way side by side. It may change after any run. Default: 1. */
+  readonly width?: number;
   /** Those that its plans' values are drawn from, to make again a value that was stored without its secrets. */
   readonly arbitraries?: readonly Arbitrary<unknown>[];
   /** The run without faults, once before a search. Throws a SetupError for a mistake in the options. */
@@ -27,16 +29,22 @@ export interface Driver<P extends Plan> {
   readonly passes: readonly Pass<P>[];
   /** Bold guesses, tried before any step is removed: each costs a run, and may save many. */
   guesses?(plan: P): AsyncIterable<P>;
+  /** Equal for plans that differ only in trimmings. Steps that one could not do without are not dropped from the other. */
+  outlineOf?(plan: P): string;
   /** For a result that fails only at times: much the same plan, with its timing pinned down in one way or another. */
   steadier?(plan: P): Iterable<P>;
   /** Orders plans with equally many steps: the lower list, compared item by item, is simpler. */
   weigh(plan: P): number[];
   /** The plan in plain words, a line for each thing that happens. */
   describe(plan: P): string[];
-  /** The plan as a scripted test. */
-  script?(plan: P): string;
-  /** What the runs with the purpose `search` have covered so far. */
+  /** The plan as a scripted test, if one can play it. */
+  script?(plan: P): string | undefined;
+  /** What the runs with the purpose `search` have covered so far. It is asked after every run, so it must be cheap. */
   coverage(): Coverage;
+  /** Told of each minimal finding that the campaign goes on past, so that later plans steer away from it. */
+  avoid?(failed: Failed<P>): void;
+  /** The name under which an action counts when findings are compared. */
+  sameAction?(name: string): string;
   close?(): Promise<void>;
 }
 
@@ -49,18 +57,21 @@ export interface RunOptions {
   purpose: 'search' | 'shrink' | 'confirm';
   /** The only check that matters to this run. Those that rank after it may be left out. */
   hunting?: string;
-  /** Known failures. A run may ask, to go on past one that would hide all others. */
+  /** Known failures. A run may ask, and go on past one that would hide all others: it can then still pass. */
   ignore?: (failure: Failure) => boolean | Promise<boolean>;
   /** Given for the one replay that the user sees in Playwright's report. */
   stage?: Stage;
   /** When the budget ends, on the clock of `performance.now()`. A long run may wrap up early after it. */
   deadline?: number;
-}
-
-export interface RehearsalOptions extends Pick<RunOptions, 'ignore'> {
+  /** No earlier than `deadline`. It stands in for that while no fault has fired, so that a short budget still tests some. */
+  lastDeadline?: number;
+  /** Aborted once the result is no longer wanted. The run then ends soon, as inconclusive, and counts for nothing. */
+  signal?: AbortSignal;
   /** A sign of life, from a run that may take minutes. */
   onStep?: () => void;
 }
+
+export type RehearsalOptions = Pick<RunOptions, 'ignore' | 'onStep'>;
 
 export interface Stage {
   /** Shows `body` as a step of the test. */
@@ -96,8 +107,6 @@ export interface Failed<P extends Plan> extends Work {
   plan: P;
   /** Tells apart failures of one check, such as two uncaught errors. A candidate must have the same. */
   signature?: string;
-  /** The whole plan had run and been checked on its way, so ignoring this failure leaves the run its worth. */
-  isAfterLastStep?: boolean;
   /** Lines that show the failure, such as a diff. */
   detail?: string;
   /** The likely cause, if that may be a mistake in the set-up. */
@@ -107,10 +116,20 @@ export interface Failed<P extends Plan> extends Work {
 }
 
 export interface Coverage {
+  /** How often each enabled fault fired, zeros included. */
+  faults: Record<string, number>;
+  /** How often each action ran. */
+  actions: Record<string, number>;
+  /** What has yet to happen, in words. With none, the coverage is complete. */
+  missing: string[];
+  /** Why a campaign that ends at the time limit must fail, and what to set: a fault that could have fired never did. */
+  unmet?: string;
   lines: string[];
   warnings: string[];
   /** Why the campaign proved nothing, if so. It then fails. */
   vacuous?: string;
+  /** Why it proved nothing although its runs were sound, as when no fault fired. `fuzz` then fails, and `search` warns. */
+  untested?: string;
 }
 
 export interface Shrinking<P extends Plan> {
@@ -118,6 +137,8 @@ export interface Shrinking<P extends Plan> {
   readonly best: P;
   /** Runs a candidate, unless it is no simpler or was tried. True if it became `best`. */
   attempt(candidate: P): Promise<boolean>;
+  /** Attempts them in order, side by side if the driver can. Gives the place of the one that became `best`, or -1. */
+  attemptFirst(candidates: Iterable<P> | AsyncIterable<P>): Promise<number>;
   /** For a pass that does long work of its own between attempts. */
   hasTime(): boolean;
 }

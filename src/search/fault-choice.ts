@@ -1,4 +1,6 @@
 import { type Rule, aBoolean, aListOf, fields, isPlainRecord, isRecord, oneOf, rule } from '../format/options.js';
+import { listed } from '../format/words.js';
+import type { Coverage } from './driver.js';
 
 /** A list of names, or an object laid over the defaults: `{ resend: false, latency: { maxMs: 200 } }`. */
 export type FaultChoice<Tunings> =
@@ -38,4 +40,15 @@ export function chosenFaults<Tunings>(table: FaultTable<Tunings>, choice: FaultC
 /** The line of a campaign's coverage that names these faults, or none. */
 export function neverFiredLines(faults: readonly string[]): string[] {
   return faults.length > 0 ? [`Faults that never fired: ${faults.join(', ')}`] : [];
+}
+
+/** What a campaign lacks while these faults, which have something to act on, have not fired. */
+export function neverFired(faults: readonly string[], remedy: string): Pick<Coverage, 'missing' | 'unmet'> {
+  const missing = faults.map((fault) => `${fault} never fired`);
+  if (faults.length === 0) return { missing };
+  const off = faults.map((fault) => `${fault}: false`).join(', ');
+  return {
+    missing,
+    unmet: `${listed(faults)} never fired. ${remedy}, search longer with \`budgetMs\`, or set \`faults: { ${off} }\`.`,
+  };
 }

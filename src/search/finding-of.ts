@@ -6,16 +6,18 @@ import type { Driver, Failed } from './driver.js';
 export function findingOf<P extends Plan>(
   driver: Driver<P>,
   { failure, plan, signature, detail, hint, trace }: Failed<P>,
-  { counterexample, file, isStored }: Pick<Finding, 'counterexample' | 'file' | 'isStored'>,
-  reproduced = counterexample.reproduced,
+  base: Pick<Finding, 'counterexample' | 'file' | 'isStored' | 'hint' | 'isHintLasting'>,
+  reproduced = base.counterexample.reproduced,
 ): Finding {
+  const { counterexample, file, isStored, isHintLasting } = base;
   const told = { story: driver.describe(plan), script: driver.script?.(plan) };
   return {
     counterexample: { ...counterexample, failure, plan, reproduced },
     ...told,
     signature,
     detail,
-    hint,
+    hint: isHintLasting ? base.hint : hint,
+    isHintLasting,
     trace,
     file,
     isStored,

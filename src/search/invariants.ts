@@ -1,12 +1,12 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { Failure } from '../format/counterexample.js';
+import type { FailedCheck } from '../format/counterexample.js';
 import { messageOf } from '../format/errors.js';
 
 /** The first invariant that throws, or returns `false` or a string. */
 export async function brokenInvariant<Args extends unknown[]>(
   invariants: Record<string, (...args: Args) => unknown> = {},
   ...args: Args
-): Promise<Failure | undefined> {
+): Promise<FailedCheck | undefined> {
   for (const [name, invariant] of Object.entries(invariants)) {
     let result: unknown;
     try {

@@ -4,7 +4,7 @@ import type { FixtureKind, TestIdentity } from '../format/counterexample.js';
 import { writeWhole } from '../format/files.js';
 import { type Finding, redactFinding } from '../format/finding.js';
 import { redactJson } from '../format/secrets/redact.js';
-import type { Totals } from './campaign.js';
+import type { Covered, Totals } from './campaign.js';
 import type { Part } from './settings.js';
 
 /** How far a violation has come. `shrinking` at the start of an attempt means that the one before it was cut short. */
@@ -18,14 +18,16 @@ export interface CampaignSummary extends Totals {
   /** `found` is a counterexample that `search` returned, and so no failure. An `error` is told in `warnings`. */
   status: 'passed' | 'failed' | 'found' | 'vacuous' | 'error';
   durationMs: number;
-  coverage: string[];
+  coverage: Covered;
+  /** What a passing campaign prints of its coverage. */
+  lines: string[];
   warnings: string[];
 }
 
 /** What one attempt of a test leaves for the next, and for the reporter. */
 export interface TestState {
   campaigns: CampaignSummary[];
-  violation?: { phase: Phase; finding: Finding };
+  violation?: { phase: Phase; findings: Finding[] };
   ordinaryError?: { message?: string; stack?: string };
 }
 
@@ -42,9 +44,9 @@ export function redactState({ campaigns, violation, ordinaryError }: TestState):
   return {
     campaigns: campaigns.map((each) => ({
       ...each,
-      ...redactJson({ coverage: each.coverage, warnings: each.warnings }),
+      ...redactJson({ coverage: each.coverage, lines: each.lines, warnings: each.warnings }),
     })),
-    violation: violation && { ...violation, finding: redactFinding(violation.finding) },
+    violation: violation && { ...violation, findings: violation.findings.map(redactFinding) },
     ordinaryError: redactJson(ordinaryError),
   };
 }

@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { type TestIdentity, readCounterexample } from '../format/counterexample.js';
 import { SetupError } from '../format/errors.js';
-import { writeWhole } from '../format/files.js';
+import { nthName, writeWhole } from '../format/files.js';
 import type { Stored } from './regressions.js';
 import { nameFor, slugOf } from './report-folder.js';
 import type { Part } from './settings.js';
@@ -38,23 +38,30 @@ export class LastFailures {
     return this.all.filter(({ file }) => !existsSync(join(dirname(file), EXPECTED_MARK)));
   }
 
-  fileFor(seed: number): string {
-    return join(this.folder, this.nameFor(seed, this.copy.part.index, this.copy.repeat.index), FILE);
+  /** The first file for that seed that is not `taken`. */
+  fileFor(seed: number, taken: readonly string[] = []): string {
+    const name = this.nameFor(seed, this.copy.part.index, this.copy.repeat.index);
+    for (let index = 0; ; index++) {
+      const file = join(this.folder, nthName(name, index), FILE);
+      if (!taken.includes(file)) return file;
+    }
   }
 
-  remove(): void {
-    for (const { file } of this.all.splice(0)) rmSync(dirname(file), { recursive: true, force: true });
+  remove(except: readonly string[] = []): void {
+    for (const { file } of this.all.splice(0))
+      if (!except.includes(file)) rmSync(dirname(file), { recursive: true, force: true });
   }
 
   /** The first copy also takes those of copies that no longer exist. */
   private isOwn({ file, counterexample: { seed } }: Stored): boolean {
-    if (file === this.fileFor(seed)) return true;
     const { part, repeat } = this.copy;
+    const isUnder = (name: string): boolean => `${basename(dirname(file))}-`.startsWith(`${name}-`);
+    if (isUnder(this.nameFor(seed, part.index, repeat.index))) return true;
     if (part.index > 0 || repeat.index > 0) return false;
     const names = Array.from({ length: part.of * repeat.of }, (_, index) =>
       this.nameFor(seed, index % part.of, Math.floor(index / part.of)),
     );
-    return !names.includes(basename(dirname(file)));
+    return !names.some(isUnder);
   }
 
   private nameFor(seed: number, part: number, repeat: number): string {

@@ -1,13 +1,15 @@
 import type { Plan } from '../format/counterexample.js';
+import { messageOf } from '../format/errors.js';
 import { redactText } from '../format/secrets/redact.js';
 import type { Driver, Failed, Outcome, RunOptions } from './driver.js';
+import { type ReplayEnd, reproducedIn } from './replay-ends.js';
 import type { Settings } from './settings.js';
-import { shrink } from './shrinker.js';
+import { type ShrinkJob, shrink } from './shrinker.js';
 
-/** A failing plan, and how often it failed when it was run with the full waits. */
+/** A failing plan, and what became of its replays with the full waits. */
 export interface Confirmed<P extends Plan> {
   failed: Failed<P>;
-  reproduced: { failed: number; of: number };
+  replays: ReplayEnd[];
 }
 
 const CONFIRMATIONS = 5;
@@ -39,61 +41,77 @@ export async function minimize<P extends Plan>(
   const deadline = start + settings.shrinkBudgetMs * SHRINKING_SHARE;
 
   let errorsInARow = 0;
-  async function run(plan: P, purpose: RunOptions['purpose']): Promise<Outcome<P> | undefined> {
+  async function run(
+    plan: P,
+    purpose: RunOptions['purpose'],
+    signal?: AbortSignal,
+  ): Promise<{ end: ReplayEnd; failed?: Failed<P> }> {
+    let outcome: Outcome<P>;
     try {
-      const outcome = await driver.run(plan, { purpose, hunting: found.failure.check, ignore: settings.ignore });
+      outcome = await driver.run(plan, { purpose, hunting: found.failure.check, ignore: settings.ignore, signal });
       errorsInARow = 0;
-      return outcome;
     } catch (error) {
       // A run that broke says nothing of its plan. Several in a row mean that the next will break too.
       if (++errorsInARow === MAX_ERRORS_IN_A_ROW) throw error;
-      return undefined;
+      return { end: { how: 'broke', why: messageOf(error) } };
     }
+    if (outcome.verdict === 'pass') return { end: { how: 'passed' } };
+    if (outcome.verdict === 'inconclusive') return { end: { how: 'inconclusive', why: outcome.reason } };
+    const why = outcome.failure.check;
+    if (await settings.ignore(outcome.failure)) return { end: { how: 'ignored', why } };
+    return isSameFailure(outcome, found)
+      ? { end: { how: 'repeated' }, failed: outcome }
+      : { end: { how: 'differed', why } };
   }
 
-  async function fails(plan: P, purpose: RunOptions['purpose']): Promise<Failed<P> | undefined> {
-    const outcome = await run(plan, purpose);
-    if (outcome?.verdict !== 'fail' || !isSameFailure(outcome, found)) return undefined;
-    return (await settings.ignore(outcome.failure)) ? undefined : outcome;
+  async function fails(plan: P, purpose: RunOptions['purpose'], signal?: AbortSignal): Promise<Failed<P> | undefined> {
+    return (await run(plan, purpose, signal)).failed;
   }
 
-  async function failsWithin(tries: number, plan: P): Promise<Failed<P> | undefined> {
+  async function failsWithin(tries: number, plan: P, signal?: AbortSignal): Promise<Failed<P> | undefined> {
     for (let tried = 0; tried < tries; tried++) {
-      const failed = await fails(plan, 'shrink');
+      const failed = await fails(plan, 'shrink', signal);
       if (failed || performance.now() >= deadline) return failed;
     }
     return undefined;
   }
 
   async function confirm(candidate: Failed<P>): Promise<Confirmed<P>> {
-    const result = { failed: candidate, reproduced: { failed: 0, of: 0 } };
+    const result: Confirmed<P> = { failed: candidate, replays: [] };
     do {
-      const failed = await fails(candidate.plan, 'confirm');
-      result.reproduced.of++;
-      if (!failed) continue;
-      result.reproduced.failed++;
-      result.failed = { ...failed, plan: candidate.plan, hint: failed.hint ?? found.hint };
-    } while (!driver.deterministic && result.reproduced.of < CONFIRMATIONS && performance.now() < end);
+      // Most of a confirmation is waiting, and the driver lets only so many be busy.
+      const isWide = (driver.width ?? 1) > 1 && performance.now() < end;
+      const runs = Array.from({ length: isWide ? CONFIRMATIONS - result.replays.length : 1 }, () =>
+        run(candidate.plan, 'confirm'),
+      );
+      await Promise.allSettled(runs);
+      for (const replay of await Promise.all(runs)) {
+        result.replays.push(replay.end);
+        if (replay.failed) result.failed = { ...replay.failed, plan: candidate.plan };
+      }
+    } while (!driver.deterministic && result.replays.length < CONFIRMATIONS && performance.now() < end);
     return result;
   }
 
   const history = [found];
-  const descend = (from: Failed<P>, test: (plan: P) => Promise<Failed<P> | undefined>): Promise<Failed<P>> =>
+  const descend = (from: Failed<P>, test: ShrinkJob<P>['test']): Promise<Failed<P>> =>
     shrink(driver, {
       from,
       deadline,
       test,
       onImproved(failed) {
         history.push(failed);
-        onImproved({ ...failed, hint: failed.hint ?? found.hint });
+        onImproved(failed);
       },
     });
 
-  const quick = await confirm(await descend(found, (plan) => failsWithin(1, plan)));
+  const quick = await confirm(await descend(found, (plan, signal) => failsWithin(1, plan, signal)));
   if (driver.deterministic || rateOf(quick) === 1) return quick;
 
-  async function failsSteadily(plan: P): Promise<Failed<P> | undefined> {
-    return (await fails(plan, 'shrink')) && (await fails(plan, 'shrink')) && fails(plan, 'confirm');
+  async function failsSteadily(plan: P, signal?: AbortSignal): Promise<Failed<P> | undefined> {
+    return (
+      (await fails(plan, 'shrink', signal)) && (await fails(plan, 'shrink', signal)) && fails(plan, 'confirm', signal)
+    );
   }
   for (const plan of driver.steadier?.(quick.failed.plan) ?? []) {
     if (performance.now() >= deadline) break;
@@ -111,14 +129,15 @@ export async function minimize<P extends Plan>(
   // The failure is rare in every plan, so candidates that passed once deserve more tries.
   if (rateOf(quick) === 0) return history.length > 1 ? confirm(found) : quick;
   const tries = Math.min(MAX_TRIES_PER_CANDIDATE, Math.ceil(2 / rateOf(quick)));
-  const patient = await descend(quick.failed, (plan) => failsWithin(tries, plan));
+  const patient = await descend(quick.failed, (plan, signal) => failsWithin(tries, plan, signal));
   if (patient === quick.failed) return quick;
   const confirmed = await confirm(patient);
   return rateOf(confirmed) >= rateOf(quick) / 2 ? confirmed : quick;
 }
 
-function rateOf({ reproduced }: Confirmed<Plan>): number {
-  return reproduced.failed / reproduced.of;
+function rateOf({ replays }: Confirmed<Plan>): number {
+  const { failed, of } = reproducedIn(replays);
+  return failed / Math.max(1, of);
 }
 
 /** The plans before the last, in strides that double, and always the first. */

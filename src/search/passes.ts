@@ -1,5 +1,5 @@
 import type { Plan } from '../format/counterexample.js';
-import type { Driver, Pass } from './driver.js';
+import type { Driver, Pass, Shrinking } from './driver.js';
 
 type StepOf<P extends Plan> = P['steps'][number];
 
@@ -21,15 +21,31 @@ const SINGLES_ONLY_UP_TO = 7;
 
 /** Delta debugging: drops ever smaller chunks of steps, down to single ones. The last steps are the likeliest to matter. */
 export function dropChunks<P extends Plan>(driver: Driver<P>): Pass<P> {
+  const inVain = new Set<string | undefined>();
+  /** Gives the start of the chunk that could be dropped. */
+  async function dropOne(shrinking: Shrinking<P>, from: number, size: number): Promise<number | undefined> {
+    const { best } = shrinking;
+    const tried: { start: number; outline?: string }[] = [];
+    function* candidates(): Iterable<P> {
+      for (let start = from; start < best.steps.length; start += size) {
+        const candidate = { ...best, steps: best.steps.toSpliced(start, size) };
+        const outline = driver.outlineOf?.(candidate);
+        if (outline !== undefined && inVain.has(outline)) continue;
+        tried.push({ start, outline });
+        yield candidate;
+      }
+    }
+    const place = await shrinking.attemptFirst(candidates());
+    for (const { outline } of place < 0 ? tried : tried.slice(0, place)) inVain.add(outline);
+    return tried[place]?.start;
+  }
+
   return async (shrinking) => {
     for (let size = Infinity; size > 1;) {
       const { length } = shrinking.best.steps;
       size =
         !driver.deterministic && length <= SINGLES_ONLY_UP_TO ? 1 : Math.max(1, Math.ceil(Math.min(size, length) / 2));
-      for (let start = 0; start < shrinking.best.steps.length;) {
-        const { best } = shrinking;
-        if (!(await shrinking.attempt({ ...best, steps: best.steps.toSpliced(start, size) }))) start += size;
-      }
+      for (let start: number | undefined = 0; start !== undefined;) start = await dropOne(shrinking, start, size);
     }
   };
 }
@@ -39,24 +55,25 @@ export function simplifySteps<P extends Plan>(
   simplerForms: (step: StepOf<P>, plan: P) => Iterable<StepOf<P>> | Promise<Iterable<StepOf<P>>>,
 ): Pass<P> {
   return async (shrinking) => {
-    async function improve(index: number): Promise<boolean> {
+    for (let from: number | undefined = 0; from !== undefined;) {
       const { best } = shrinking;
-      for (const simpler of await simplerForms(best.steps[index], best)) {
-        if (await shrinking.attempt({ ...best, steps: best.steps.with(index, simpler) })) return true;
+      const indices: number[] = [];
+      async function* candidates(start: number): AsyncIterable<P> {
+        for (let index = start; index < best.steps.length; index++) {
+          for (const simpler of await simplerForms(best.steps[index], best)) {
+            indices.push(index);
+            yield { ...best, steps: best.steps.with(index, simpler) };
+          }
+        }
       }
-      return false;
+      from = indices[await shrinking.attemptFirst(candidates(from))];
     }
-    for (let index = 0; index < shrinking.best.steps.length;) if (!(await improve(index))) index++;
   };
 }
 
 /** A pass that takes the first of a plan's simpler forms that still fails, as long as there is one. */
 export function simplifyPlan<P extends Plan>(simplerForms: (plan: P) => Iterable<P>): Pass<P> {
   return async (shrinking) => {
-    async function improve(): Promise<boolean> {
-      for (const simpler of simplerForms(shrinking.best)) if (await shrinking.attempt(simpler)) return true;
-      return false;
-    }
-    while (await improve());
+    while ((await shrinking.attemptFirst(simplerForms(shrinking.best))) >= 0);
   };
 }

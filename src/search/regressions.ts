@@ -1,11 +1,12 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { extname, join, parse, relative } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { type Counterexample, type Plan, readCounterexample } from '../format/counterexample.js';
+import { type Counterexample, type Failure, type Plan, readCounterexample } from '../format/counterexample.js';
 import { SetupError } from '../format/errors.js';
 import { indented } from '../format/words.js';
 import { unmasked } from './drawn.js';
 import type { Driver, Failed } from './driver.js';
+import { isWithin } from './likeness.js';
 import type { Settings } from './settings.js';
 
 export interface Stored {
@@ -46,6 +47,8 @@ export function keptFor(specFile: string): Stored[] {
 
 export interface Replayed<P extends Plan> {
   failed?: Failed<P>;
+  /** How many runs put the app to the plan's test, and did not fail. */
+  passes: number;
   /** The steps that had no effect in any run, in words. */
   unfired: string[];
 }
@@ -53,16 +56,19 @@ export interface Replayed<P extends Plan> {
 // The chance that a race which is still there may pass all its replays.
 const MAX_MISS_CHANCE = 0.05;
 const MAX_REPLAYS = 15;
+// An inconclusive run is no pass, so another takes its place.
+const SPARE_REPLAYS = 2;
 const IF_CHANGED = 'If the app has changed so that this plan no longer applies, delete the file, and search again.';
 
 /** How many replays have to pass before a counterexample counts as mended, given how often it failed. */
 export function replaysNeeded({ reproduced: { failed, of } }: Counterexample): number {
-  const rate = Math.max(1, failed) / Math.max(1, of);
+  // One that no replay repeated has failed once all the same: in the search.
+  const rate = failed === 0 ? 1 / (of + 1) : failed / of;
   if (rate >= 1) return 1;
   return Math.max(of, Math.min(MAX_REPLAYS, Math.ceil(Math.log(MAX_MISS_CHANCE) / Math.log(1 - rate))));
 }
 
-/** Runs a stored plan until it fails, at most `times` times. Throws if it no longer puts the app to its test. */
+/** Runs a stored plan until it fails, or has not `times` times. Throws if it no longer puts the app to its test. */
 export async function replay<P extends Plan>(
   driver: Driver<P>,
   { file, counterexample }: Stored,
@@ -77,22 +83,49 @@ export async function replay<P extends Plan>(
   let unfired = [...plan.steps.keys()];
   const inWords = (indices: readonly number[]): string[] =>
     indices.flatMap((index) => driver.describe({ ...plan, steps: [plan.steps[index]] }));
-  for (let runs = 1; runs <= times; runs++) {
+  let passes = 0;
+  for (let runs = 0, inconclusive = 0; runs < times + Math.min(inconclusive, SPARE_REPLAYS); runs++) {
     const outcome = await driver.run(plan, { purpose: 'confirm', ignore });
     if (outcome.verdict === 'fail' && !(await ignore(outcome.failure)))
-      return { failed: { ...outcome, plan }, unfired: [] };
+      return {
+        failed: { ...(await ownFailure(driver, plan, counterexample, outcome, ignore)), plan },
+        passes,
+        unfired: [],
+      };
     if (outcome.verdict === 'inconclusive') {
       doubts.push(outcome.reason);
+      inconclusive++;
       continue;
     }
     const idle = (outcome.verdict === 'pass' && outcome.unfired) || [];
     unfired = unfired.filter((index) => idle.includes(index));
     const doubt = whyIdle(driver, plan, idle);
     if (doubt) doubts.push(`${doubt}\n\n${indented(inWords(idle).join('\n'))}\n\n${IF_CHANGED}`);
+    else passes++;
   }
-  if (doubts.length === times)
-    throw new SetupError(`The replay of ${relative('.', file)} proved nothing: ${doubts[0]}`);
-  return { unfired: inWords(unfired) };
+  if (passes === 0) throw new SetupError(`The replay of ${relative('.', file)} proved nothing: ${doubts[0]}`);
+  return { passes, unfired: inWords(unfired) };
+}
+
+/** Another bug may strike before the one that a plan was stored for. That one is told, if it is still there. */
+async function ownFailure<P extends Plan>(
+  driver: Driver<P>,
+  plan: P,
+  { failure: stored }: Counterexample,
+  failed: Failed<P>,
+  ignore: Settings['ignore'],
+): Promise<Failed<P>> {
+  // An older file names no actions.
+  const isOwn = (failure: Failure): boolean => isWithin(driver, stored, failure);
+  if (isOwn(failed.failure)) return failed;
+  const isOther = async (failure: Failure): Promise<boolean> => !isOwn(failure) || ignore(failure);
+  try {
+    const again = await driver.run(plan, { purpose: 'confirm', ignore: isOther });
+    return again.verdict === 'fail' && !(await isOther(again.failure)) ? again : failed;
+  } catch {
+    // The first bug may have left the app unable to go on.
+    return failed;
+  }
 }
 
 /** A fix may leave one fault of several with nothing to act on, but a plan without any is another plan. */

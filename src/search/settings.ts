@@ -9,16 +9,24 @@ export interface Campaign {
   seed?: number;
   /** `FAULTS_RUNS`. The total over all parts. */
   runs?: number;
-  /** `FAULTS_BUDGET_MS`. For each part, from the end of the run without faults. Default: 20,000, unless `runs` is set. */
+  /**
+   * `FAULTS_BUDGET_MS`. For each part, the run without faults included. With neither this nor `runs`, a campaign goes on
+   * until its coverage is complete, for 20 s to 5 minutes.
+   */
   budgetMs?: number;
-  /** Default: 120,000. 0 turns shrinking off. */
+  /** For each finding. Default: 120,000. 0 turns shrinking off. */
   shrinkBudgetMs?: number;
+  /** `FAULTS_MAX_FINDINGS`. The search goes on until it has found so many distinct bugs. Default: 1. */
+  maxFindings?: number;
   /** Known failures: they are counted and reported, and the search goes on. */
   ignore?(failure: Failure): boolean | Promise<boolean>;
 }
 
 /** A campaign with every default filled in. A limit that is not set is Infinity. */
-export type Settings = Required<Campaign>;
+export interface Settings extends Required<Omit<Campaign, 'budgetMs'>> {
+  /** With none, the coverage decides. */
+  budgetMs?: number;
+}
 
 /** One of the tests that a campaign is split into. `index` counts from 0. */
 export interface Part {
@@ -39,12 +47,17 @@ export const CAMPAIGN_RULES: Record<keyof Campaign, Rule> = {
   runs: anInteger(0),
   budgetMs: aNumber(0),
   shrinkBudgetMs: aNumber(0),
+  maxFindings: anInteger(1),
   ignore: aFunction,
 };
 
-const VARIABLES = { seed: 'FAULTS_SEED', runs: 'FAULTS_RUNS', budgetMs: 'FAULTS_BUDGET_MS' } as const;
+const VARIABLES = {
+  seed: 'FAULTS_SEED',
+  runs: 'FAULTS_RUNS',
+  budgetMs: 'FAULTS_BUDGET_MS',
+  maxFindings: 'FAULTS_MAX_FINDINGS',
+} as const;
 const ALL_VARIABLES = [...Object.values(VARIABLES), 'FAULTS_REPLAY'];
-const DEFAULT_BUDGET_MS = 20_000;
 // A real app takes seconds for each candidate.
 const DEFAULT_SHRINK_BUDGET_MS = 120_000;
 
@@ -68,8 +81,9 @@ export function resolveSettings(call: Campaign, use: Campaign, fallbackSeed: num
   return {
     seed: highest('seed') ?? fallbackSeed,
     runs: limits?.runs ?? Infinity,
-    budgetMs: limits ? (limits.budgetMs ?? Infinity) : DEFAULT_BUDGET_MS,
+    budgetMs: limits && (limits.budgetMs ?? Infinity),
     shrinkBudgetMs: highest('shrinkBudgetMs') ?? DEFAULT_SHRINK_BUDGET_MS,
+    maxFindings: highest('maxFindings') ?? 1,
     ignore: highest('ignore') ?? (() => false),
   };
 }

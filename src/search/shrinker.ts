@@ -15,7 +15,7 @@ export interface ShrinkJob<P extends Plan> {
   /** On the clock of `performance.now()`. */
   deadline: number;
   /** Runs a candidate, and gives its failure if that is the one being shrunk. */
-  test(candidate: P): Promise<Failed<P> | undefined>;
+  test(candidate: P, signal?: AbortSignal): Promise<Failed<P> | undefined>;
   onImproved(failed: Failed<P>): void;
 }
 
@@ -25,27 +25,52 @@ export async function shrink<P extends Plan>(driver: Driver<P>, job: ShrinkJob<P
   const tried = new Set<string>();
   const hasTime = (): boolean => performance.now() < job.deadline;
 
+  async function attemptFirst(candidates: Iterable<P> | AsyncIterable<P>): Promise<number> {
+    const unwanted = (driver.width ?? 1) > 1 ? new AbortController() : undefined;
+    const running: { place: number; candidate: P; key: string; result: Promise<Failed<P> | undefined> }[] = [];
+    // The oldest decides, whichever ends first.
+    async function takeOldest(): Promise<number> {
+      const { place, candidate, key, result } = running.shift()!;
+      tried.add(key);
+      const failed = await result;
+      if (!failed) return -1;
+      // On a tie the driver's own plan wins: it says what really happened.
+      best = isSimpler(driver, candidate, failed.plan) ? { ...failed, plan: candidate } : failed;
+      job.onImproved(best);
+      return place;
+    }
+    let [place, taken] = [-1, -1];
+    try {
+      for await (const candidate of candidates) {
+        place++;
+        if (!hasTime()) break;
+        const key = isSimpler(driver, candidate, best.plan) && JSON.stringify(candidate);
+        if (!key || tried.has(key) || running.some((each) => each.key === key)) continue;
+        await yieldToEvents();
+        const result = job.test(candidate, unwanted?.signal);
+        // Its error is thrown when its turn comes.
+        result.catch(() => {});
+        running.push({ place, candidate, key, result });
+        if (running.length >= (unwanted ? driver.width! : 1) && (taken = await takeOldest()) >= 0) break;
+      }
+      while (taken < 0 && running.length > 0) taken = await takeOldest();
+      return taken;
+    } finally {
+      unwanted?.abort();
+      await Promise.allSettled(running.map(({ result }) => result));
+    }
+  }
+
   const shrinking: Shrinking<P> = {
     get best() {
       return best.plan;
     },
     hasTime,
-    async attempt(candidate) {
-      if (!hasTime() || !isSimpler(driver, candidate, best.plan)) return false;
-      const key = JSON.stringify(candidate);
-      if (tried.has(key)) return false;
-      tried.add(key);
-      await yieldToEvents();
-      const failed = await job.test(candidate);
-      if (!failed) return false;
-      // On a tie the driver's own plan wins: it says what really happened.
-      best = isSimpler(driver, candidate, failed.plan) ? { ...failed, plan: candidate } : failed;
-      job.onImproved(best);
-      return true;
-    },
+    attempt: async (candidate) => (await attemptFirst([candidate])) >= 0,
+    attemptFirst,
   };
 
-  for await (const guess of driver.guesses?.(best.plan) ?? []) if (await shrinking.attempt(guess)) break;
+  await attemptFirst(driver.guesses?.(best.plan) ?? []);
   const passes = [dropKinds(driver), dropChunks(driver), ...driver.passes];
   for (let before: Failed<P> | undefined; before !== best && hasTime();) {
     before = best;

@@ -12,6 +12,8 @@ import { type Arena, LASTING_KINDS, type Strategy, anyMagnitude, lastFaultAt } f
 /** Plays a strategy in one run. All that it does becomes a step, so the steps alone give the same run again. */
 export class StrategicAdversary implements Adversary {
   onSent?: (sent: Sent) => void;
+  /** A message was sent that a fault could have hit, under some strategy. */
+  hasMetMessage = false;
   private sim!: Simulation;
   private readonly bounds: Bounds;
   private readonly echoes: Echoes | undefined;
@@ -76,6 +78,7 @@ export class StrategicAdversary implements Adversary {
   onSend(sender: Host, to: number, type: string, isExposed: boolean): SendStep | undefined {
     const { strategy } = this;
     const at = this.sim.time;
+    this.hasMetMessage ||= isExposed && at <= lastFaultAt(this.arena);
     if (at < strategy.from || at > strategy.to || this.stepsLeft <= 0) return undefined;
     const { drop = 0, duplicate = 0, latency = 0, crash = 0 } = strategy.messageRates;
     if (drop + duplicate + latency + crash === 0 || this.drawFor(type) >= strategy.typeShare) return undefined;

@@ -1,7 +1,10 @@
 import { count, listed } from '../format/words.js';
+import { Counts } from '../search/counts.js';
 import type { Coverage } from '../search/driver.js';
-import { neverFiredLines } from '../search/fault-choice.js';
+import { neverFired, neverFiredLines } from '../search/fault-choice.js';
+import { StrategicAdversary } from './adversary.js';
 import type { Simulation } from './engine/simulation.js';
+import { type Arena, LASTING_KINDS, MESSAGE_KINDS } from './strategy.js';
 
 /** What a campaign's runs have covered. */
 export class SimCoverage {
@@ -9,11 +12,17 @@ export class SimCoverage {
   private runs = 0;
   private simulatedMs = 0;
   private hasNodeWorked = false;
-  private readonly fired: Map<string, number>;
+  /** The faults that have had something to act on. */
+  private readonly possible = new Set<string>();
+  private readonly fired: Counts;
   private readonly reached: Map<string, number>;
 
-  constructor(kinds: string[], sometimes: string[]) {
-    this.fired = new Map(kinds.map((kind) => [kind, 0]));
+  constructor(
+    private readonly arena: Arena,
+    sometimes: string[],
+  ) {
+    const kinds = [...(arena.requests ? ['request'] : []), ...Object.keys(arena.faults)];
+    this.fired = new Counts(kinds);
     this.reached = new Map(sometimes.map((name) => [name, 0]));
   }
 
@@ -21,19 +30,21 @@ export class SimCoverage {
     this.runs++;
     this.simulatedMs += sim.time;
     this.hasNodeWorked ||= sim.sequence > 0 || sim.requestsHandled > 0;
-    for (const { kind } of sim.script.fired) this.fired.set(kind, this.fired.get(kind)! + 1);
+    for (const kind of LASTING_KINDS) if (kind !== 'partition' || sim.hosts.length > 1) this.possible.add(kind);
+    if (sim.adversary instanceof StrategicAdversary && sim.adversary.hasMetMessage)
+      for (const kind of MESSAGE_KINDS) if (this.arena.faults[kind]?.maxRate) this.possible.add(kind);
+    for (const { kind } of sim.script.fired) this.fired.add(kind);
     for (const [name, runs] of this.reached) {
       if (!sim.checks.unreached.some(([unreached]) => unreached === name)) this.reached.set(name, runs + 1);
     }
   }
 
   report(): Coverage {
-    const fired = [...this.fired].filter(([, times]) => times > 0);
-    const idle = [...this.fired].filter(([, times]) => times === 0).map(([kind]) => kind);
+    const idle = this.fired.zeros;
     const missed = [...this.reached].filter(([, runs]) => runs === 0).map(([name]) => `"${name}"`);
     const lines = [
       `${count(Math.round(this.simulatedMs / 1000), 'simulated second')}; ${count(this.reruns, 'run')} repeated, with the same trace`,
-      ...(fired.length > 0 ? [`Steps: ${fired.map(([kind, times]) => count(times, kind, kind)).join(', ')}`] : []),
+      ...this.fired.lines('Steps'),
       ...Array.from(
         this.reached,
         ([name, runs]) => `Sometimes ${name}: in ${count(runs, 'run')} of ${this.runs.toLocaleString('en-US')}`,
@@ -46,6 +57,19 @@ export class SimCoverage {
     } else if (!this.hasNodeWorked) {
       vacuous = 'no node sent a message, set a timer or got a request. Start something in init, or give "requests".';
     }
-    return { lines, warnings, vacuous };
+    const { request, ...faults } = this.fired.record;
+    const { missing, unmet } = neverFired(
+      idle.filter((kind) => this.possible.has(kind)),
+      'Raise `until` or `maxRate`',
+    );
+    return {
+      faults,
+      actions: request === undefined ? {} : { request },
+      missing: [...missing, ...missed.map((name) => `${name} was never true`)],
+      unmet,
+      lines,
+      warnings,
+      vacuous,
+    };
   }
 }

@@ -1,21 +1,10 @@
 import { SetupError } from '../format/errors.js';
-import { clipped, commonLength } from '../format/words.js';
-
-const SHOWN = 240;
+import { firstDifference } from '../search/same-trace.js';
 
 /** Throws if two traces of one plan differ, and names the first event that does. */
 export function assertSameTrace(first: string, second: string): void {
-  if (first === second) return;
-  const [ours, theirs] = [first.split('\n'), second.split('\n')];
-  const index = ours.findIndex((line, place) => line !== theirs[place]);
-  const [one, other] = [ours[index] ?? '', theirs[index] ?? ''];
-  const column = commonLength(one, other);
-  const skipped = column < SHOWN - 40 ? 0 : column - SHOWN / 2;
-  const show = (line: string): string =>
-    line === ''
-      ? '(the run has ended)'
-      : clipped(skipped ? `${line.slice(0, 60)}…${line.slice(skipped)}` : line, SHOWN);
-  throw notDeterministic(`Two runs of one seed first differ at event ${index}:\n  ${show(one)}\n  ${show(other)}`);
+  const difference = firstDifference(first, second);
+  if (difference) throw notDeterministic(difference);
 }
 
 export function notDeterministic(evidence: string): SetupError {

@@ -1,7 +1,17 @@
 import type { Plan } from '../format/counterexample.js';
 import { Dice, seedFor } from '../search/dice.js';
 import type { Arbitrary } from '../search/drawn.js';
-import type { Coverage, Driver, Failed, Outcome, Pass, RunOptions, Shrinking } from '../search/driver.js';
+import type {
+  Coverage,
+  Driver,
+  Failed,
+  Outcome,
+  Pass,
+  RehearsalOptions,
+  RunOptions,
+  Shrinking,
+} from '../search/driver.js';
+import { isRerunDue } from '../search/same-trace.js';
 import { StrategicAdversary } from './adversary.js';
 import { type SimOptions, arenaOf, calmRequests } from './arena.js';
 import { Bounds } from './bounds.js';
@@ -19,7 +29,6 @@ import { type Arena, type Strategy, strategyFor } from './strategy.js';
 /** Only a plan that is being searched has a strategy. One that failed has the steps that its strategy chose. */
 type Played = SimPlan & { strategy?: Strategy };
 
-const RERUN_EVERY = 512;
 const MAX_STEPS_RERUN = 20_000;
 // The longer a plan still is, the more a fresh search is worth.
 const FRESH_SEARCH_PER_STEP = { runs: 1000, events: 250_000 };
@@ -31,6 +40,7 @@ export class SimDriver implements Driver<Played> {
   readonly weigh = weigh;
   readonly arbitraries: Arbitrary<unknown>[];
   private readonly covered: SimCoverage;
+  private avoided: Pick<SimPlan, 'without'> = {};
   private searched = 0;
   private lastSample: { plan: Played; trace: string } | undefined;
   private searchedAfreshBelow = Infinity;
@@ -47,19 +57,23 @@ export class SimDriver implements Driver<Played> {
   ) {
     this.arbitraries = arena.requests ? [arena.requests] : [];
     this.passes = [...simplifyingPasses(arena.requests), (shrinking) => this.searchAfresh(shrinking)];
-    const kinds = [...(options.requests ? ['request'] : []), ...Object.keys(this.arena.faults)];
-    this.covered = new SimCoverage(kinds, Object.keys(options.sometimes ?? {}));
+    this.covered = new SimCoverage(arena, Object.keys(options.sometimes ?? {}));
   }
 
-  async rehearse(): Promise<Failed<Played> | undefined> {
-    const plan: SimPlan = { seed: 0, steps: await calmRequests(this.arena, 1) };
+  async rehearse({ ignore }: RehearsalOptions = {}): Promise<Failed<Played> | undefined> {
+    const plan: SimPlan = { seed: 0, steps: await calmRequests(this.arena, 1), ...this.avoided };
     this.checkDeterminism(plan);
     const sim = this.play(plan);
-    return sim.failure && this.failedOf(sim);
+    return sim.failure && !(await ignore?.(failureOf(sim))) ? this.failedOf(sim) : undefined;
   }
 
   async generate(dice: Dice): Promise<Played> {
-    return { seed: dice.seed(), steps: [], strategy: await strategyFor(dice, this.arena) };
+    return { seed: dice.seed(), steps: [], strategy: await strategyFor(dice, this.arena), ...this.avoided };
+  }
+
+  /** A failure ends its run, so a check that fails early or often would hide all others. */
+  avoid({ failure: { check } }: Failed<Played>): void {
+    if (/^(invariant|eventually):/.test(check)) this.avoided = { without: [...(this.avoided.without ?? []), check] };
   }
 
   run(plan: Played, { purpose }: RunOptions): Outcome<Played> {
@@ -73,12 +87,10 @@ export class SimDriver implements Driver<Played> {
     const passed = { verdict: 'pass', steps: sim.world.step, actions: 0 } as const;
     if (isSearch) {
       this.covered.add(sim);
-      const nth = ++this.searched;
-      const isPowerOfTwo = (nth & (nth - 1)) === 0;
-      if (isPowerOfTwo || nth % RERUN_EVERY === 0) this.checkDeterminism(plan);
+      if (isRerunDue(++this.searched)) this.checkDeterminism(plan);
       if (sim.failure && !this.repeats(plan, sim)) return passed;
     }
-    if (sim.failure) return this.failedOf(sim);
+    if (sim.failure) return this.failedOf(this.withAllChecks(sim) ?? sim);
     return purpose === 'confirm' ? { ...passed, unfired: unfiredSteps(plan.steps, sim.script.fired) } : passed;
   }
 
@@ -94,7 +106,7 @@ export class SimDriver implements Driver<Played> {
     return storyOf(plan.steps);
   }
 
-  script({ seed, steps }: Played): string {
+  script({ seed, steps, without }: Played): string {
     const lines = steps.map(
       (step) =>
         `    ${JSON.stringify(step.kind === 'request' ? { ...step, request: { value: step.request.value } } : step)},`,
@@ -104,6 +116,7 @@ export class SimDriver implements Driver<Played> {
     return [
       'await sim.run({',
       `  ...system, ${system}`,
+      ...(without ? [`  // Leave out what may fail first: ${JSON.stringify(without)}`] : []),
       ...(graceMs === undefined ? [] : [`  graceMs: ${graceMs},`]),
       `  seed: ${seed},`,
       '  steps: [',
@@ -118,11 +131,25 @@ export class SimDriver implements Driver<Played> {
     return this.covered.report();
   }
 
-  private play({ seed, steps, strategy }: Played, changes: Partial<Scenario> = {}): Simulation {
+  private play({ seed, steps, without, strategy }: Played, changes: Partial<Scenario> = {}): Simulation {
     const { options, arena, onLateUse } = this;
     if (this.lateUse) throw this.lateUse;
-    const scenario = { ...scenarioOf(options, seed), steps, needsRequest: !!options.requests, onLateUse, ...changes };
+    const scenario = {
+      ...scenarioOf(options, seed),
+      steps,
+      without,
+      needsRequest: !!options.requests,
+      onLateUse,
+      ...changes,
+    };
     return runSynchronous(new Simulation(scenario, strategy && new StrategicAdversary(strategy, arena)));
+  }
+
+  /** The same failure with no check left out, if none of those comes first. */
+  private withAllChecks(sim: Simulation): Simulation | undefined {
+    const { without, ...plan } = firedPlan(sim);
+    const again = without && this.play(plan, { trace: sim.scenario.trace });
+    return again?.failure && failureOf(again).check === failureOf(sim).check ? again : undefined;
   }
 
   private failedOf(sim: Simulation): Failed<Played> {
@@ -181,13 +208,13 @@ export class SimDriver implements Driver<Played> {
       const keptShare = dice.pick([0, 0.5, 0.8]);
       const steps = best.steps.filter(() => dice.chance(keptShare)).slice(0, best.steps.length - 1);
       const strategy = await strategyFor(dice, this.arena, best.steps.length - 1 - steps.length + dice.pick([0, 0, 2]));
-      const sim = this.play({ seed: keptShare > 0 ? best.seed : dice.seed(), steps, strategy });
+      const sim = this.play({ ...best, seed: keptShare > 0 ? best.seed : dice.seed(), steps, strategy });
       events += sim.world.step;
       if (sim.failure && sim.failure.name === wanted && (await shrinking.attempt(firedPlan(sim)))) return;
     }
   }
 }
 
-function firedPlan({ scenario, script }: Simulation): SimPlan {
-  return { seed: scenario.seed, steps: script.fired };
+function firedPlan({ scenario: { seed, without }, script }: Simulation): SimPlan {
+  return { seed, steps: script.fired, ...(without && { without }) };
 }

@@ -2,6 +2,7 @@ import { createHook } from 'node:async_hooks';
 import { inspect } from 'node:util';
 import { promiseHooks } from 'node:v8';
 import { SetupError } from '../format/errors.js';
+import { type Origin, framesIn, isSourceFrame, stackHere } from '../search/stack.js';
 import { LateUseError } from './engine/context.js';
 import type { RunFailure, Simulation } from './engine/simulation.js';
 
@@ -12,7 +13,7 @@ interface Deferred {
   what: string;
   caller: string;
   node: number | undefined;
-  origin: { stack?: string };
+  origin: Origin;
   /** The promise that it waits for, or Node's own record of a timer or a tick. */
   source: object;
 }
@@ -90,25 +91,17 @@ function hookForAWhile(): void {
   }, HOOKED_MS).unref();
 }
 
-function note(what: string, source: object, origin = stackHere()): void {
+function note(what: string, source: object, origin = stackHere(MAX_FRAMES)): void {
   const { sim, deferred } = current!;
   deferred.push({ what, source, caller: sim.caller(), node: sim.runningOn || undefined, origin });
 }
 
-function stackHere(): Deferred['origin'] {
-  const [origin, limit] = [{}, Error.stackTraceLimit];
-  Error.stackTraceLimit = MAX_FRAMES;
-  Error.captureStackTrace(origin);
-  Error.stackTraceLimit = limit;
-  return origin;
-}
-
 /** The frames between our hook and the engine, the innermost first. */
 function framesOf({ origin }: Deferred): string[] {
-  const frames = String(origin.stack).split('\n').slice(1);
+  const frames = framesIn(origin);
   const first = frames.findIndex((frame) => !ENGINE_FRAME.test(frame));
   const end = frames.findIndex((frame, index) => index > first && ENGINE_FRAME.test(frame));
-  return frames.slice(first, end < 0 ? undefined : end).map((frame) => frame.trim());
+  return frames.slice(first, end < 0 ? undefined : end);
 }
 
 function escapes(work: Deferred): boolean {
@@ -128,7 +121,7 @@ function escapes(work: Deferred): boolean {
 }
 
 function placeOf(frames: string[]): string | undefined {
-  return frames.find((frame) => /:\d+\)?$/.test(frame) && !/[ (]node:/.test(frame));
+  return frames.find(isSourceFrame);
 }
 
 function failureOf(work: Deferred | undefined): RunFailure | undefined {

@@ -8,8 +8,9 @@ import { msOf } from './plan.js';
 const MAX_NODES_SHOWN = 9;
 const MAX_FRAMES_SHOWN = 4;
 
-export function failureOf({ failure }: Simulation): Failure {
-  return { check: checkOf(failure!), message: stripVTControlCharacters(failure!.detail) };
+export function failureOf({ failure, script }: Simulation): Failure {
+  const faults = [...new Set(script.fired.map(({ kind }) => kind))].filter((kind) => kind !== 'request');
+  return { check: checkOf(failure!), message: stripVTControlCharacters(failure!.detail), actions: [], faults };
 }
 
 /** Tells two errors apart, but not one error on two nodes or with two numbers in it. */

@@ -7,10 +7,12 @@ import { HEALING_WORDS, type Step, nodesOf, wordsFor } from './engine/steps.js';
 export interface SimPlan {
   seed: number;
   steps: Step[];
+  /** Checks that a campaign has already seen fail, and that would end this run before its own failure. */
+  without?: string[];
 }
 
 export function checkedPlan(plan: unknown, nodes: number, where: string): SimPlan {
-  const { seed, steps } = validated<SimPlan>('sim-plan', plan, where);
+  const { seed, steps, without } = validated<SimPlan>('sim-plan', plan, where);
   steps.forEach((step, index) => {
     const stranger = nodesOf(step).find((node) => node > nodes);
     if (stranger)
@@ -18,7 +20,7 @@ export function checkedPlan(plan: unknown, nodes: number, where: string): SimPla
     if ('until' in step && step.until! < step.at)
       throw new SetupError(`${where}: step ${index + 1} ends before it begins.`);
   });
-  return { seed, steps };
+  return { seed, steps, ...(without && { without }) };
 }
 
 /** Their indices in the plan. A step that waits for a send fires later than it was planned, and is recorded with that time. */

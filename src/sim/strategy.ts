@@ -58,9 +58,9 @@ export interface Strategy {
 const FAULTY_SHARE = 0.8;
 const SHARES = { chasing: 0.35, ousting: 0.2, storm: 0.4 };
 const MAX_REQUESTS = 20;
-const MESSAGE_KINDS = ['drop', 'duplicate', 'latency'] as const;
 const MAX_STEPS = 400;
 
+export const MESSAGE_KINDS = ['drop', 'duplicate', 'latency'] as const;
 export const LASTING_KINDS = ['partition', 'crash', 'freeze', 'clockSkew'] as const;
 
 export function lastFaultAt({ horizonMs }: Arena): number {

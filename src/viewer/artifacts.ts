@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { messageOf } from '../format/errors.js';
-import { prettyJson, writeWhole } from '../format/files.js';
+import { nthName, prettyJson, writeWhole } from '../format/files.js';
 import type { Finding } from '../format/finding.js';
 import { redactCounterexample } from '../format/secrets/counterexamples.js';
 import { redactLines, redactText } from '../format/secrets/redact.js';
@@ -12,14 +12,15 @@ export interface Artifact {
   path: string;
 }
 
-/** Writes all that a failed campaign attaches, but for Playwright's own trace. */
-export async function writeFinding(finding: Finding, folder: string): Promise<Artifact[]> {
+/** Writes all that a failed campaign attaches, but for Playwright's own trace. `index` numbers the attachments. */
+export async function writeFinding(finding: Finding, folder: string, index = 0): Promise<Artifact[]> {
   const counterexample = redactCounterexample(finding.counterexample);
-  return [
+  const artifacts = [
     writeArtifact(folder, 'counterexample.json', 'application/json', prettyJson(counterexample)),
     writeArtifact(folder, 'counterexample.md', 'text/markdown', counterexampleMarkdown(finding)),
     ...(finding.trace ? await writeTrace(finding.trace, folder, counterexample.test.titlePath.join(' › ')) : []),
   ];
+  return artifacts.map((artifact) => ({ ...artifact, name: nthName(artifact.name, index) }));
 }
 
 /** Writes a trace and its pictures. They get `title` if the trace has none. */

@@ -1,10 +1,25 @@
 import { basename, relative } from 'node:path';
-import type { Failure } from '../format/counterexample.js';
+import type { FailedCheck } from '../format/counterexample.js';
 import type { Finding } from '../format/finding.js';
 import { redactText } from '../format/secrets/redact.js';
-import { count, indented, shellWord } from '../format/words.js';
+import { clipped, count, indented, shellWord } from '../format/words.js';
+
+const MAX_TITLE_LENGTH = 160;
 
 /** The error that a failed campaign throws. */
+export function campaignMessage(findings: readonly Finding[]): string {
+  if (findings.length === 1) return failureMessage(findings[0]!);
+  const titles = findings.map(({ counterexample: { failure } }) => {
+    const line = redactText(`${failure.check}: ${failure.message}`).split('\n')[0]!;
+    return clipped(line, MAX_TITLE_LENGTH);
+  });
+  return [
+    `${findings.length} distinct counterexamples`,
+    indented(numbered(titles)),
+    ...findings.flatMap((finding, index) => [`── ${index + 1} of ${findings.length} ──`, failureMessage(finding)]),
+  ].join('\n\n');
+}
+
 export function failureMessage(finding: Finding): string {
   const { failure } = finding.counterexample;
   const paragraphs = [
@@ -19,12 +34,15 @@ export function failureMessage(finding: Finding): string {
 }
 
 /** The error of a scripted test, which has no plan to shrink or replay. */
-export function scriptedFailureMessage(report: Failure & { story: string[]; detail?: string }): string {
-  const { check, message, story, detail } = report;
+export function scriptedFailureMessage(
+  report: FailedCheck & { story: string[]; detail?: string; hint?: string },
+): string {
+  const { check, message, story, detail, hint } = report;
   const paragraphs = [
     `${check}: ${message}`,
     story.length > 0 && indented(numbered(story)),
     detail && indented(detail),
+    hint && `Hint: ${hint}`,
   ];
   return redactText(paragraphs.filter(Boolean).join('\n\n'));
 }
@@ -34,9 +52,10 @@ export function numbered(story: readonly string[]): string {
   return story.map((line, index) => `${`${index + 1}.`.padStart(String(story.length).length + 1)} ${line}`).join('\n');
 }
 
-export function facts({ counterexample: { plan, originalSteps, reproduced, seed } }: Finding): string {
+export function facts({ counterexample: { plan, originalSteps, reproduced, seed }, isUnconfirmed }: Finding): string {
+  const replays = isUnconfirmed ? 'seen once, not confirmed' : `reproduced ${reproduced.failed}/${reproduced.of}`;
   const shrunk = originalSteps > plan.steps.length ? `, shrunk from ${originalSteps}` : '';
-  return `${count(plan.steps.length, 'step')}${shrunk}; reproduced ${reproduced.failed}/${reproduced.of}; seed ${seed}`;
+  return `${count(plan.steps.length, 'step')}${shrunk}; ${replays}; seed ${seed}`;
 }
 
 /** It names the spec, or the suite's ordinary tests would run too. Playwright reads that name as a pattern. */

@@ -1,3 +1,4 @@
+import type { Clock } from '../format/clock.js';
 import { CR, LF, eventEnds } from '../format/sse.js';
 
 // The rest of an event comes at once, if it comes. A heartbeat of one line, or NDJSON under this type, has no rest.
@@ -13,9 +14,12 @@ export class EventSplitter {
   private passedBytes = 0;
   /** What may yet come of a byte order mark. */
   private restOfMark = BYTE_ORDER_MARK;
-  private timer?: NodeJS.Timeout;
+  private cancelWait?: () => void;
 
-  constructor(private readonly pass: (bytes: Buffer, isWhole: boolean) => void) {}
+  constructor(
+    private readonly clock: Clock,
+    private readonly pass: (bytes: Buffer, isWhole: boolean) => void,
+  ) {}
 
   add(chunk: Buffer): void {
     const bytes = Buffer.concat([this.pending, this.afterMark(chunk)]);
@@ -28,7 +32,7 @@ export class EventSplitter {
       this.stopWaiting();
     }
     this.pending = bytes.subarray(start - this.passedBytes);
-    if (start < bytes.length) this.timer ??= setTimeout(() => this.flush(), REST_WAIT_MS);
+    if (start < bytes.length) this.cancelWait ??= this.clock.after(REST_WAIT_MS, () => this.flush());
   }
 
   flush(): void {
@@ -50,7 +54,7 @@ export class EventSplitter {
   }
 
   private stopWaiting(): void {
-    clearTimeout(this.timer);
-    this.timer = undefined;
+    this.cancelWait?.();
+    this.cancelWait = undefined;
   }
 }

@@ -5,6 +5,9 @@ import type { ByteReader } from './byte-reader.js';
 /** What Chromium takes. */
 export const MAX_HEAD_BYTES = 256 * 1024;
 
+/** A reason to abort with. Given none, Node builds an error with a stack for each request. */
+export const OVER = new Error('The exchange is over.');
+
 /** By lower-case name, with repeats joined. */
 export type Headers = Record<string, string | undefined>;
 

@@ -1,11 +1,11 @@
 import { corsHeaders } from '../format/cors.js';
-import { codingsOf, decoded, encoding } from './content-coding.js';
+import { codingsOf, decoded, encoding, pieceReader } from './content-coding.js';
 import { EventSplitter } from './event-splitter.js';
-import { type Answer, type Hop, type Outlet, pour } from './hop.js';
-import type { Connection, Message, RequestFault } from './link.js';
+import { type Answer, type Hop, OVER, type Outlet, pour } from './hop.js';
+import type { RequestFault } from './link.js';
+import type { Closer, Connection, Message } from './observer.js';
 import { withQuickReconnect } from './quick-reconnect.js';
-import type { Write } from './recovery.js';
-import { endpointPath } from './traffic.js';
+import { type RequestKind, endpointPath } from './traffic.js';
 import type { Wiring } from './wiring.js';
 
 // A GET that takes longer may be a long poll, which would never let the link look quiet.
@@ -14,40 +14,35 @@ const EXPECTED_WRITE_MS = 400;
 
 export async function relayHttp(wiring: Wiring, hop: Hop): Promise<void> {
   const kind = await wiring.traffic.kindOf(hop.request);
-  const exchange = new Exchange(wiring, hop, kind === 'eventSource');
-  await (kind === 'data' || kind === 'eventSource' ? exchange.carry() : exchange.passThrough(kind === 'unknown'));
+  const exchange = new Exchange(wiring, hop, kind);
+  await (kind === 'spared' || kind === 'unknown' ? exchange.passThrough() : exchange.carry());
 }
 
 /** One request and its response. */
 class Exchange implements Connection {
   readonly endpoint: string;
-  private readonly write?: Write;
+  private readonly isWrite: boolean;
   private readonly over = new AbortController();
   /** An answer that had to be seen to know that the request was for data. */
   private earlyAnswer?: Answer;
   /** Set once the page has the response's head. */
   private outlet?: Outlet;
   private isSent = false;
-  private isStream = false;
 
   constructor(
     private readonly wiring: Wiring,
     private readonly hop: Hop,
-    private readonly isEventSource: boolean,
+    private readonly kind: RequestKind,
   ) {
-    const { method, url, body } = hop.request;
+    const { method, url } = hop.request;
     this.endpoint = `${method} ${endpointPath(url)}`;
-    if (method === 'GET' || method === 'HEAD') return;
-    this.write = {
-      endpoint: this.endpoint,
-      marks: wiring.traffic.marksOf(url.pathname + url.search + body.toString()),
-    };
+    this.isWrite = method !== 'GET' && method !== 'HEAD';
   }
 
-  async passThrough(mayBeData: boolean): Promise<void> {
+  async passThrough(): Promise<void> {
     const { hop, over } = this;
     const hangUp = (): void => {
-      if (!this.write || this.outlet || hop.hasGoneOut) over.abort();
+      if (!this.isWrite || this.outlet || hop.hasGoneOut) over.abort(OVER);
     };
     if (hop.pageGone.aborted) hangUp();
     hop.pageGone.addEventListener('abort', hangUp);
@@ -55,7 +50,7 @@ class Exchange implements Connection {
       (error: unknown) => hop.fail(error),
     );
     if (!answer) return;
-    if (mayBeData && this.wiring.traffic.turnsOutData(hop.request, answer)) {
+    if (this.kind === 'unknown' && this.wiring.traffic.turnsOutData(hop.request, answer)) {
       hop.pageGone.removeEventListener('abort', hangUp);
       this.earlyAnswer = answer;
       return this.carry();
@@ -69,34 +64,36 @@ class Exchange implements Connection {
     const { link, traffic, upstream } = this.wiring;
     const { url, headers, body, upload } = this.hop.request;
     // No browser or proxy can send a streamed body again. No third party is on this machine.
-    const mayResend = !!this.write && !upload && (traffic.isOwn(url) || (await upstream.isLocal(url)));
+    const mayResend = this.isWrite && !upload && (traffic.isOwn(url) || (await upstream.isLocal(url)));
     const message = { label: this.endpoint, body };
+    const kind = this.kind === 'beacon' ? 'beacon' : this.isWrite ? 'write' : 'read';
+    link.noteBegan(this, { kind, url, isOwn: traffic.isOwn(url), body });
     if (link.isOffline) {
-      link.noteLost('up', message, 'offline');
-      link.observer?.touched('offline', this.endpoint);
+      link.noteLost(this, 'up', message, link.disconnections[0]!);
+      for (const cause of link.disconnections) link.observer?.touched(cause, this);
       return this.kill();
     }
     link.register(this);
-    link.requestKinds.add(this.write ? 'write' : 'read');
+    if (this.hop.pageGone.aborted) link.noteEnded(this, 'page');
     this.hop.pageGone.addEventListener('abort', () => this.onPageGone());
     const fault = link.spring(this, (trap) => {
-      if (!('writesOnly' in trap) || (trap.writesOnly && !this.write)) return false;
+      if (!('writesOnly' in trap) || (trap.writesOnly && !this.isWrite)) return false;
       return trap.kind !== 'resend' || mayResend;
     }) as RequestFault | undefined;
 
     if (fault?.kind === 'httpError') {
-      link.noteLost('up', message, 'httpError');
+      link.noteLost(this, 'up', message, 'httpError');
       return link.carry(this, 'down', () => this.answerWith(fault.status), {
         label: `${fault.status} ${this.endpoint}`,
       });
     }
-    const opensStream = !this.write && headers.accept === 'text/event-stream';
+    const opensStream = (!this.isWrite && headers.accept === 'text/event-stream') || link.hasStreamed(this.endpoint);
     const ask = (onAnswer: (answer: Answer) => unknown): void =>
       link.carry(this, 'up', () => void this.sendAwaited(onAnswer), message, opensStream);
     const relay = (answer: Answer): Promise<void> => this.relayAnswer(answer);
     if (!fault) return ask(relay);
     ask((answer) => {
-      link.noteLost('down', { label: `${answer.status} ${this.endpoint}` }, fault.kind);
+      link.noteLost(this, 'down', { label: `${answer.status} ${this.endpoint}` }, fault.kind);
       void pour(answer.body);
       if (fault.kind === 'resend') ask(relay);
       else this.breakOff();
@@ -105,10 +102,9 @@ class Exchange implements Connection {
 
   kill(cause?: unknown): void {
     if (this.isOver) return;
-    if (!this.isStream) this.noteFailed();
     if (this.outlet) this.outlet.fail();
     else this.hop.fail(cause);
-    this.finish(true);
+    this.finish('network');
   }
 
   private get isOver(): boolean {
@@ -116,10 +112,10 @@ class Exchange implements Connection {
   }
 
   private async sendAwaited(onAnswer: (answer: Answer) => unknown): Promise<void> {
-    const { awaited } = this.wiring;
-    awaited.set(this, performance.now() + (this.write ? EXPECTED_WRITE_MS : EXPECTED_READ_MS));
+    const { awaited, clock } = this.wiring;
+    awaited.set(this, clock.now() + (this.isWrite ? EXPECTED_WRITE_MS : EXPECTED_READ_MS));
     this.isSent = true;
-    if (this.hop.pageGone.aborted && !this.write) return this.finish(false);
+    if (this.hop.pageGone.aborted && !this.isWrite) return this.finish('page');
     const answer =
       this.earlyAnswer ??
       (await this.send((outlet) => void this.relayUpload(outlet)).catch((error: unknown) => this.breakOff(error)));
@@ -141,11 +137,10 @@ class Exchange implements Connection {
   }
 
   private relayUpload(outlet: Outlet): Promise<void> {
-    const { link, traffic } = this.wiring;
+    const { link } = this.wiring;
     const up = (deliver: () => void, message?: Message): void => link.carry(this, 'up', deliver, message);
     return pour(this.hop.request.upload!.pieces(), {
       write: (body) => {
-        this.write?.marks.push(...traffic.marksOf(body.toString()));
         up(() => outlet.write(body), { label: this.endpoint, body });
       },
       drained: () => outlet.drained(),
@@ -155,32 +150,32 @@ class Exchange implements Connection {
   }
 
   private relayAnswer(answer: Answer): Promise<void> {
-    const { link, activity, isDisturbed } = this.wiring;
+    const { link, activity, clock } = this.wiring;
     const { status, headers } = answer;
     const isEvents = status === 200 && /^text\/event-stream/i.test(headers['content-type'] ?? '');
     // A fault on an event changes the body's length. With no fault, a declared one must stay.
-    const mayChange = isEvents && (!headers['content-length'] || isDisturbed());
+    const mayChange = isEvents && (!headers['content-length'] || link.isDisturbed);
     const codings = mayChange ? codingsOf(headers['content-encoding']) : undefined;
-    const isReadable = !!codings || !headers['content-encoding'];
+    const read = pieceReader(codings ? undefined : headers['content-encoding']);
     const label = isEvents ? 'event' : `${status} ${this.endpoint}`;
     const down = (deliver: () => void, message?: Message): void => link.carry(this, 'down', deliver, message);
     const write = (bytes: Buffer, isFramed = false): void =>
-      down(() => this.outlet?.write(bytes), { label, body: isReadable ? bytes : undefined, isFramed });
+      down(() => this.outlet?.write(bytes), { label, body: read(bytes), isFramed });
 
-    const isStream = isEvents && !this.write;
     const start = (): void => {
-      if (this.hop.pageGone.aborted) return this.finish(false);
+      if (this.hop.pageGone.aborted) return this.finish('page');
       const outlet = (codings ?? []).reduceRight(encoding, answer.relay({ mayChange: !!codings }));
-      this.outlet = codings && this.isEventSource ? withQuickReconnect(outlet, isDisturbed) : outlet;
-      this.noteAnswered(status, isStream);
+      this.outlet =
+        codings && this.kind === 'eventSource' ? withQuickReconnect(outlet, () => link.isDisturbed) : outlet;
+      link.noteAnswered(this, status, isEvents);
     };
-    link.carry(this, 'down', start, undefined, isStream);
-    const events = codings && new EventSplitter(write);
+    link.carry(this, 'down', start, undefined, isEvents && !this.isWrite);
+    const events = codings && new EventSplitter(clock, write);
     let isEmpty = true;
     return pour((codings ?? []).reduceRight<AsyncIterable<Buffer>>(decoded, answer.body), {
       write: (bytes) => {
         isEmpty = false;
-        if (isStream) activity.noteHeard();
+        if (isEvents) activity.noteHeard();
         if (events) events.add(bytes);
         else write(bytes);
       },
@@ -189,7 +184,7 @@ class Exchange implements Connection {
         events?.flush();
         const end = (): void => {
           if (!this.isOver) this.outlet?.end();
-          this.finish(this.isEventSource);
+          this.finish('server');
         };
         down(end, isEmpty ? { label } : undefined);
       },
@@ -200,26 +195,10 @@ class Exchange implements Connection {
     });
   }
 
-  private noteAnswered(status: number, isStream: boolean): void {
-    const { recovery } = this.wiring.link;
-    this.isStream = isStream;
-    if (status >= 500 || status === 429) return this.noteFailed();
-    if (this.write) recovery.resent(this.write.marks, this.endpoint);
-    else recovery.readAnswered(this.endpoint);
-    if (isStream) recovery.streamOpened();
-    if (status >= 400 && this.write) recovery.writeFailed(this.write, false);
-  }
-
-  private noteFailed(): void {
-    const { recovery } = this.wiring.link;
-    if (this.write) recovery.writeFailed(this.write);
-    else recovery.readFailed(this.endpoint);
-  }
-
   private answerWith(status: number): void {
     const cors = corsHeaders(this.hop.request.headers.origin);
-    this.noteAnswered(status, false);
-    this.finish(false);
+    this.wiring.link.noteAnswered(this, status, false);
+    this.finish('server');
     this.hop.reply(status, { 'content-type': 'text/plain', 'cache-control': 'no-store', ...cors }, `${status}\n`);
   }
 
@@ -235,20 +214,19 @@ class Exchange implements Connection {
    */
   private onPageGone(): void {
     if (this.isOver) return;
-    const { link, isDisturbed } = this.wiring;
-    if (this.write && !this.outlet) {
-      link.recovery.writeFailed(this.write, false);
-      if (this.hop.hasGoneOut && !isDisturbed()) this.finish(false);
-    } else if (this.isSent) this.finish(false);
+    const { link } = this.wiring;
+    link.noteEnded(this, 'page');
+    const isDone = this.isWrite && !this.outlet ? this.hop.hasGoneOut && !link.isDisturbed : this.isSent;
+    if (isDone) this.finish('page');
   }
 
-  private finish(wasLost: boolean): void {
+  private finish(by: Closer): void {
     if (this.isOver) return;
     const { link, awaited } = this.wiring;
-    if (this.isStream) link.recovery.streamClosed(wasLost);
+    link.noteEnded(this, by);
     link.unregister(this);
     awaited.delete(this);
     // Once its response has ended, this leaves the connection to the next request.
-    this.over.abort();
+    this.over.abort(OVER);
   }
 }

@@ -1,7 +1,9 @@
 // Finds where HTTP/1.1 messages end, by Chromium's rules. Node's parser refuses much that a browser sends and takes:
 // methods that it has not heard of, a repeated Content-Length, lines that end in LF.
 import type { ByteReader } from './byte-reader.js';
-import { type Headers, MAX_HEAD_BYTES, headersOf } from './hop.js';
+import { type Headers, MAX_HEAD_BYTES, type PageRequest, headersOf, whole } from './hop.js';
+
+export const SWITCHING_PROTOCOLS = 101;
 
 const HEAD_END = /\n\r?\n/;
 const LINE_END = /\n/;
@@ -17,7 +19,7 @@ export interface Head {
 /** A body's size in bytes, or how its end is marked. */
 export type Framing = number | 'chunked' | 'untilClose';
 
-export async function readHead(reader: ByteReader): Promise<Head> {
+async function readHead(reader: ByteReader): Promise<Head> {
   const bytes = await reader.through(HEAD_END, MAX_HEAD_BYTES);
   if (bytes.length === 0) throw new Error('The connection ended.');
   const text = bytes.toString('latin1').trim();
@@ -36,12 +38,25 @@ export async function readResponseHead(reader: ByteReader): Promise<Head & { sta
   return { ...head, status: Number(/ +(\d+)/.exec(head.startLine)?.[1] ?? 200) };
 }
 
-export function requestFraming(head: Head): Framing {
-  return declaredFraming(head) ?? 0;
+/** A request with its whole body. A WebSocket's frames stay in the reader, which is then its `upload`. */
+export async function readRequest(
+  reader: ByteReader,
+): Promise<Omit<PageRequest, 'url'> & { target: string; head: Buffer; framing: Framing }> {
+  const head = await readHead(reader);
+  const [method = '', target = ''] = head.startLine.split(' ');
+  const { headers, bytes } = head;
+  const framing = declaredFraming(head) ?? 0;
+  const body = await whole(readBody(reader, framing));
+  const isWebSocket = headers.upgrade?.toLowerCase() === 'websocket';
+  return { method, target, headers, isWebSocket, body, upload: isWebSocket ? reader : undefined, head: bytes, framing };
+}
+
+export function hasBody(method: string, status: number): boolean {
+  return method !== 'HEAD' && !BODILESS_STATUSES.includes(status);
 }
 
 export function responseFraming(method: string, head: Head & { status: number }): Framing {
-  if (method === 'HEAD' || BODILESS_STATUSES.includes(head.status)) return 0;
+  if (!hasBody(method, head.status)) return 0;
   return declaredFraming(head) ?? 'untilClose';
 }
 

@@ -1,21 +1,20 @@
 import { STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
 import { ByteReader } from './byte-reader.js';
-import { type Answer, type Hop, type Outlet, type PageRequest, outletTo, whole } from './hop.js';
+import { type Answer, type Hop, type Outlet, type PageRequest, outletTo } from './hop.js';
 import {
   type Framing,
+  SWITCHING_PROTOCOLS,
   chunk,
   lastChunk,
   readBody,
-  readHead,
+  readRequest,
   readResponseHead,
-  requestFraming,
   responseFraming,
   withoutLength,
 } from './http1-framing.js';
 import type { Upstream } from './upstream.js';
 
-const SWITCHING_PROTOCOLS = 101;
 // After a plain reset, Chromium would silently send the request again. This it reports as a network error.
 const UNREADABLE_RESPONSE = 'HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n';
 
@@ -52,16 +51,10 @@ export class Http1Connection {
     let hop: Http1Hop | undefined;
     page.socket.on('close', () => hop?.leave());
     do {
-      const head = await readHead(page.reader);
-      const [method = '', target = ''] = head.startLine.split(' ');
-      const { headers } = head;
-      const framing = requestFraming(head);
-      const body = await whole(readBody(page.reader, framing));
-      const isWebSocket = headers.upgrade?.toLowerCase() === 'websocket';
-      const url = new URL(this.origin.origin + target);
-      const request = { method, url, headers, isWebSocket, body, upload: isWebSocket ? page.reader : undefined };
-      const framedBody = framing === 'chunked' ? Buffer.concat([chunk(body), lastChunk()]) : body;
-      relay((hop = new Http1Hop(this, page, request, head.bytes, framedBody)));
+      const { target, head, framing, ...parts } = await readRequest(page.reader);
+      const request = { ...parts, url: new URL(this.origin.origin + target) };
+      const framedBody = framing === 'chunked' ? Buffer.concat([chunk(request.body), lastChunk()]) : request.body;
+      relay((hop = new Http1Hop(this, page, request, head, framedBody)));
     } while (!hop.request.isWebSocket || !(await hop.isUpgraded));
   }
 

@@ -1,32 +1,5 @@
-import { Recovery } from './recovery.js';
-
-export type Direction = 'up' | 'down';
-
-/** One WebSocket, or one HTTP request with its response. */
-export interface Connection {
-  /** As in "WebSocket /room" or "POST /api/notes". */
-  readonly endpoint: string;
-  /** Ends it abruptly on both sides. */
-  kill(): void;
-}
-
-/** What the app sent, as opposed to a handshake, a ping or a close. */
-export interface Message {
-  label: string;
-  body?: Buffer;
-  /** A WebSocket message or a server-sent event, which a broker might drop, repeat or reorder. */
-  isFramed?: boolean;
-}
-
-/** Hears what a link does. `sent` gives the id by which the other calls name a message. */
-export interface LinkObserver {
-  sent(direction: Direction, message: Message): number;
-  held(id: number): void;
-  delivered(id: number, isDuplicate: boolean): void;
-  dropped(id: number, reason: string): void;
-  /** A fault has had an effect on this endpoint. */
-  touched(fault: string, endpoint: string): void;
-}
+import type { Clock } from '../format/clock.js';
+import type { Closer, Connection, Direction, LinkObserver, Message, Opening } from './observer.js';
 
 export type MessageFault = 'drop' | 'duplicate' | 'reorder';
 
@@ -35,6 +8,17 @@ export type RequestFault = { kind: 'loseResponse' | 'resend' } | { kind: 'httpEr
 /** A fault that waits for the next message or request that it fits. */
 export type Trap = { kind: MessageFault; direction: Direction } | (RequestFault & { writesOnly: boolean });
 
+/** What a hold keeps back. By default, everything. */
+export interface Hold {
+  /** Streams open, and only what they carry waits. */
+  letsOpen?: boolean;
+  /** Only the handshakes of streams wait. */
+  onlyOpenings?: boolean;
+  endpoint?: string;
+  /** So many of each connection's first messages pass. */
+  passing?: number;
+}
+
 interface Parcel {
   connection: Connection;
   deliver: () => void;
@@ -42,47 +26,55 @@ interface Parcel {
   dueAt: number;
   isTwice?: boolean;
   isOpening?: boolean;
+  /** How many messages of its connection went this way before it. */
+  after: number;
   /** It waits for the next message of its connection to pass it. */
   isYielding?: boolean;
 }
 
+/** The fault by which nothing gets through. Only the page can tell them apart. */
+export type Disconnection = 'offline' | 'outage';
+
+// After about twelve in a row, Chromium backs off for seconds. An outage is there to let an app's retries run.
+const REFUSED_HANDSHAKES = { offline: 2, outage: 7 };
+
 /** The network between one client and its servers: what is in flight, and what faults do to it. */
 export class Link {
-  readonly recovery = new Recovery();
-  /** On the clock of `performance.now()`. */
+  observer?: LinkObserver;
+  /** Its client is under a fault, or getting over one. */
+  isDisturbed = false;
   lastActivityAt = 0;
-  /** When the page last sent a message. */
-  sentAt = 0;
-  /** When a hold last caught a message. */
-  readonly heldAt: Record<Direction, number> = { up: 0, down: 0 };
-  /** Messages carried, in both directions. */
-  messageCount = 0;
-  /** WebSockets and event streams that the page has asked for. */
-  handshakeCount = 0;
-  /** The HTTP requests that it has carried. */
-  readonly requestKinds = new Set<'read' | 'write'>();
-  /** Messages that have reached the page. */
-  receivedCount = 0;
+  /** Those that the observer has heard begin, and not end. */
+  private readonly unended = new Set<Connection>();
+  /** Those that it carries. A write stays here after its page has left, and a parked handshake is not here yet. */
   private readonly connections = new Set<Connection>();
   private readonly queues: Record<Direction, Parcel[]> = { up: [], down: [] };
-  private readonly holds: Record<Direction, { letsOpen: boolean }[]> = { up: [], down: [] };
+  private readonly holds: Record<Direction, Hold[]> = { up: [], down: [] };
+  private readonly messageCounts = { up: new WeakMap<Connection, number>(), down: new WeakMap<Connection, number>() };
   private readonly silenced = new Set<Connection>();
+  private readonly streamEndpoints = new Set<string>();
   private readonly traps: Trap[] = [];
   private readonly delays: (() => number)[] = [];
-  private readonly timers = new Set<NodeJS.Timeout>();
-  private offline?: { spells: number; refusedHandshakes: number; parked: (() => void)[] };
+  /** Each cancels its timer. */
+  private readonly timers = new Set<() => void>();
+  private offline?: { causes: Disconnection[]; refusedHandshakes: number; parked: (() => void)[] };
 
-  constructor(public observer?: LinkObserver) {}
+  constructor(private readonly clock: Clock) {}
 
   get isOffline(): boolean {
     return this.offline !== undefined;
+  }
+
+  /** Why nothing gets through, the oldest first. */
+  get disconnections(): readonly Disconnection[] {
+    return this.offline?.causes ?? [];
   }
 
   /** No new connection could get through. */
   get isBlocked(): boolean {
     // A client whose first request is held may never get as far as its stream.
     const blocks = (direction: Direction): boolean =>
-      this.holdsOpenings(direction) || (this.holds[direction].length > 0 && this.waitingCount(direction) > 0);
+      this.holdsAll(direction) || (this.holds[direction].length > 0 && this.waitingCount(direction) > 0);
     return this.isOffline || blocks('up') || blocks('down');
   }
 
@@ -94,9 +86,29 @@ export class Link {
     return this.queues[direction].length;
   }
 
+  /** A page that reads an event stream with `fetch` need not say in its request that it wants one. */
+  hasStreamed(endpoint: string): boolean {
+    return this.streamEndpoints.has(endpoint);
+  }
+
+  noteBegan(connection: Connection, opening: Opening): void {
+    this.unended.add(connection);
+    this.observer?.began(connection, opening);
+  }
+
+  noteAnswered(connection: Connection, status: number, isStream: boolean): void {
+    if (isStream) this.streamEndpoints.add(connection.endpoint);
+    if (this.unended.has(connection)) this.observer?.answered(connection, status, isStream);
+  }
+
+  /** Only the first call counts: the other side's close is a reply. */
+  noteEnded(connection: Connection, by: Closer): void {
+    if (this.unended.delete(connection)) this.observer?.ended(connection, by);
+  }
+
   register(connection: Connection): void {
     this.connections.add(connection);
-    this.lastActivityAt = performance.now();
+    this.lastActivityAt = this.clock.now();
   }
 
   unregister(connection: Connection): void {
@@ -109,10 +121,7 @@ export class Link {
    */
   carry(connection: Connection, direction: Direction, deliver: () => void, message?: Message, isOpening = false): void {
     if (!this.connections.has(connection)) return;
-    const id = message && (this.observer?.sent(direction, message) ?? 0);
-    if (message) this.messageCount++;
-    if (isOpening && direction === 'up') this.handshakeCount++;
-    if (message && direction === 'up') this.sentAt = performance.now();
+    const id = message && (this.observer?.sent(connection, direction, message) ?? 0);
     const trap = message?.isFramed
       ? this.spring(connection, (each) => 'direction' in each && each.direction === direction)
       : undefined;
@@ -121,11 +130,14 @@ export class Link {
 
     const queue = this.queues[direction];
     const delayMs = this.delays.reduce((sum, delay) => sum + delay(), 0);
+    const after = this.messageCounts[direction].get(connection) ?? 0;
+    if (message) this.messageCounts[direction].set(connection, after + 1);
     const parcel = {
       connection,
       deliver,
       id,
-      dueAt: performance.now() + delayMs,
+      after,
+      dueAt: this.clock.now() + delayMs,
       isOpening,
       isTwice: trap?.kind === 'duplicate',
       isYielding: trap?.kind === 'reorder',
@@ -135,23 +147,20 @@ export class Link {
     queue.splice(yielding >= 0 && message?.isFramed ? yielding : queue.length, 0, parcel);
 
     if (delayMs > 0) this.pumpLater(connection, direction, delayMs);
-    const isHeld = this.isHeld(parcel, direction);
-    if (isHeld) this.observer?.touched('hold', connection.endpoint);
-    if (isHeld && id !== undefined) {
-      this.observer?.held(id);
-      this.heldAt[direction] = performance.now();
-    }
-    this.lastActivityAt = performance.now();
+    const holds = this.holds[direction].filter((hold) => keepsBack(hold, parcel));
+    for (const { onlyOpenings } of holds)
+      this.observer?.touched(onlyOpenings ? 'slowConnect' : 'hold', connection, direction);
+    if (holds.length > 0 && id !== undefined) this.observer?.held(id);
+    this.lastActivityAt = this.clock.now();
     this.pump(direction);
   }
 
-  /** Holds a direction until the result is called. With `letsOpen`, streams open, and only what they carry waits. */
-  hold(direction: Direction, letsOpen = false): () => void {
-    const hold = { letsOpen };
+  /** Holds a direction until the result is called. */
+  hold(direction: Direction, what: Hold = {}): () => void {
+    const hold = { ...what };
     this.holds[direction].push(hold);
     return () => {
       remove(this.holds[direction], hold);
-      this.recovery.restartClock();
       this.pump(direction);
     };
   }
@@ -167,7 +176,7 @@ export class Link {
     const [, secondMessage] = own.filter(({ id }) => id !== undefined);
     const passing = new Set(secondMessage ? own.slice(0, own.indexOf(secondMessage)) : own);
     this.queues[direction] = queue.filter((parcel) => !passing.has(parcel));
-    for (const parcel of passing) this.deliver(parcel, direction);
+    for (const parcel of passing) this.deliver(parcel);
     return passing.size > 0;
   }
 
@@ -181,23 +190,23 @@ export class Link {
     for (const connection of connections) {
       this.silenced.delete(connection);
       if (!this.connections.delete(connection)) continue;
-      this.observer?.touched(fault, connection.endpoint);
-      this.lastActivityAt = performance.now();
+      this.observer?.touched(fault, connection);
+      this.lastActivityAt = this.clock.now();
       connection.kill();
     }
   }
 
-  goOffline(): void {
-    this.offline ??= { spells: 0, refusedHandshakes: 0, parked: [] };
-    this.offline.spells++;
-    this.cut('offline');
+  goOffline(cause: Disconnection = 'offline'): void {
+    this.offline ??= { causes: [], refusedHandshakes: 0, parked: [] };
+    this.offline.causes.push(cause);
+    this.cut(cause);
   }
 
-  goOnline(): void {
-    if (!this.offline || --this.offline.spells > 0) return;
+  goOnline(cause: Disconnection = 'offline'): void {
+    if (this.offline) remove(this.offline.causes, cause);
+    if (this.offline?.causes.length !== 0) return;
     const { parked } = this.offline;
     this.offline = undefined;
-    this.recovery.restartClock();
     for (const proceed of parked) proceed();
   }
 
@@ -205,9 +214,11 @@ export class Link {
    * While offline, the first WebSocket handshakes are refused, so that the app's retrying runs. Later ones wait for
    * the network: after many refusals, both the app and Chromium would back off for seconds.
    */
-  admitHandshake(proceed: () => void, refuse: () => void): void {
-    if (!this.offline) proceed();
-    else if (this.offline.refusedHandshakes++ < 2) refuse();
+  admitHandshake(connection: Connection, proceed: () => void): void {
+    if (!this.offline) return proceed();
+    const { causes } = this.offline;
+    for (const cause of causes) this.observer?.touched(cause, connection);
+    if (this.offline.refusedHandshakes++ < REFUSED_HANDSHAKES[causes.at(-1)!]) connection.kill();
     else this.offline.parked.push(proceed);
   }
 
@@ -240,55 +251,51 @@ export class Link {
     const trap = this.traps.find(fits);
     if (!trap) return undefined;
     remove(this.traps, trap);
-    this.observer?.touched(trap.kind, connection.endpoint);
+    this.observer?.touched(trap.kind, connection, 'direction' in trap ? trap.direction : undefined);
     return trap;
   }
 
   /** Records a message that a fault stopped before it could be carried. */
-  noteLost(direction: Direction, message: Message, reason: string): void {
-    this.lose(this.observer?.sent(direction, message), reason);
+  noteLost(connection: Connection, direction: Direction, message: Message, reason: string): void {
+    this.lose(this.observer?.sent(connection, direction, message), reason);
   }
 
   close(): void {
     this.observer = undefined;
-    for (const timer of this.timers) clearTimeout(timer);
+    for (const cancel of this.timers) cancel();
     this.cut();
   }
 
-  private holdsOpenings(direction: Direction): boolean {
-    return this.holds[direction].some(({ letsOpen }) => !letsOpen);
-  }
-
-  private isHeld({ isOpening }: Parcel, direction: Direction): boolean {
-    return isOpening ? this.holdsOpenings(direction) : this.holds[direction].length > 0;
+  private holdsAll(direction: Direction): boolean {
+    return this.holds[direction].some((hold) => !Object.values(hold).some(Boolean));
   }
 
   private pump(direction: Direction): void {
-    if (this.holdsOpenings(direction)) return;
-    const now = performance.now();
+    if (this.holdsAll(direction)) return;
+    const now = this.clock.now();
     const blocked = new Set<Connection>();
     const due: Parcel[] = [];
     this.queues[direction] = this.queues[direction].filter((parcel) => {
-      if (parcel.isYielding || parcel.dueAt > now || this.isHeld(parcel, direction)) blocked.add(parcel.connection);
+      const isHeld = this.holds[direction].some((hold) => keepsBack(hold, parcel));
+      if (parcel.isYielding || parcel.dueAt > now || isHeld) blocked.add(parcel.connection);
       if (!blocked.has(parcel.connection)) due.push(parcel);
       return blocked.has(parcel.connection);
     });
-    for (const parcel of due) this.deliver(parcel, direction);
+    for (const parcel of due) this.deliver(parcel);
   }
 
   private pumpLater(connection: Connection, direction: Direction, delayMs: number): void {
-    this.observer?.touched('latency', connection.endpoint);
-    // Timers may fire a little early by `performance.now()`.
-    const timer = setTimeout(() => {
-      this.timers.delete(timer);
+    this.observer?.touched('latency', connection);
+    // A real timer may fire a little early by the clock.
+    const cancel = this.clock.after(delayMs + 2, () => {
+      this.timers.delete(cancel);
       this.pump(direction);
-    }, delayMs + 2);
-    this.timers.add(timer);
+    });
+    this.timers.add(cancel);
   }
 
-  private deliver({ id, deliver, isTwice }: Parcel, direction: Direction): void {
-    if (id !== undefined && direction === 'down') this.receivedCount++;
-    this.lastActivityAt = performance.now();
+  private deliver({ id, deliver, isTwice }: Parcel): void {
+    this.lastActivityAt = this.clock.now();
     for (const isDuplicate of isTwice ? [false, true] : [false]) {
       if (id !== undefined) this.observer?.delivered(id, isDuplicate);
       deliver();
@@ -298,6 +305,11 @@ export class Link {
   private lose(id: number | undefined, reason: string): void {
     if (id !== undefined) this.observer?.dropped(id, reason);
   }
+}
+
+function keepsBack({ letsOpen, onlyOpenings, endpoint, passing = 0 }: Hold, parcel: Parcel): boolean {
+  if (endpoint !== undefined && endpoint !== parcel.connection.endpoint) return false;
+  return parcel.isOpening ? !letsOpen : !onlyOpenings && parcel.after >= passing;
 }
 
 function remove<T>(items: T[], item: T): void {

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { type AddressInfo, type Socket, createServer } from 'node:net';
 import { type TLSSocket, createServer as createTlsServer } from 'node:tls';
+import { REAL_CLOCK } from '../format/clock.js';
 import { ByteReader } from './byte-reader.js';
 import { proxyCertificate } from './certificate.js';
 import type { Hop } from './hop.js';
@@ -15,7 +16,7 @@ import { Upstream, type UpstreamOptions, speaksHttp2 } from './upstream.js';
 import { relayWebSocket } from './websocket-relay.js';
 import type { Wiring } from './wiring.js';
 
-export interface ProxyOptions extends TrafficOptions, UpstreamOptions, Pick<Wiring, 'isDisturbed'> {
+export interface ProxyOptions extends TrafficOptions, UpstreamOptions {
   /** Comes before the proxy shows the browser its certificate. */
   onTls?: () => Promise<void>;
 }
@@ -25,7 +26,7 @@ export interface ProxyOptions extends TrafficOptions, UpstreamOptions, Pick<Wiri
  * proxy, through which a browser sends just what it would send to the server.
  */
 export class ClientProxy {
-  readonly wiring: Wiring;
+  readonly wiring: Wiring & { traffic: Traffic; upstream: Upstream };
   private readonly server = createServer({ noDelay: true });
   private readonly sockets = new Set<Socket>();
   /** The origins that chose HTTP/2 when they were last offered it. */
@@ -33,13 +34,13 @@ export class ClientProxy {
 
   private constructor(private readonly options: ProxyOptions) {
     this.wiring = {
-      link: new Link(),
-      spareLink: new Link(),
+      clock: REAL_CLOCK,
+      link: new Link(REAL_CLOCK),
+      spareLink: new Link(REAL_CLOCK),
       traffic: new Traffic(options),
       upstream: new Upstream(options),
       awaited: new Map(),
-      activity: new Activity(),
-      isDisturbed: options.isDisturbed,
+      activity: new Activity(REAL_CLOCK),
     };
     this.server.on('connection', (socket) => {
       this.sockets.add(socket.on('error', () => {}).on('close', () => this.sockets.delete(socket)));

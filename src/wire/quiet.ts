@@ -1,12 +1,13 @@
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import type { Clock } from '../format/clock.js';
 import type { Link } from './link.js';
+import type { Connection } from './observer.js';
 
 // What a server gets to react to a WebSocket message, on top of a round trip. Many messages get no reaction.
 const REACTION_MS = 10;
 const MAX_ROUND_TRIP_MS = 100;
 const EXPECTED_CONNECT_MS = 400;
 
-/** What tells that one client's link is about to carry something. Times are on the clock of `performance.now()`. */
+/** What tells that one client's link is about to carry something. */
 export class Activity {
   /** When a server last sent this client a message. */
   heardAt = 0;
@@ -16,25 +17,27 @@ export class Activity {
   private roundTripMs = MAX_ROUND_TRIP_MS;
   private readonly connects = new Set<{ until: number }>();
 
+  constructor(private readonly clock: Clock) {}
+
   /** A WebSocket's handshake or message has gone to the server. */
   noteTold(): void {
-    this.toldAt = performance.now();
+    this.toldAt = this.clock.now();
   }
 
   noteHeard(): void {
-    this.heardAt = performance.now();
+    this.heardAt = this.clock.now();
     this.roundTripMs = Math.min(this.roundTripMs, this.heardAt - this.toldAt);
   }
 
   /** A request follows on a new connection. */
   async connecting<T>(step: Promise<T>): Promise<T> {
-    const connect = { until: performance.now() + EXPECTED_CONNECT_MS };
+    const connect = { until: this.clock.now() + EXPECTED_CONNECT_MS };
     this.connects.add(connect);
     try {
       return await step;
     } finally {
       this.connects.delete(connect);
-      this.connectedAt = performance.now();
+      this.connectedAt = this.clock.now();
     }
   }
 
@@ -45,9 +48,9 @@ export class Activity {
   }
 }
 
-interface Watched {
+export interface Watched {
   link: Link;
-  awaited: ReadonlyMap<unknown, number>;
+  awaited: ReadonlyMap<Connection, number>;
   activity: Activity;
 }
 
@@ -55,12 +58,17 @@ interface Watched {
  * Waits until nothing has crossed these links for `quietMs`, and no answer is due, but at most `limitMs`.
  * What a fault holds does not count. Quiet links make runs repeatable; they never prove that an app is done.
  */
-export async function untilQuiet(wirings: readonly Watched[], quietMs: number, limitMs: number): Promise<void> {
-  const deadline = performance.now() + limitMs;
-  for (let now; (now = performance.now()) < deadline;) {
+export async function untilQuiet(
+  clock: Clock,
+  wirings: readonly Watched[],
+  quietMs: number,
+  limitMs: number,
+): Promise<void> {
+  const start = clock.now();
+  for (let now; (now = clock.now()) < start + limitMs;) {
     // After this process was busy, what came meanwhile is still unread, also by a server that runs in it.
-    await nextTurn();
-    await nextTurn();
+    await clock.nextTurn();
+    await clock.nextTurn();
     const heardAt = Math.max(...wirings.map(({ activity }) => activity.heardAt));
     const isAnswerDue = wirings.some(
       ({ link, awaited, activity }) =>
@@ -68,6 +76,7 @@ export async function untilQuiet(wirings: readonly Watched[], quietMs: number, l
     );
     const activeAt = Math.max(...wirings.flatMap(({ link, activity }) => [link.lastActivityAt, activity.connectedAt]));
     if (!isAnswerDue && now >= activeAt + quietMs) return;
-    await sleep(Math.max(1, activeAt + quietMs - performance.now()));
+    // A slow answer need not be looked for every millisecond.
+    await clock.sleep(Math.max(1, activeAt + quietMs - clock.now(), (now - start) / 8));
   }
 }

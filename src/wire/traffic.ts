@@ -1,16 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { getDomain } from 'tldts';
-import type { Answer, PageRequest } from './hop.js';
+import type { Answer, Headers, PageRequest } from './hop.js';
 
 export interface TrafficOptions {
   /** The user's `url` option. */
   matches?: (url: URL) => boolean;
-  /** What tells one write from another in a request's text. */
-  marksOf?: (text: string) => string[];
 }
 
 /** With `unknown`, only the answer tells whether a fetch is for data or for a part of the app. */
-export type RequestKind = 'data' | 'eventSource' | 'spared' | 'unknown';
+export type RequestKind = 'data' | 'eventSource' | 'beacon' | 'spared' | 'unknown';
 
 // Pages have no other way to load these than to fetch them.
 const FETCHED_ASSET_PATH = /\.(?:wasm|woff2?|ttf|otf)$/;
@@ -35,6 +33,8 @@ export class Traffic {
   /** URLs whose answers have shown them to be data. */
   private readonly dataUrls = new Set<string>();
   private readonly serviceWorkerUrls = new Set<string>();
+  /** For each endpoint that pages have posted to, whether they did so only with beacons. */
+  private readonly takesOnlyBeacons = new Map<string, boolean>();
   private appSite?: string;
 
   constructor(private readonly options: TrafficOptions) {}
@@ -44,8 +44,12 @@ export class Traffic {
     if (url.startsWith('http')) this.appSite = siteOf(new URL(url));
   }
 
-  notePageRequest(url: string, resourceType: string): void {
-    const { pageRequests } = this;
+  notePageRequest(method: string, url: string, resourceType: string): void {
+    const { pageRequests, takesOnlyBeacons } = this;
+    if (method === 'POST') {
+      const endpoint = endpointOf(new URL(url));
+      takesOnlyBeacons.set(endpoint, resourceType === 'ping' && takesOnlyBeacons.get(endpoint) !== false);
+    }
     if (pageRequests.size === MAX_REMEMBERED_URLS) pageRequests.delete(pageRequests.keys().next().value!);
     pageRequests.set(url, { resourceType, unclaimed: (pageRequests.get(url)?.unclaimed ?? 0) + 1 });
   }
@@ -68,6 +72,7 @@ export class Traffic {
     const resourceType = needsType ? await this.resourceTypeOf(url) : 'fetch';
     if (resourceType === 'eventsource') return 'eventSource';
     if (resourceType ? !DATA_RESOURCE_TYPES.includes(resourceType) : ASSET_ACCEPT.test(accept)) return 'spared';
+    if (method === 'POST' && (resourceType === 'ping' || this.looksLikeBeacon(url, headers))) return 'beacon';
     const mayBeAsset = (isGet && FETCHED_ASSET_PATH.test(url.pathname)) || (hasAssetPath && !resourceType);
     return mayBeAsset && !this.dataUrls.has(url.href) ? 'unknown' : 'data';
   }
@@ -94,8 +99,12 @@ export class Traffic {
     return this.options.matches !== undefined || this.appSite === siteOf(url);
   }
 
-  marksOf(text: string): string[] {
-    return this.options.marksOf?.(text) ?? [];
+  /**
+   * Waiting for its type would let a reload's first read overtake a beacon that was sent on unload. A beacon goes
+   * without CORS, unless its body has a type such as JSON.
+   */
+  private looksLikeBeacon(url: URL, headers: Headers): boolean {
+    return headers['sec-fetch-mode'] === 'no-cors' || !!this.takesOnlyBeacons.get(endpointOf(url));
   }
 
   private isChosen(url: URL): boolean {
@@ -110,11 +119,15 @@ export class Traffic {
   }
 }
 
+function endpointOf(url: URL): string {
+  return url.origin + endpointPath(url);
+}
+
 function siteOf({ hostname }: URL): string {
   return getDomain(hostname, { allowPrivateDomains: true }) ?? hostname;
 }
 
 /** The path with its ids as parameters, so that the same endpoint has the same name in every run. */
 export function endpointPath({ pathname }: URL): string {
-  return pathname.replace(/(?<=\/)(?:\d+|(?=[^/]*\d)[^/]{8,})(?=\/|$)/g, ':id');
+  return pathname.replace(/(?<=\/)(?:\d+|[^/]*(?:\d{3}|[-_]\d+)|(?=[^/]*\d)[^/]{8,})(?=\/|$)/g, ':id');
 }

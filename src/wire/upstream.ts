@@ -131,7 +131,7 @@ function portOf({ port, protocol }: URL): number {
 function usersProxy({ server, bypass = '', username, password }: NonNullable<UpstreamOptions['proxy']>): UsersProxy {
   const url = new URL(server.includes('://') ? server : `http://${server}`);
   if (!/^https?:$/.test(url.protocol))
-    throw new SetupError(`replicas can chain to an HTTP proxy, but not to ${url.protocol}//.`);
+    throw new SetupError(`Requests can be passed on to an HTTP proxy, but not to ${url.protocol}//.`);
   const credentials = username
     ? `${username}:${password ?? ''}`
     : url.username && decodeURIComponent(`${url.username}:${url.password}`);

@@ -1,6 +1,7 @@
 import type { ByteReader } from './byte-reader.js';
-import { type Answer, type Hop, type Outlet, pour } from './hop.js';
-import type { Connection, Direction, Link } from './link.js';
+import { type Answer, type Hop, OVER, type Outlet, pour } from './hop.js';
+import type { Link } from './link.js';
+import type { Closer, Connection, Direction } from './observer.js';
 import { endpointPath } from './traffic.js';
 import { type Unit, readUnits } from './websocket-frames.js';
 import type { Wiring } from './wiring.js';
@@ -9,11 +10,7 @@ const EXPECTED_HANDSHAKE_MS = 400;
 
 export function relayWebSocket(wiring: Wiring, hop: Hop): void {
   const link = wiring.traffic.isDataSocket(hop.request) ? wiring.link : wiring.spareLink;
-  const relay = new SocketRelay(wiring, link, hop);
-  link.admitHandshake(
-    () => relay.connect(),
-    () => hop.fail(),
-  );
+  new SocketRelay(wiring, link, hop).begin();
 }
 
 /** A page's WebSocket on its way to the server. */
@@ -23,7 +20,6 @@ class SocketRelay implements Connection {
   /** Where each direction goes. The page's is set once it has the answer to its handshake. */
   private readonly outlets: Partial<Record<Direction, Outlet>> = {};
   private isAccepted = false;
-  private isStream = false;
   private hasGreeted = false;
   private endedCount = 0;
 
@@ -33,23 +29,29 @@ class SocketRelay implements Connection {
     private readonly hop: Hop,
   ) {
     this.endpoint = `WebSocket ${endpointPath(hop.request.url)}`;
-    hop.pageGone.addEventListener('abort', () => this.isAccepted || this.kill());
   }
 
-  connect(): void {
-    if (this.hop.pageGone.aborted) return;
-    this.link.register(this);
-    this.link.carry(this, 'up', () => void this.dial(), undefined, true);
+  begin(): void {
+    const { link, wiring } = this;
+    const { request, pageGone } = this.hop;
+    link.noteBegan(this, { kind: 'socket', url: request.url, isOwn: wiring.traffic.isOwn(request.url) });
+    if (pageGone.aborted) return this.kill('page');
+    pageGone.addEventListener('abort', () => this.isAccepted || this.kill('page'));
+    link.admitHandshake(this, () => {
+      if (pageGone.aborted) return;
+      link.register(this);
+      link.carry(this, 'up', () => void this.dial(), undefined, true);
+    });
   }
 
-  kill(): void {
+  kill(by: Closer = 'network'): void {
     if (this.over.signal.aborted) return;
-    this.finish(true);
+    this.finish(by);
     if (this.outlets.down) this.outlets.down.fail();
     else this.hop.fail();
     // What the link has delivered still reaches the server.
     if (this.isAccepted) this.outlets.up?.fail();
-    else this.over.abort();
+    else this.over.abort(OVER);
   }
 
   private get isData(): boolean {
@@ -57,10 +59,10 @@ class SocketRelay implements Connection {
   }
 
   private async dial(): Promise<void> {
-    const { awaited, upstream, activity } = this.wiring;
+    const { awaited, upstream, activity, clock } = this.wiring;
     const { url } = this.hop.request;
     if (this.over.signal.aborted) return;
-    if (this.isData) awaited.set(this, performance.now() + EXPECTED_HANDSHAKE_MS);
+    if (this.isData) awaited.set(this, clock.now() + EXPECTED_HANDSHAKE_MS);
     const onSent = (outlet: Outlet): void => {
       this.outlets.up = outlet;
       activity.noteTold();
@@ -79,13 +81,13 @@ class SocketRelay implements Connection {
   private relayAnswer(answer: Answer): void {
     if (this.over.signal.aborted) return;
     this.outlets.down = answer.relay();
+    this.link.noteAnswered(this, answer.status, !!answer.frames);
     if (!answer.frames) {
       // The browser deals with it as with any response, such as by answering a challenge.
-      this.finish(false);
+      this.finish('server');
       return void pour(answer.body, this.outlets.down);
     }
-    this.isAccepted = this.isStream = true;
-    this.link.recovery.streamOpened();
+    this.isAccepted = true;
     void this.forward(this.hop.request.upload!, 'up');
   }
 
@@ -99,11 +101,12 @@ class SocketRelay implements Connection {
     } catch {
       isBroken = true;
     }
-    if (direction === 'up') this.noteClosed(false);
+    if (direction === 'up') this.link.noteEnded(this, 'page');
     this.link.carry(this, direction, () => {
-      this.noteClosed(true);
+      // Unless a close frame came first, the server has broken off.
+      this.link.noteEnded(this, 'network');
       // The other side may still have its close to send.
-      if (++this.endedCount === 2 || isBroken || this.hop.pageGone.aborted) this.finish(true);
+      if (++this.endedCount === 2 || isBroken || this.hop.pageGone.aborted) this.finish('network');
       this.outlets[direction]?.[isBroken ? 'fail' : 'end']();
     });
   }
@@ -117,36 +120,24 @@ class SocketRelay implements Connection {
       this.hasGreeted = true;
       if (this.isData) activity.noteHeard();
     }
-    if (kind === 'close' && direction === 'up') this.noteClosed(false);
+    if (kind === 'close' && direction === 'up') this.link.noteEnded(this, 'page');
     const deliver = (): void => {
-      // An app reconnects after any close that it did not ask for.
-      if (kind === 'close') this.noteClosed(true);
+      if (kind === 'close') this.link.noteEnded(this, 'server');
       this.outlets[direction]?.write(unit.bytes());
-      if (isMessage && direction === 'up' && this.isData) this.noteSentUp(body);
+      if (isMessage && direction === 'up' && this.isData) activity.noteTold();
     };
     this.link.carry(this, direction, deliver, isMessage ? { label: 'message', body, isFramed: true } : undefined);
   }
 
-  private noteSentUp(body: Buffer): void {
-    const { link, activity, traffic } = this.wiring;
-    activity.noteTold();
-    if (link.recovery.awaitsWrite) link.recovery.resent(traffic.marksOf(body.toString()));
-  }
-
   /** Moves this socket out of the reach of faults. */
   private spare(): void {
-    this.finish(false);
+    this.finish('page');
     this.link = this.wiring.spareLink;
     this.link.register(this);
   }
 
-  private noteClosed(wasLost: boolean): void {
-    if (this.isStream) this.link.recovery.streamClosed(wasLost);
-    this.isStream = false;
-  }
-
-  private finish(wasLost: boolean): void {
-    this.noteClosed(wasLost);
+  private finish(by: Closer): void {
+    this.link.noteEnded(this, by);
     this.link.unregister(this);
     this.wiring.awaited.delete(this);
   }

@@ -2,12 +2,32 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { SSE, startSite, streaming } from '../../tap/support.js';
 
-export const BUGS = [
+export interface Bug {
+  app: string;
+  library: string;
+  buggy: string;
+  fixed: string;
+  /** What its two versions are imported from, if that is not `<app>-<version>`. Empty if the fix is an option. */
+  packages?: { buggy?: string; fixed?: string };
+  /** The buttons that a user would name as actions which must not change the result. */
+  buttons?: string[];
+}
+
+export const BUGS: Bug[] = [
   { app: 'ollama', library: 'ollama', buggy: '0.6.0', fixed: '0.6.1' },
   { app: 'eventsource-parser', library: 'eventsource-parser', buggy: '3.0.3', fixed: '3.0.5' },
   { app: 'openai-lines', library: 'openai', buggy: '4.28.4', fixed: '4.28.5' },
   { app: 'openai-relay', library: 'openai', buggy: '4.83.0', fixed: '4.84.0' },
   { app: 'sse', library: 'sse.js', buggy: '0.6.1', fixed: '2.0.2' },
+  {
+    app: 'chat-switch',
+    library: 'ai/react',
+    buggy: '2.2.20',
+    fixed: '@ai-sdk/react 4.0.192',
+    packages: { buggy: 'chat-switch-buggy/react', fixed: 'chat-switch-fixed' },
+    buttons: ['Next chat'],
+  },
+  { app: 'hidden-tab', library: 'fetch-event-source', buggy: '2.0.1', fixed: 'with openWhenHidden', packages: {} },
 ];
 
 export const FOLDER = fileURLToPath(new URL('.', import.meta.url));
@@ -34,12 +54,23 @@ const event = (payload: string, ending: string) =>
     .map((line) => `data: ${line}${ending}`)
     .join('')}${ending}`;
 
+const UI_EVENTS = [
+  { type: 'start' },
+  { type: 'text-start', id: '1' },
+  ...PIECES.map((delta) => ({ type: 'text-delta', id: '1', delta })),
+  { type: 'text-end', id: '1' },
+  { type: 'finish' },
+].map((part) => event(JSON.stringify(part), '\n'));
+
 /** One app on one version of its library, with a back end that streams whole events, as they all do on a laptop. */
-export async function startApp({ app, library }: (typeof BUGS)[number], version: 'buggy' | 'fixed') {
+export async function startApp({ app, library, packages }: Bug, version: 'buggy' | 'fixed') {
+  const from = packages ? packages[version] : `${app}-${version}`;
   const { outputFiles } = await build({
     absWorkingDir: FOLDER,
     entryPoints: [`apps/${app}.js`],
-    alias: { [library]: `${app}-${version}` },
+    alias: from ? { [library]: from } : {},
+    define: { IS_FIXED: String(version === 'fixed'), 'process.env.NODE_ENV': '"production"' },
+    minify: true,
     bundle: true,
     format: 'esm',
     write: false,
@@ -79,5 +110,11 @@ export async function startApp({ app, library }: (typeof BUGS)[number], version:
       NDJSON,
     ),
   });
+  // The old `useChat` takes plain text, and the new one a protocol of its own.
+  if (app === 'chat-switch')
+    site.routes['/api/chat'] =
+      version === 'buggy'
+        ? streaming(PIECES, 5, { 'content-type': 'text/plain; charset=utf-8' })
+        : streaming(UI_EVENTS, 5);
   return site;
 }

@@ -7,6 +7,8 @@ export interface Bug extends AppFiles {
   buggy: string;
   /** Missing where no fix is known. */
   fixed?: string;
+  /** The release does not find it, or lacks an option of its spec. */
+  isBeyondRelease?: boolean;
   spec: (site: Site) => ReplicasOptions<any, any>;
 }
 
@@ -42,7 +44,7 @@ export const BUGS: Bug[] = [
     buggy: '1.3.7',
     fixed: '1.3.8',
     page: 'presence/page.js',
-    server: 'presence/server.js',
+    server: 'yjs-server.js',
     spec: specs.listWithPeople,
   },
   {
@@ -78,5 +80,55 @@ export const BUGS: Bug[] = [
     page: 'sharedb/page.js',
     server: 'sharedb/server.js',
     spec: specs.list,
+  },
+  {
+    name: 'y-partyserver',
+    library: 'y-partyserver',
+    buggy: '1.0.0',
+    fixed: '2.1.4',
+    page: 'party/page.js',
+    server: 'party/server.js',
+    spec: specs.listWithClock,
+    isBeyondRelease: true,
+  },
+  {
+    name: 'quill',
+    library: 'quill',
+    buggy: '2.0.2',
+    fixed: '1.3.7',
+    page: 'quill/page.js',
+    server: 'yjs-server.js',
+    spec: specs.editorWithoutEmoji,
+    isBeyondRelease: true,
+  },
+  {
+    name: 'swr',
+    buggy: 'adding to the saved list',
+    fixed: 'adding to the shown list',
+    page: 'rest/swr-page.js',
+    server: 'rest/server.js',
+    spec: specs.steadyList,
+    isBeyondRelease: true,
+  },
+  {
+    name: 'tinybase',
+    library: 'tinybase',
+    buggy: '7.3.2',
+    fixed: '7.3.5',
+    page: 'tinybase/page.js',
+    server: 'tinybase/server.js',
+    spec: specs.limitedList,
+    isBeyondRelease: true,
+  },
+  {
+    name: 'workbox',
+    library: 'workbox-background-sync',
+    buggy: '4.1.1',
+    fixed: '4.3.1',
+    page: 'rest/workbox-page.js',
+    serviceWorker: 'rest/workbox-worker.js',
+    server: 'rest/server.js',
+    spec: specs.growingList,
+    isBeyondRelease: true,
   },
 ];

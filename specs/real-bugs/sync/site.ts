@@ -12,22 +12,24 @@ export type Version = 'buggy' | 'fixed';
 export type Site = Awaited<ReturnType<typeof startApp>>;
 
 export interface AppFiles {
-  /** Both are paths under apps/. */
+  /** All three are paths under apps/. */
   page: string;
   server: string;
-  /** The page's import that stands for `<library>-buggy` or `<library>-fixed`. */
+  serviceWorker?: string;
+  /** The browser's import that stands for `<library>-buggy` or `<library>-fixed`. */
   library?: string;
 }
 
 /** One app on one version of its library, with its server in a process of its own. */
-export async function startApp({ page, server, library }: AppFiles, version: Version) {
+export async function startApp({ page, server, serviceWorker, library }: AppFiles, version: Version) {
   const folder = mkdtempSync(join(tmpdir(), 'sync-bug-'));
   await build({
     absWorkingDir: FOLDER,
-    entryPoints: { page: `apps/${page}` },
+    entryPoints: { page: `apps/${page}`, ...(serviceWorker && { worker: `apps/${serviceWorker}` }) },
     outdir: join(folder, 'public'),
     publicPath: '/',
     alias: library ? { [library]: `${library}-${version}` } : {},
+    define: { 'process.env.VERSION': JSON.stringify(version) },
     loader: { '.wasm': 'file' },
     bundle: true,
     minify: true,

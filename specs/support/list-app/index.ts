@@ -1,7 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { text } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { test as base } from 'playwright-faults';
 import { WebSocketServer } from 'ws';
 import { listen } from '../loopback.js';
@@ -14,7 +12,7 @@ const WORKERS: Record<string, string> = {
     onfetch = (event) => event.request.mode === 'navigate' && event.respondWith(caches.match('/'))`,
 };
 
-/** A small synced list whose query picks one planted mistake, so that each check has something to find. */
+/** A small synced list whose query picks one planted mistake, for the tests that need real pages. */
 export async function startListApp() {
   const docs = new Map<string, { items: string[]; sockets: Set<any> }>();
   const docOf = (url = '') => {
@@ -22,39 +20,31 @@ export async function startListApp() {
     if (!docs.has(doc!)) docs.set(doc!, { items: [], sockets: new Set() });
     return { state: docs.get(doc!)!, bug, isAgain: again !== '0' };
   };
-  function change({ state, bug }: ReturnType<typeof docOf>, { add, remove, all, batch }: any) {
-    // A batch goes by its first item, which may have arrived alone.
-    if (batch && !state.items.includes(batch[0])) state.items.push(...batch);
+  function change({ state, bug }: ReturnType<typeof docOf>, { add, all }: any) {
     if (add && (bug === 'noDedup' || !state.items.includes(add))) state.items.push(add);
-    state.items = all ?? state.items.filter((item) => item !== remove);
+    state.items = all ?? state.items;
     for (const socket of state.sockets) socket.send(JSON.stringify(state.items));
   }
 
-  const server = createServer(async (request, response) => {
+  const server = createServer((request, response) => {
     const worker = WORKERS[request.url!];
     if (worker) return void response.writeHead(200, { 'content-type': 'text/javascript' }).end(worker);
-    if (request.method === 'POST' && docOf(request.url).bug === 'full') return void response.writeHead(409).end();
-    if (request.method === 'POST' && docOf(request.url).bug === 'slowWrite') await sleep(1500);
-    if (request.method === 'POST') change(docOf(request.url), { add: await text(request) });
-    response.writeHead(200, { 'content-type': 'text/html' }).end(request.method === 'POST' ? '' : PAGE);
+    response.writeHead(200, { 'content-type': 'text/html' }).end(PAGE);
   });
   new WebSocketServer({ server }).on('connection', (socket, request) => {
     const doc = docOf(request.url);
     doc.state.sockets.add(socket.on('close', () => doc.state.sockets.delete(socket)));
     socket.on('message', (data: Buffer) => change(doc, JSON.parse(data.toString())));
-    if (doc.bug !== 'noSnapshot' && !(doc.bug === 'noCatchUp' && doc.isAgain))
-      socket.send(JSON.stringify(doc.state.items));
+    if (!(doc.bug === 'noCatchUp' && doc.isAgain)) socket.send(JSON.stringify(doc.state.items));
   });
   const listener = await listen(server);
 
   return {
     ...listener,
-    itemsOf: (doc: string) => docs.get(doc)?.items ?? [],
-    forgetAll: () => docs.clear(),
-    options: ({ bug = '', via = '' } = {}) => ({
+    options: ({ bug = '' } = {}) => ({
       clients: 2,
       graceMs: 600,
-      open: (page: any, { runId }: any) => page.goto(`${listener.origin}/?doc=${runId}&bug=${bug}&via=${via}`),
+      open: (page: any, { runId }: any) => page.goto(`${listener.origin}/?doc=${runId}&bug=${bug}`),
       read: (page: any): Promise<string[]> => page.evaluate('items()'),
       actions: { add: (page: any, { token }: any) => page.evaluate(`add('${token}')`) },
     }),

@@ -7,6 +7,9 @@ export interface Advice {
   isTrouble?: boolean;
 }
 
+const didNotLoad = (role: string): string =>
+  `The ${role} did not load. Correct its address, or start it and press Open.`;
+
 /** The one thing to do next. */
 export function adviceOf(view: View): Advice {
   const { chrome, source, renderer, endpoints, settings, requests } = view;
@@ -18,10 +21,12 @@ export function adviceOf(view: View): Advice {
   if (chrome === 'closed') return trouble('reopen', 'Chrome has quit.');
   if (source.state === 'closed')
     return trouble('source', 'The source tab was closed. Choose another, or open it again.');
+  if (source.state === 'failed') return trouble('source', didNotLoad('source'));
   if (source.state === 'none')
     return { next: 'source', text: 'Choose the source: the tab with the real app. Or open it by its address.' };
   if (renderer.state === 'closed')
     return trouble('renderer', 'The renderer tab was closed. Choose another, or open it again.');
+  if (renderer.state === 'failed') return trouble('renderer', didNotLoad('renderer'));
   if (renderer.state === 'away')
     return trouble('renderer', 'The renderer tab is not on a local page, and gets nothing until it is.');
   if (renderer.state === 'none')
@@ -35,10 +40,16 @@ export function adviceOf(view: View): Advice {
   }
   if (requests.waiting.length > 0)
     return { next: 'use', text: `The renderer waits at ${requests.waiting[0]}. Start a stream in the source tab.` };
-  if (view.shown === 0 && view.tags.length > 0)
-    return { next: 'use', text: 'Use the app in the source tab. What you do to tagged elements happens in both.' };
+  const asked =
+    requests.others.length > 0
+      ? ` So far the renderer has asked for ${requests.others.slice(-3).join(', ')}. If that is its stream, make it the Renderer URL.`
+      : '';
+  if (view.shown === 0 && view.tags.length > 0) {
+    const text = 'Use the app in the source tab. What you do to tagged elements happens in both.';
+    return { next: 'use', text: text + asked };
+  }
   if (view.shown === 0) {
-    const text = `Make the renderer ask for ${settings.endpoints[0]!.to}. Or tag the source's input and button under Elements, and it follows you.`;
+    const text = `Make the renderer ask for ${settings.endpoints[0]!.to}.${asked} Or tag the source's input and button under Elements, and it follows you.`;
     return { next: 'ask', text };
   }
   return view.tags.length === 0

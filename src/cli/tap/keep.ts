@@ -6,11 +6,11 @@ import { shellWord } from '../../format/words.js';
 import { linesOf } from '../../tap/mirror/spec-lines.js';
 import { trySpec } from '../../tap/mirror/spec-trial.js';
 import { codeOf, specOf } from '../../tap/mirror/spec-writer.js';
-import { type Take, tapeOfTakes } from '../../tap/mirror/takes.js';
+import { type SourceStream, tapeOfStreams } from '../../tap/mirror/source-streams.js';
 import { chunksOf } from '../../tap/tape/convert.js';
 import { redactTape } from '../../tap/tape/redact.js';
 import { writeTape } from '../../tap/tape/store.js';
-import type { Desk } from './desk.js';
+import type { Controller } from './controller.js';
 import type { Kept } from './model.js';
 import { existing, replaceTogether } from './out-folder.js';
 
@@ -22,16 +22,21 @@ const aName = rule(
   (name) => typeof name === 'string' && /^[\p{L}\d_][\p{L}\d_. -]{0,79}$/u.test(name),
 );
 
-export function saveTape({ options }: Desk, name: string, takes: Take[], replacing: string[]): Kept {
+export function saveTape(
+  { options }: Controller,
+  name: string,
+  sourceStreams: SourceStream[],
+  replacing: string[],
+): Kept {
   aName(name, 'The name');
-  const tape = tapeOfTakes(takes);
+  const tape = tapeOfStreams(sourceStreams);
   if (tape.streams.length === 0) throw new SetupError('There is no stream to save yet.');
   const file = join(options.outFolder, `${name}.tape.jsonl`);
   return keep(new Map([[file, (path) => writeTape(path, tape, { redact: options.redact })]]), replacing);
 }
 
 export async function writeSpec(
-  { mirror, options }: Desk,
+  { mirror, options }: Controller,
   name: string,
   replacing: string[],
   isDraft: boolean,
@@ -92,8 +97,8 @@ function takenOf(files: string[], replacing: string[]): Kept | undefined {
 }
 
 /** A redacted `[{ data, ms }]` list, as JSON. A chunk that is not valid UTF-8 is a list of its bytes. */
-export function chunksText({ options }: Desk, take: Take): string {
-  const tape = tapeOfTakes([take]);
+export function chunksText({ options }: Controller, sourceStream: SourceStream): string {
+  const tape = tapeOfStreams([sourceStream]);
   const chunks = tape.streams.length > 0 ? chunksOf(redactTape(tape, options.redact)) : [];
   const lines = chunks.map(({ data, ms }) => JSON.stringify({ data: typeof data === 'string' ? data : [...data], ms }));
   return `[\n${lines.map((line) => `  ${line}`).join(',\n')}\n]\n`;

@@ -1,21 +1,21 @@
 // What the command tells its control page, and what the page can ask of it.
 import type { FoundElement, Role } from '../../tap/mirror/protocol.js';
 import type { TapSettings } from '../../tap/mirror/settings.js';
-import type { Take } from '../../tap/mirror/takes.js';
+import type { SourceStream } from '../../tap/mirror/source-streams.js';
 import type { Row } from '../../tap/mirror/timeline.js';
 import type { ChromeState } from './connection.js';
 
 export type Exposure = TapSettings['endpoints'][number];
 
 export interface SideView {
-  /** `away`: the renderer's tab shows a page that is not local. */
-  state: 'none' | 'live' | 'closed' | 'away';
+  /** `failed`: the tab's address did not load. `away`: the renderer's tab shows a page that is not local. */
+  state: 'none' | 'live' | 'closed' | 'failed' | 'away';
   tab?: string;
 }
 
 export interface StreamView {
   id: number;
-  state: Take['state'];
+  state: SourceStream['state'];
   status: number;
   chunks: number;
   bytes: number;
@@ -62,6 +62,8 @@ export interface View {
   tags: TagView[];
   hasScript: boolean;
   elements?: FoundElement[];
+  /** The names that the renderer's elements have in `data-tap-tag`. */
+  rendererTags?: string[];
   picked?: FoundElement;
   isPicking?: boolean;
   timelineRevision: number;
@@ -75,7 +77,13 @@ export interface Inspection {
   headersMs: number;
   gap?: string;
   /** From `skipped` on, as many as fit in one answer. `text` is clipped, and shows stray bytes as `\xNN`. */
-  chunks: { ms: number; bytes: number; text: string; isSent: boolean }[];
+  chunks: {
+    ms: number;
+    bytes: number;
+    text: string;
+    /** The first and the last event that it has bytes of, from 0 as in a fault. One that the source sent has none. */
+    events?: [first: number, last: number];
+  }[];
   skipped: number;
   /** The bytes that came in each equal slice of the stream's time. */
   rate: number[];

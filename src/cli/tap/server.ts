@@ -7,7 +7,7 @@ import { readBundle } from '../../format/bundles.js';
 import { SetupError, messageOf } from '../../format/errors.js';
 import { PICTURE_STYLES } from '../../viewer/picture/styles.js';
 import { commandsOf } from './commands.js';
-import type { Desk } from './desk.js';
+import type { Controller } from './controller.js';
 import type { Commands, Message, Request } from './model.js';
 import { viewOf } from './view.js';
 
@@ -15,10 +15,13 @@ const VIEW_INTERVAL_MS = 80;
 const MAX_REQUEST_BYTES = 1024 * 1024;
 
 /** Serves the control page and its socket on loopback, at a path that cannot be guessed. */
-export async function serveControlPage(desk: Desk, port: number): Promise<{ url: string; close(): Promise<void> }> {
+export async function serveControlPage(
+  controller: Controller,
+  port: number,
+): Promise<{ url: string; close(): Promise<void> }> {
   const path = Buffer.from(`/${randomBytes(24).toString('base64url')}/`);
   const { html, headers } = controlPage();
-  const commands = commandsOf(desk);
+  const commands = commandsOf(controller);
   const sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_REQUEST_BYTES });
   let [host, lastView, isClosed] = ['', '', false];
   let timer: NodeJS.Timeout | undefined;
@@ -33,7 +36,7 @@ export async function serveControlPage(desk: Desk, port: number): Promise<{ url:
   function show(): void {
     clearTimeout(timer);
     timer = undefined;
-    const text = sockets.clients.size > 0 ? JSON.stringify({ view: viewOf(desk) } satisfies Message) : '';
+    const text = sockets.clients.size > 0 ? JSON.stringify({ view: viewOf(controller) } satisfies Message) : '';
     if (text !== lastView) for (const socket of sockets.clients) socket.send(text);
     lastView = text;
   }
@@ -62,7 +65,7 @@ export async function serveControlPage(desk: Desk, port: number): Promise<{ url:
     throw new SetupError(`Cannot serve the control page on port ${port}: ${cause}.`);
   });
   host = new URL(`http://127.0.0.1:${(server.address() as AddressInfo).port}`).host;
-  void desk.mirror.changed.until(() => ((timer ??= setTimeout(show, VIEW_INTERVAL_MS).unref()), isClosed));
+  void controller.mirror.changed.until(() => ((timer ??= setTimeout(show, VIEW_INTERVAL_MS).unref()), isClosed));
 
   return {
     url: `http://${host}${path.toString()}`,

@@ -1,21 +1,23 @@
 import { SetupError } from '../../format/errors.js';
 import type { Mirror } from '../../tap/mirror/mirror.js';
 import type { Probe } from '../../tap/mirror/probe.js';
-import type { FoundElement } from '../../tap/mirror/protocol.js';
 import type { Source } from '../../tap/mirror/source.js';
 import { firstLine } from './chrome.js';
+import type { View } from './model.js';
+
+type TaggerView = Pick<View, 'elements' | 'rendererTags' | 'picked' | 'isPicking'>;
 
 const LIST_MS = 400;
 
 /** Lists, outlines and picks the source's elements, and finds selectors for them. */
 export class Tagger {
-  private state: { source: Source; elements?: FoundElement[]; picked?: FoundElement; isPicking?: boolean } | undefined;
+  private state: (TaggerView & { source: Source }) | undefined;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly mirror: Mirror) {}
 
   /** All of it ends with its tab. */
-  get view(): { elements?: FoundElement[]; picked?: FoundElement; isPicking?: boolean } {
+  get view(): TaggerView {
     const { source, ...rest } = this.state ?? {};
     return source?.isGone === false ? rest : {};
   }
@@ -74,6 +76,8 @@ export class Tagger {
     if (!source || source.isGone) throw new SetupError('Choose the source tab first.');
     const state = this.state?.source === source ? this.state : (this.state = { source });
     source.onPicked = (picked) => (Object.assign(state, { picked, isPicking: false }), changed.notify());
+    // Not waited for: a renderer that shows a dialog answers nothing.
+    void this.mirror.renderer?.tagNames().then((names) => ((state.rendererTags = names), changed.notify()));
     const isNew = !source.hasScript;
     const probe = await source.probed();
     // A new script says that its page has loaded, which must not end the pick that it was put there for.

@@ -1,5 +1,5 @@
 import type { Json } from '../codec.js';
-import type { Counterexample, Plan } from '../counterexample.js';
+import type { Counterexample, Failure, Plan } from '../counterexample.js';
 import { isRecord } from '../options.js';
 import { replaceFound } from './finder.js';
 import { environmentSecrets, finderOfValues } from './known.js';
@@ -11,10 +11,16 @@ export function redactCounterexample(counterexample: Counterexample): Counterexa
   const { failure, plan, originalPlan } = counterexample;
   return {
     ...counterexample,
-    failure: { ...redactJson(failure), check: failure.check },
+    failure: redactFailure(failure),
     plan: redactPlan(plan),
     originalPlan: originalPlan && redactPlan(originalPlan),
   };
+}
+
+/** Names come from the test's source, and programs compare them, so they stay. */
+export function redactFailure(failure: Failure): Failure {
+  const { check, actions, faults } = failure;
+  return { ...redactJson(failure), check, actions, faults };
 }
 
 /** It depends on nothing that a run has seen, so a later process can tell that it has made the same value. */

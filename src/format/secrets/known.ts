@@ -13,6 +13,7 @@ const ABOUT_A_SECRET = /^(?=.*(?:password|secret))[a-z_ .?!-]+$/i;
 const MIN_CLIPPED_LENGTH = 8;
 
 const known = new Set<string>();
+const finders: Finder[] = [];
 let inReports: Finder | undefined;
 
 export function learnSecrets(values: Iterable<string>): void {
@@ -24,9 +25,15 @@ export function learnSecrets(values: Iterable<string>): void {
   }
 }
 
+/** For secrets that the user has described. */
+export function learnFinder(finder: Finder): void {
+  finders.push(finder);
+}
+
 /** So that what one test writes does not depend on the tests before it. */
 export function forgetSecrets(): void {
   known.clear();
+  finders.length = 0;
   inReports = undefined;
 }
 
@@ -38,7 +45,10 @@ export function environmentSecrets(): string[] {
   return secretsInEnvironment(process.env).filter(isWorthMasking);
 }
 
-export const KNOWN: Finder = (text) => (inReports ??= finderOfValues(knownSecrets()))(text);
+export const KNOWN: Finder = (text) =>
+  [(inReports ??= finderOfValues(knownSecrets())), ...finders]
+    .flatMap((find) => find(text))
+    .sort(([one], [other]) => one - other);
 
 /** To mask a lone word or a small number everywhere would hide much, and protect little. */
 function isWorthMasking(value: string): boolean {

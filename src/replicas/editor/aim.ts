@@ -3,6 +3,8 @@ import type { Piece, Scan } from './scan.js';
 export interface Aim {
   /** Picks one of the places between words, counting round. Without it, the selection stays as it is. */
   gap?: number;
+  /** A caret that is outside any word stays where it is: moving it would end a composition. */
+  keepsCaret?: boolean;
   /** How many words to select from there. */
   words?: number;
   /** Text to paste at once. The real clipboard is shared by all clients, and is the user's own in a headed browser. */
@@ -20,7 +22,7 @@ export type GuardedWindow = Window & { [key: symbol]: (() => Landing) | undefine
  */
 export async function aim(
   scanEditor: () => Scan,
-  { gap, words = 0, paste }: Aim,
+  { gap, keepsCaret, words = 0, paste }: Aim,
 ): Promise<'disabled' | 'missed' | 'arrived' | 'guardedInPage' | 'guardedInFrame'> {
   const guardKey = Symbol.for('playwright-faults.guard');
   const guarded = window as unknown as GuardedWindow;
@@ -45,7 +47,7 @@ export async function aim(
   }
 
   function place(): void {
-    if (gap === undefined) return;
+    if (gap === undefined || (keepsCaret && isOnTarget())) return;
     const { text, pieces } = scanEditor();
     const gaps = [...new Set([0, ...Array.from(text.matchAll(/\s/g), ({ index }) => index + 1), text.length])];
     const first = gap % Math.max(1, gaps.length - (words > 0 ? 1 : 0));

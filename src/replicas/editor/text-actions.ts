@@ -23,6 +23,14 @@ const EMOJI = ['😀', '😎', '👩‍💻', '🇳🇴'];
 const isMultiline = inEditor((scanEditor) => scanEditor().host.localName !== 'input');
 const sessions = new WeakMap<Page, CDPSession>();
 
+const inserting = new WeakSet<object>();
+const runOf = (action: { run: object }): object => action.run;
+
+/** Whether it is one of the ready actions that insert text, under whatever name. */
+export function insertsText(action?: { run: object }): boolean {
+  return !!action && inserting.has(runOf(action));
+}
+
 /** Ready actions for a text editor. Pick from them, and spread them into your own. */
 export function textActions(editor: (page: Page) => Awaitable<Locator>): TextActions {
   const gap = fc.nat({ max: 99 });
@@ -32,7 +40,20 @@ export function textActions(editor: (page: Page) => Awaitable<Locator>): TextAct
   const press = async (page: Page, target: Aim, key: string): Promise<void> =>
     enter(await editor(page), target, () => page.keyboard.press(key));
 
-  return {
+  /** Shows a draft as an input method does, and with a `token` commits that in its place. */
+  async function compose(page: Page, target: Aim, draft: string, token?: string): Promise<void> {
+    const session = sessions.get(page) ?? (await page.context().newCDPSession(page));
+    sessions.set(page, session);
+    const { length } = draft;
+    await enter(await editor(page), target, () =>
+      Promise.all([
+        session.send('Input.imeSetComposition', { text: draft, selectionStart: length, selectionEnd: length }),
+        token && session.send('Input.insertText', { text: `日${token} ` }),
+      ]),
+    );
+  }
+
+  const actions: TextActions = {
     insert: { args, weight: 4, run: (page, { args, token }) => type(page, args, `${token} `) },
     newLine: {
       args,
@@ -48,24 +69,19 @@ export function textActions(editor: (page: Page) => Awaitable<Locator>): TextAct
     },
     compose: {
       args,
-      async run(page, { args, token }) {
-        const session = sessions.get(page) ?? (await page.context().newCDPSession(page));
-        sessions.set(page, session);
-        await enter(await editor(page), args, () =>
-          Promise.all([
-            session.send('Input.imeSetComposition', { text: 'に', selectionStart: 1, selectionEnd: 1 }),
-            session.send('Input.insertText', { text: `日${token} ` }),
-          ]),
-        );
-      },
+      run: (page, { args, token }) => compose(page, args, 'に', token),
+      begin: (page, { args }) => compose(page, args, 'に'),
+      finish: (page, { args, token }) => compose(page, { ...args, keepsCaret: true }, 'にほ', token),
     },
     deleteRange: {
       args: fc.record({ gap, words: fc.integer({ min: 1, max: 3 }) }),
       removes: true,
       run: (page, { args }) => press(page, args, 'Backspace'),
     },
-    undo: { removes: true, run: (page) => press(page, {}, 'ControlOrMeta+z') },
+    undo: { removes: 'anywhere', run: (page) => press(page, {}, 'ControlOrMeta+z') },
     // With Shift, a keyboard sends a capital. ProseMirror takes a small z for undo, Shift or not.
-    redo: { removes: true, run: (page) => press(page, {}, 'ControlOrMeta+Shift+Z') },
+    redo: { removes: 'anywhere', run: (page) => press(page, {}, 'ControlOrMeta+Shift+Z') },
   };
+  for (const name of ['insert', 'paste', 'emoji', 'compose'] as const) inserting.add(runOf(actions[name]));
+  return actions;
 }

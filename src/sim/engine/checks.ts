@@ -12,6 +12,8 @@ export interface CheckSettings {
   graceMs: number;
   /** No `eventually` is owed in a run where no request reached a node. */
   needsRequest?: boolean;
+  /** Checks that do not fail. Such an invariant is still called, as it may keep history for another. */
+  without?: string[];
 }
 
 interface Goal {
@@ -42,7 +44,9 @@ export class Checks {
     private readonly settings: CheckSettings,
   ) {
     this.unreached = Object.entries(settings.sometimes ?? {});
-    this.goals = Object.entries(settings.eventually ?? {}).map(([name, holds]) => ({ name, holds, heldAfter: -1 }));
+    this.goals = Object.entries(settings.eventually ?? {})
+      .filter(([name]) => !settings.without?.includes(`eventually:${name}`))
+      .map(([name, holds]) => ({ name, holds, heldAfter: -1 }));
     this.graceEvents =
       settings.graceMs < Infinity ? Infinity : Math.max(MIN_GRACE_EVENTS, sim.scenario.until.steps ?? 0);
   }
@@ -123,6 +127,7 @@ export class Checks {
     if (result === null || result === undefined || result === true) return;
     const { name } = invariant;
     refusePromise(result, `The invariant "${name}"`);
+    if (this.settings.without?.includes(`invariant:${name}`)) return;
     const detail = complaintOf(name, result);
     if (detail !== undefined) this.sim.fail({ kind: 'invariant', name, detail, error });
   }

@@ -4,30 +4,34 @@ import { SetupError } from '../../format/errors.js';
 import { validated } from '../../format/schema.js';
 import { parseTape } from '../../format/tape-file.js';
 import type { Tape } from '../../format/tape.js';
-import { count, listed } from '../../format/words.js';
+import { listed } from '../../format/words.js';
 import type { Dice } from '../../search/dice.js';
 import type { Coverage, Driver, Failed, Outcome, RehearsalOptions, RunOptions } from '../../search/driver.js';
-import { chosenFaults, neverFiredLines } from '../../search/fault-choice.js';
+import { chosenFaults } from '../../search/fault-choice.js';
 import { noop } from '../noop.js';
-import type { FaultKind } from '../replay/faults.js';
-import { endpointsOf } from '../tape/catalogue.js';
-import { redactTape } from '../tape/redact.js';
+import { learnOwnSecrets, redactTape } from '../tape/redact.js';
 import { loadTape } from '../tape/store.js';
 import { learnBaseline } from './baseline.js';
-import { Bench } from './bench.js';
-import { recordLiveTape } from './live-tape.js';
-import { FAULTS, type TapOptions, checkOptions, keepsMeaning } from './options.js';
+import { TapCoverage } from './coverage.js';
+import { OnTheWay } from './on-the-way.js';
+import { FAULTS, type TapOptions, type Tunings, checkOptions, keepsMeaning } from './options.js';
+import { PausePlanner } from './pause-planner.js';
+import { PlanRunner } from './plan-runner.js';
 import { type Step, type TapPlan, eventByEvent } from './plan.js';
 import { Planner } from './planner.js';
-import { Rig } from './rig.js';
+import { recordRealRun } from './real-run.js';
 import { scriptOf } from './script.js';
 import { passesFor, weigh } from './simplify.js';
 import { storyOf } from './story.js';
+import { type Project, WiredPage } from './wired-page.js';
 
 interface Loaded {
   tape: Tape;
   name: string;
 }
+
+// A run that sends a range of events one at a time should take about this long, with a look at the page after each.
+const RANGE = { ms: 2500, lookMs: 20, leastEvents: 10, mostEvents: 100 };
 
 export class TapDriver implements Driver<TapPlan> {
   readonly kind = 'tap';
@@ -36,20 +40,23 @@ export class TapDriver implements Driver<TapPlan> {
   readonly weigh = weigh;
   /** By the text that a plan carries. The tape of the options has none. */
   private readonly tapes = new Map<string | undefined, Loaded>();
-  private readonly fired = new Map<FaultKind, number>();
-  /** For each kind of fault that fired: whether a run with it reached a verdict, and else why not. */
-  private readonly doubts = new Map<FaultKind, string[] | 'decided'>();
+  private readonly faults: Partial<Tunings>;
+  private readonly covered: TapCoverage;
   private page: Page | undefined;
-  private rig: Rig | undefined;
-  private current: { bench: Bench; loaded: Loaded } | undefined;
-  private search: { planner: Planner; tape: string | undefined } | undefined;
+  private wired: WiredPage | undefined;
+  private current: { runner: PlanRunner; loaded: Loaded } | undefined;
+  /** `blank` is the plan with no steps. */
+  private search: { planner: Planner; blank: TapPlan } | undefined;
 
   constructor(
     private readonly options: TapOptions<unknown>,
     private readonly context: BrowserContext,
-    private readonly baseURL: string | undefined,
+    private readonly project: Project = {},
   ) {
     checkOptions(options);
+    this.faults = chosenFaults(FAULTS, options.faults);
+    this.covered = new TapCoverage(options, Object.keys(this.faults) as (keyof Tunings)[]);
+    if (options.live) learnOwnSecrets(options.redact);
     if (options.tape === undefined) return;
     const { tape, name } = loadTape(options.tape);
     // Its bytes end up in reports, and one that was made in memory has not been redacted yet.
@@ -57,57 +64,73 @@ export class TapDriver implements Driver<TapPlan> {
   }
 
   async rehearse({ ignore }: RehearsalOptions = {}): Promise<Failed<TapPlan> | undefined> {
-    const { options } = this;
-    let tape: string | undefined;
+    const { options, faults } = this;
+    const blank: TapPlan = { steps: [], ...(options.live && { live: true }) };
     if (options.tape === undefined) {
-      await this.closeRig();
-      tape = await recordLiveTape(await this.openPage(), options, this.baseURL);
+      await this.unwire();
+      blank.tape = await recordRealRun(await this.openPage(), options, this.project.baseURL);
     }
-    const plan = { steps: [], ...(tape && { tape }) };
-    const bench = await this.benchFor(plan, true);
-    const { streams } = this.tapeOf(plan).tape;
-    const faults = chosenFaults(FAULTS, options.faults);
-    const planner = new Planner(new Map([...bench.baseline.streams].map((index) => [index, streams[index]!])), faults);
-    this.search = { planner, tape };
-    if (planner.kinds.length === 0 && Object.keys(faults).length > 0) {
+    const runner = await this.runnerFor(blank, true);
+    if (runner.wired.bulk) blank.bulk = runner.wired.bulk;
+    const planner = this.plannerFor(runner);
+    this.search = { planner, blank };
+    if (planner.kinds.length === 0 && Object.keys(faults).length > 0 && !options.actions) {
       throw new SetupError(
-        `${listed(Object.keys(faults))} cannot change ${listed(this.endpoints())}: rechunk needs an HTTP body, and lineEndings needs SSE. Choose other "faults", such as drop or cut.`,
+        `${listed(Object.keys(faults))} cannot change ${listed(runner.endpoints)}: rechunk needs an HTTP body, and lineEndings needs SSE. Choose other "faults", such as drop or cut.`,
       );
     }
-    const complaint = bench.rig.tape.nearMisses.complaint();
-    // After a fault that loses data, the page may yet ask for that stream.
-    if (complaint && planner.kinds.every((kind) => keepsMeaning({ kind }))) throw new SetupError(complaint);
-    // Every check applies to the stream as it is, too. With no invariant and no error so far, that is settled.
-    if (!options.invariants && !bench.baseline.hasErrors) return undefined;
-    const outcome = await bench.run(plan, { purpose: 'search', ignore });
+    const complaint = runner.wired.tape.nearMisses.complaint();
+    // After an action, or a fault that loses data, the page may yet ask for that stream.
+    if (complaint && !options.actions && planner.kinds.every((kind) => keepsMeaning({ kind })))
+      throw new SetupError(complaint);
+    // Every check applies to the stream as it is, too. With none of the user's and no error so far, that is settled.
+    if (!options.invariants && !OnTheWay.isWanted(options) && !runner.baseline.hasErrors) return undefined;
+    const outcome = await runner.run(blank, { purpose: 'search', ignore });
     const hint = 'This happens with no fault at all, when the stream is delivered one event at a time.';
-    return outcome.verdict === 'fail' ? { ...outcome, hint } : undefined;
+    if (outcome.verdict === 'fail') return { ...outcome, hint };
+    if (Object.keys(options.always ?? {}).length > 0 && runner.last.statesSeen === 0) {
+      throw new SetupError(
+        '`always` has nothing to check, since `read` gives nothing until the stream has ended. Let `read` give what the page shows now, without waiting for the answer.',
+      );
+    }
+    return undefined;
   }
 
   generate(dice: Dice, index: number): TapPlan {
-    const { planner, tape } = this.search!;
-    return { steps: planner.plan(dice, index), ...(tape && { tape }) };
+    const { planner, blank } = this.search!;
+    const { steps, except } = planner.plan(dice, index, this.covered.awaited(planner));
+    return { ...blank, steps, ...(except && { bulk: { ...blank.bulk, except } }) };
   }
 
   async run(plan: TapPlan, options: RunOptions): Promise<Outcome<TapPlan>> {
     const { stage, purpose } = options;
     if (stage) {
-      const bench = await stage.step('Learn what the stream should give', () => this.benchFor(plan));
-      const stopTracing = await stage.trace(bench.rig.page.context());
+      const runner = await stage.step('Learn what the stream should give', () => this.runnerFor(plan));
+      const stopTracing = await stage.trace(runner.wired.page.context());
       const title = this.describe(plan).slice(0, 3).join(' ') || 'Play the stream with no fault';
-      return stage.step(title, () => bench.run(plan, options)).finally(stopTracing);
+      return stage.step(title, () => runner.run(plan, options)).finally(stopTracing);
     }
-    const bench = await this.benchFor(plan);
-    const outcome = await bench.run(plan, options);
-    if (purpose === 'search') this.count(bench.fired, outcome);
+    const runner = await this.runnerFor(plan);
+    const outcome = await runner.run(plan, options);
+    if (purpose !== 'search') return outcome;
+    const { fired, needsServer } = runner.last;
+    // Each further run with it would only wait out its grace.
+    if (needsServer && fired.every(keepsMeaning)) this.search?.planner.leaveOut('hide');
+    this.covered.add(runner.last, outcome);
     return outcome;
   }
 
   revive(stored: Plan, file: string): TapPlan {
     const plan = validated<TapPlan>('tap-plan', stored, `The plan in ${file}`);
+    const { actions = {}, live } = this.options;
+    if (plan.live && !live) throw new SetupError(`${file} was found with "live", which this call does not have.`);
     const { tape, name } = this.tapeOf(plan, file);
-    const stray = plan.steps.find(({ stream }) => stream >= tape.streams.length);
-    if (stray) throw new SetupError(`${file} has a fault in stream ${stray.stream}, which ${name} does not have.`);
+    for (const step of plan.steps) {
+      if (step.stream >= tape.streams.length)
+        throw new SetupError(`${file} has a step in stream ${step.stream}, which ${name} does not have.`);
+      if (step.kind === 'action' && !Object.hasOwn(actions, step.name ?? ''))
+        throw new SetupError(`${file} has the action "${step.name}", which this call does not have.`);
+    }
     return plan;
   }
 
@@ -119,66 +142,29 @@ export class TapDriver implements Driver<TapPlan> {
     return storyOf(plan, this.tapeOf(plan).tape);
   }
 
-  script(plan: TapPlan): string {
+  script(plan: TapPlan): string | undefined {
     return scriptOf(plan, this.options);
   }
 
   coverage(): Coverage {
-    const chosen = Object.keys(chosenFaults(FAULTS, this.options.faults)) as FaultKind[];
-    const fired = [...this.fired].map(([kind, times]) => `${kind} ${times.toLocaleString('en-US')}`);
-    const unfired = chosen.filter((kind) => !this.fired.has(kind));
-    const unjudged = this.options.invariants ? [] : chosen.filter((kind) => !keepsMeaning({ kind }));
-    const missing = this.search?.planner.missingPlaces ?? [];
-    const reloads = this.current?.bench.reloads ?? 0;
-    const nearMisses = this.current?.bench.rig.tape.nearMisses;
-    return {
-      lines: [
-        `Streams: ${listed(this.endpoints())}`,
-        ...(fired.length > 0 ? [`Faults fired: ${fired.join(', ')}`] : []),
-        ...(missing.length > 0 ? [`The tape has no place for a chunk to end ${missing.join(', or ')}`] : []),
-      ],
-      warnings: [
-        ...neverFiredLines(unfired),
-        ...(nearMisses?.lines() ?? []),
-        ...(unjudged.length > 0
-          ? [`With no invariants, ${listed(unjudged)} can only show a page that throws, goes blank or never rests.`]
-          : []),
-        ...(reloads > 0 ? [`The page was reloaded ${count(reloads, 'time')}, because a run had left it broken.`] : []),
-      ],
-      vacuous:
-        nearMisses?.complaint() ??
-        (chosen.length > 0 && fired.length === 0 ? 'no fault ever fired.' : this.undecided()),
-    };
+    return this.covered.report(this.search?.planner, this.current?.runner);
   }
 
   async close(): Promise<void> {
-    await this.closeRig();
+    await this.unwire();
     if (!this.options.page) await this.page?.close().catch(noop);
   }
 
-  private count(fired: Step[], outcome: Outcome<TapPlan>): void {
-    for (const { kind } of fired) this.fired.set(kind, (this.fired.get(kind) ?? 0) + 1);
-    for (const kind of new Set(fired.map((step) => step.kind))) {
-      const reasons = this.doubts.get(kind) ?? [];
-      const isOpen = reasons !== 'decided' && outcome.verdict === 'inconclusive';
-      this.doubts.set(kind, isOpen ? [...reasons, outcome.reason] : 'decided');
-    }
-  }
-
-  /** Says so if a kind of fault was never judged. Beside others that were, one such run may be bad luck, unless it missed the tape. */
-  private undecided(): string | undefined {
-    const isAnyDecided = [...this.doubts.values()].includes('decided');
-    for (const [kind, reasons] of this.doubts) {
-      if (reasons === 'decided') continue;
-      if (!isAnyDecided || reasons.length > 1 || this.current?.bench.hasMissed)
-        return `every run with ${kind} was inconclusive: ${reasons[0]}`;
-    }
-    return undefined;
-  }
-
-  private endpoints(): string[] {
-    const { bench, loaded } = this.current!;
-    return endpointsOf([...bench.baseline.streams].map((index) => loaded.tape.streams[index]!));
+  private plannerFor({ wired, baseline }: PlanRunner): Planner {
+    const { options, covered } = this;
+    const streams = new Map([...baseline.streams].map((index) => [index, wired.streams[index]!]));
+    const affordable = Math.round(RANGE.ms / (RANGE.lookMs + baseline.eventMs));
+    return new Planner(streams, this.faults, {
+      pauses: new PausePlanner(streams, Object.keys(options.actions ?? {}), (name) => covered.weightOf(name)),
+      looksOnTheWay: OnTheWay.isWanted(options),
+      rangeEvents: wired.bulk && Math.max(RANGE.leastEvents, Math.min(RANGE.mostEvents, affordable)),
+      isLive: options.live,
+    });
   }
 
   private tapeOf({ tape: text }: TapPlan, file = 'the plan'): Loaded {
@@ -189,23 +175,24 @@ export class TapDriver implements Driver<TapPlan> {
     return this.tapes.get(text)!;
   }
 
-  private async benchFor(plan: TapPlan, checksOracle = false): Promise<Bench> {
+  private async runnerFor(plan: TapPlan, checksOracle = false): Promise<PlanRunner> {
     const loaded = this.tapeOf(plan);
-    if (this.current?.loaded === loaded) return this.current.bench;
-    await this.closeRig();
-    this.rig = new Rig(await this.openPage(), loaded.tape, loaded.name, this.options, this.baseURL);
-    await this.rig.open();
-    const bench = new Bench(this.rig, await learnBaseline(this.rig, checksOracle), (each) => this.describe(each));
-    this.current = { bench, loaded };
-    return bench;
+    if (this.current?.loaded === loaded && !this.wired!.live === !plan.live) return this.current.runner;
+    await this.unwire();
+    this.wired = new WiredPage(await this.openPage(), loaded.tape, loaded.name, this.options, this.project, plan.live);
+    await this.wired.open();
+    const baseline = await learnBaseline(this.wired, checksOracle);
+    const runner = new PlanRunner(this.wired, baseline, (each) => this.describe(each));
+    this.current = { runner, loaded };
+    return runner;
   }
 
   private async openPage(): Promise<Page> {
     return (this.page ??= this.options.page ?? (await this.context.newPage()));
   }
 
-  private async closeRig(): Promise<void> {
+  private async unwire(): Promise<void> {
     this.current = undefined;
-    await this.rig?.close();
+    await this.wired?.close();
   }
 }

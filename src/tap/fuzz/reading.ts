@@ -1,17 +1,17 @@
 import { CallbackError, callUser } from '../../browser/callback.js';
 import { SetupError } from '../../format/errors.js';
 import { canonical } from '../../format/state-diff.js';
-import type { Rig } from './rig.js';
+import type { WiredPage } from './wired-page.js';
 
 /** What `read` gave, or how it failed. Two with the same `key` are equal. */
 export type Reading = { key: string; state: unknown; error?: undefined } | { key: string; error: CallbackError };
 
-export async function readPage(rig: Rig, limitMs: number): Promise<Reading> {
+export async function readPage(wired: WiredPage, limitMs: number): Promise<Reading> {
   try {
-    const state = await callUser('`read`', limitMs, () => rig.options.read(rig.page));
+    const state = await callUser('`read`', limitMs, () => wired.options.read(wired.page));
     return { key: JSON.stringify(canonical(state, 'What `read` gives')), state };
   } catch (error) {
-    rig.checkPage();
+    wired.checkPage();
     if (!(error instanceof CallbackError)) throw error;
     return { key: 'error', error };
   }

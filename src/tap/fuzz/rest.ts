@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { TIMERS_MS } from './baseline.js';
+import { TIMERS_MS } from './patience.js';
 import type { Run } from './run.js';
 
 // From a timer's moment until its request has come, or its change can be read.
@@ -23,27 +23,27 @@ export interface RestOptions {
  */
 export async function awaitRest(run: Run, options: RestOptions): Promise<string[]> {
   const { idleTimers, retries, readMs, givesUp } = options;
-  const { unrest, detours, isHarmed } = run;
-  const [requests, detouredAt] = [unrest.requests, detours.lastAt];
+  const { activity, offTape, isHarmed } = run;
+  const [requests, offTapeAt] = [activity.requests, offTape.lastAt];
   const awaited = new Set<string>();
   // Once data was lost, the page may be busy in ways that no timer shows.
   for (let leastMs = isHarmed ? READ_INTERVAL_MS : 0; ; leastMs = LAG_MS) {
-    const { stirredAt } = run;
+    const { activeAt } = run;
     const timers = (await run.timers(TIMERS_MS)).filter(
       ({ signature, delayMs }) => !idleTimers.has(signature) || (isHarmed && delayMs <= QUICK_TIMER_MS),
     );
     for (const { signature } of timers) awaited.add(signature);
     // The timer of a loop may be out of sight, in a worker or a back end.
-    const loopMs = unrest.requests > retries ? Math.min(TIMERS_MS, 1.5 * unrest.gapMs) + LAG_MS : 0;
+    const loopMs = activity.requests > retries ? Math.min(TIMERS_MS, 1.5 * activity.gapMs) + LAG_MS : 0;
     const until = performance.now() + Math.max(leastMs, loopMs, ...timers.map(({ leftMs }) => leftMs + LAG_MS));
-    while (run.stirredAt === stirredAt && performance.now() < until) {
+    while (run.activeAt === activeAt && performance.now() < until) {
       await sleep(READ_INTERVAL_MS);
       await run.read(readMs);
     }
-    if (run.stirredAt === stirredAt) break;
+    if (run.activeAt === activeAt) break;
     if (givesUp()) return [];
     await run.streamsOver();
   }
-  const ledNowhere = unrest.requests === requests && detours.lastAt === detouredAt;
+  const ledNowhere = activity.requests === requests && offTape.lastAt === offTapeAt;
   return ledNowhere ? [...awaited].filter((signature) => !idleTimers.has(signature)) : [];
 }

@@ -1,37 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CallbackError, TIMED_OUT, callUser, within } from '../../browser/callback.js';
 import type { PageError } from '../../browser/page-errors.js';
+import type { PendingTimer } from '../../browser/timers-script.js';
 import { HarnessError, SetupError } from '../../format/errors.js';
+import { briefly } from '../../format/state-diff.js';
 import { seconds } from '../../format/words.js';
 import { noop } from '../noop.js';
-import { type PlacedFault, endsEarly } from '../replay/faults.js';
+import { type Pause, endsEarly } from '../replay/faults.js';
 import type { Play } from '../replay/play.js';
-import { Detours } from './detours.js';
+import { OffTapeRetries } from './off-tape.js';
 import { keepsMeaning } from './options.js';
 import { type Reading, readPage, setupError } from './reading.js';
-import { type Rig, isEventSource } from './rig.js';
-import { type PendingTimer, pendingTimers } from './timers.js';
-import type { Tracer } from './tracer.js';
-import { Unrest } from './unrest.js';
-
-export interface Patience {
-  /** An acceptable state has to last this long. */
-  quietMs: number;
-  /** The state in which a run without faults ends. A page that is seen to arrive at it need not be quiet for as long. */
-  finalKey?: string;
-  /** Any other has to last this long. */
-  graceMs: number;
-  /** And for up to this long, it is not final while the page has a timeout pending. */
-  timersMs: number;
-  /** The limit of one `read`. */
-  readMs: number;
-  /** The limit of one more `read`, before one that failed is final. Default: there is none. */
-  slowReadMs?: number;
-  /** How long a page may be too busy to answer. Default: 30 s. */
-  busyMs?: number;
-  /** Whether a page that does not settle has been watched for long enough. Default: after 30 s. */
-  givesUp?: () => boolean;
-}
+import { type WiredPage, isEventSource } from './wired-page.js';
+import type { Guesses } from './guesses.js';
+import type { Patience } from './patience.js';
+import type { Step } from './plan.js';
+import { type Pacing, RunPacer } from './run-pacer.js';
+import { Activity } from './activity.js';
 
 const RUN_LIMIT_MS = 60_000;
 const REQUEST_LIMIT_MS = 10_000;
@@ -43,14 +28,15 @@ const RETRY_LAG_MS = 150;
 const ARRIVED_QUIET_MS = 100;
 const SAMPLE_INTERVAL_MS = 20;
 
-/** One run: calls `run`, plays the tape under some faults, and watches the page until it stops changing. */
+/** One run: calls `run`, plays the tape under some steps, and watches the page until it stops changing. */
 export class Run {
   /** The streams of the tape that were asked for. */
   readonly streams = new Set<number>();
   readonly startedAt = performance.now();
-  readonly unrest = new Unrest();
-  readonly detours: Detours;
-  /** How many requests a run without faults makes. Any more are unrest. */
+  readonly activity = new Activity();
+  readonly offTape: OffTapeRetries;
+  readonly pacer: RunPacer;
+  /** How many requests a run without faults makes. Any more count as activity. */
   usualRequests = Infinity;
   reading: Reading | undefined;
   /** Why `run` failed, once the stream had been asked for. */
@@ -78,25 +64,32 @@ export class Run {
   private changedAt = 0;
 
   constructor(
-    private readonly rig: Rig,
-    faults: readonly PlacedFault[],
-    private readonly tracer?: Tracer,
+    private readonly wired: WiredPage,
+    readonly pacing: Pacing,
   ) {
-    const { player, page, options } = rig;
+    const { steps, tracer, beforeEnd = () => within(wired.runTailMs, this.running) } = pacing;
+    const { player, page, options } = wired;
     this.requestsBefore = player.requests;
-    this.expectsLoad = !!rig.requestsSinceLoad;
-    rig.rewind();
-    rig.onStartOver = () => (this.thrown.length = 0);
-    rig.onError = (error) => (this.thrown.push(error), tracer?.error(error));
-    this.detours = new Detours(rig.habits);
-    rig.onDetour = (endpoint, hasFailed) =>
-      this.detours.note(endpoint, { hasFailed, isHarmed: this.isHarmed }, performance.now());
-    player.faults = faults;
+    this.expectsLoad = !!wired.requestsSinceLoad;
+    wired.rewind();
+    wired.onStartOver = () => (this.thrown.length = 0);
+    wired.onError = (error) => (this.thrown.push(error), tracer?.error(error));
+    this.offTape = new OffTapeRetries(wired.habits);
+    wired.onOffTape = (endpoint, hasFailed) =>
+      this.offTape.note(endpoint, { hasFailed, isHarmed: this.isHarmed }, performance.now());
+    player.faults = steps;
+    // Once `run` has had its time, nothing waits for it again.
+    let waited: Promise<unknown> | undefined;
+    player.pacer = this.pacer = new RunPacer(wired, pacing, {
+      awaitEnd: () => (waited ??= beforeEnd()),
+      isStarting: async () => wired.runTailMs > 0 && (await within(wired.runTailMs, this.running)) === TIMED_OUT,
+    });
     player.onEvent = (play, event) => {
       const { stream, giveBack: isFirstTime } = play.answered ?? {};
-      if (event.type === 'request' && this.requests > this.usualRequests) this.unrest.noteRequest(performance.now());
+      if (event.type === 'request' && this.requests > this.usualRequests) this.activity.noteRequest(performance.now());
       if (stream !== undefined) this.streams.add(stream);
-      if (event.type === 'end' && event.how === 'complete') rig.noteEnded(stream);
+      if (event.type === 'end' && event.how === 'complete') wired.noteEnded(stream);
+      if (event.type === 'end' && play.isAborted) wired.guesses.noteHangUp();
       if (event.type === 'chunk') this.longestChunkMs = Math.max(this.longestChunkMs, performance.now() - event.since);
       this.hasRetried ||= (this.broken.get(stream) ?? play) !== play;
       if (event.type === 'fault' && endsEarly(event.fault)) this.broken.set(stream, play);
@@ -117,18 +110,27 @@ export class Run {
     return this.thrown.filter(({ isRevoked }) => !isRevoked);
   }
 
-  get fired(): PlacedFault[] {
-    return [...this.rig.player.fired.keys()];
+  /** In the order in which they did. */
+  get fired(): Step[] {
+    return [...this.wired.player.fired.keys()] as Step[];
   }
 
-  /** A fault has fired that may change what the page shows. */
+  get hasActed(): boolean {
+    return this.fired.some(({ kind }) => kind === 'action');
+  }
+
+  get guesses(): Guesses {
+    return this.wired.guesses;
+  }
+
+  /** A step has fired that may change what the page shows. */
   get isHarmed(): boolean {
     return !this.fired.every(keepsMeaning);
   }
 
   /** When the page last did what a page at rest does not. */
-  get stirredAt(): number {
-    return Math.max(this.unrest.lastAt, this.detours.lastAt);
+  get activeAt(): number {
+    return Math.max(this.activity.lastAt, this.offTape.lastAt);
   }
 
   private get hasRun(): boolean {
@@ -136,25 +138,31 @@ export class Run {
   }
 
   get requests(): number {
-    return this.rig.player.requests - this.requestsBefore;
+    return this.wired.player.requests - this.requestsBefore;
   }
 
   /** Throws a SetupError if `run` does not start the stream. */
   async requested(limitMs = Infinity): Promise<void> {
-    const { rig } = this;
-    const { changed } = rig.player;
+    const { wired } = this;
+    const { changed } = wired.player;
     await changed.until(() => this.requests > 0 || this.hasRun, limitMs);
     const error = this.hasRun && this.requests === 0 ? await this.running : undefined;
-    rig.checkPage();
+    wired.checkPage();
     if (error) throw setupError(error);
-    await changed.until(() => this.requests > 0 || rig.escape, Math.min(limitMs, REQUEST_LIMIT_MS));
+    await changed.until(() => this.requests > 0 || wired.escape, Math.min(limitMs, REQUEST_LIMIT_MS));
     if (this.requests === 0) {
       throw new SetupError(
-        rig.escape ?? `${rig.unaskedMessage()}. \`run\` has to start the stream each time that it is called.`,
+        wired.escape ?? `${wired.unaskedMessage()}. \`run\` has to start the stream each time that it is called.`,
       );
     }
     // That may have been the last run's document reconnecting, with `run` still on its way to a new one.
-    if (this.expectsLoad) await changed.until(() => rig.requestsSinceLoad ?? this.hasRun, REQUEST_LIMIT_MS);
+    if (this.expectsLoad) await changed.until(() => wired.requestsSinceLoad ?? this.hasRun, REQUEST_LIMIT_MS);
+  }
+
+  /** Does now what a step would do in mid-stream. */
+  async perform(pause: Pause): Promise<void> {
+    if (pause.kind === 'action') return this.pacer.act(pause, noop);
+    for (const isHidden of [true, false]) await this.pacer.setHidden(isHidden);
   }
 
   /** Whether `run` succeeds within this time. */
@@ -194,7 +202,7 @@ export class Run {
       let hopeAt = performance.now();
       !this.hasRetried && performance.now() < Math.min(until, hopeAt + RETRY_LAG_MS);
     ) {
-      await this.rig.player.changed.until(() => this.hasRetried, 50);
+      await this.wired.player.changed.until(() => this.hasRetried, 50);
       if (!this.hasRetried && (isWorthWaiting || (await this.hasTimer(limitMs)))) hopeAt = performance.now();
     }
     return this.hasRetried;
@@ -229,13 +237,23 @@ export class Run {
         const isSame = reading.error
           ? !patience.slowReadMs || (await this.failsWhenIdle(readMs, patience.busyMs))
           : patience.timersMs === 0 || (await this.read(readMs)).key === before;
-        if (isSame && performance.now() - this.changedAt >= stillMs && !this.rig.player.has('playing')) return reading;
+        if (isSame && performance.now() - this.changedAt >= stillMs && !this.wired.player.has('playing'))
+          return reading;
       }
       if ((this.isStillChanging = givesUp())) return reading;
       const untilQuiet = quietMs - (now - this.changedAt);
       const interval = Math.min(100, 5 + (now - this.changedAt) / 4);
       await sleep(untilQuiet > 0 ? Math.min(untilQuiet + 1, interval) : interval);
     }
+  }
+
+  /** For a run without faults. */
+  checkSettled(): void {
+    const { isStillChanging, reading } = this;
+    if (!isStillChanging || !reading || reading.error) return;
+    throw new SetupError(
+      `What \`read\` gives never stopped changing after the stream had ended. Leave clocks and animations out of it. It was last ${briefly(reading.state)}.`,
+    );
   }
 
   /** Reads the page while the stream plays, for the trace. */
@@ -248,21 +266,21 @@ export class Run {
 
   async read(limitMs: number): Promise<Reading> {
     const wasOver = this.isOver;
-    const reading = await readPage(this.rig, limitMs);
+    const reading = await readPage(this.wired, limitMs);
     // A slow sample must not overwrite what was read after it.
     if (wasOver !== this.isOver) return reading;
-    if (!reading.error && reading.key !== this.reading?.key) this.tracer?.state(reading.state);
+    if (!reading.error && reading.key !== this.reading?.key) this.pacing.tracer?.state(reading.state);
     const before = this.isReadingLate && this.reading?.key;
-    if (before && before !== reading.key) this.unrest.noteChange(before, reading.key, performance.now());
+    if (before && before !== reading.key) this.activity.noteChange(before, reading.key, performance.now());
     this.isReadingLate = wasOver;
     return (this.reading = reading);
   }
 
   /** Resets what is still open. What the page makes of that belongs to no run. */
   async end(): Promise<void> {
-    const { player } = this.rig;
+    const { player } = this.wired;
     this.isOver = true;
-    this.rig.onError = this.rig.onDetour = player.onEvent = () => {};
+    this.wired.onError = this.wired.onOffTape = player.onEvent = () => {};
     player.faults = [];
     const isOpen = [...player.plays].some(({ isGone, ending }) => !isGone && ending !== 'complete');
     await player.reset();
@@ -271,7 +289,7 @@ export class Run {
 
   /** Those that this run has started. */
   timers(maxDelayMs: number): Promise<PendingTimer[]> {
-    return pendingTimers(this.rig.page, performance.now() - this.startedAt, maxDelayMs);
+    return this.wired.work.timers(this.startedAt, maxDelayMs);
   }
 
   async hasTimer(maxDelayMs: number): Promise<boolean> {
@@ -280,17 +298,16 @@ export class Run {
 
   /** A page that is busy, as with all events in one chunk, is slow to read and not broken. */
   private async failsWhenIdle(limitMs: number, busyMs = BUSY_LIMIT_MS): Promise<boolean> {
-    // A lazy frame that has not loaded has no address, and would never answer.
-    const frames = this.rig.page.frames().filter((frame) => frame.url());
+    const { frames } = this.wired.work;
     await within(busyMs, Promise.all(frames.map((frame) => frame.evaluate('0').catch(noop))));
     return !!(await this.read(limitMs)).error;
   }
 
   /** Waits until no response plays, or the page asks so fast that there is no such moment. */
   async streamsOver(): Promise<void> {
-    const { player } = this.rig;
-    const loopsAt = this.unrest.requests + LOOP_REQUESTS;
-    const isOver = (): boolean => !player.has('playing') || this.unrest.requests >= loopsAt;
+    const { player } = this.wired;
+    const loopsAt = this.activity.requests + LOOP_REQUESTS;
+    const isOver = (): boolean => !player.has('playing') || this.activity.requests >= loopsAt;
     for (const until = performance.now() + 3 * RUN_LIMIT_MS; performance.now() < until;) {
       const waiting = [...player.plays].filter(({ state }) => state === 'playing');
       if (await player.changed.until(isOver, CONNECT_LIMIT_MS)) return;

@@ -14,12 +14,13 @@ export function passesFor(tapeOf: (plan: TapPlan) => Tape): Pass<TapPlan>[] {
   ];
 }
 
-/** Fewer events joined; then fewer faults inside an event, earlier ones, and shorter stalls. */
+/** Fewer events joined; then fewer steps inside an event, plainer and earlier ones, and shorter stalls. */
 export function weigh({ steps }: TapPlan): number[] {
   const sum = (weight: (step: Step) => number): number => steps.reduce((total, step) => total + weight(step), 0);
   return [
     sum((step) => (step.kind === 'rechunk' && step.until ? eventOf(step.until) - eventOf(step.at) : 0)),
     sum(({ at }) => (at && !('event' in at) ? 1 : 0)),
+    sum((step) => (step.nth === undefined ? 0 : 1) + (step.kind === 'hide' && step.until ? 1 : 0)),
     sum(({ at }) => eventOf(at)),
     sum((step) => (step.kind === 'stall' ? (step.forMs ?? 0) : 0)),
   ];
@@ -39,8 +40,11 @@ function* simplerSteps(step: Step, layout: () => Layout): Generator<Step> {
     }
     return;
   }
+  const { nth, ...inAny } = step;
+  if (nth !== undefined) yield inAny;
+  if (step.kind === 'hide' && step.until) yield { ...step, until: undefined };
   if (!step.at) return;
-  const event = layout().eventAt(step.at);
+  const event = 'event' in step.at ? step.at.event : layout().eventAt(step.at);
   for (const earlier of [0, 1, Math.floor(event / 2), event]) {
     if (earlier >= 0 && earlier <= event) yield { ...step, at: { event: earlier } };
   }

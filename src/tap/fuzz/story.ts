@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { type Tape, bufferOf } from '../../format/tape.js';
 import { clipped } from '../../format/words.js';
+import type { Pause } from '../replay/faults.js';
 import type { Layout } from '../replay/layout.js';
 import { endpointOf } from '../tape/catalogue.js';
 import { isInsideCharacter } from '../tape/events.js';
@@ -16,7 +17,8 @@ export function storyOf({ steps }: TapPlan, tape: Tape): string[] {
     const { stream } = step;
     if (!layouts.has(stream)) layouts.set(stream, layoutIn(tape, steps, stream));
     const where = tape.streams.length > 1 ? `${endpointOf(tape.streams[stream]!)} (stream ${stream}): ` : '';
-    return where + sentence(step, layouts.get(stream)!);
+    const again = step.nth === undefined ? '' : `In response ${step.nth + 1} with this stream: `;
+    return where + again + sentence(step, layouts.get(stream)!);
   });
 }
 
@@ -26,6 +28,19 @@ function sentence(step: Step, layout: Layout): string {
     event < 0 ? '' : `: «${printable(layout.body.subarray(...layout.spanOf(event)), 90)}»`;
   const place = (): string => placeText(layout, layout.offsetOf(step.at), event);
   switch (step.kind) {
+    case 'action':
+      return `The user does "${step.name}" ${pauseText(step, place)}`;
+    case 'hide': {
+      const until = step.until && layout.offsetOf(step.until);
+      const next = step.until && layout.eventAt(step.until);
+      const shown =
+        until === undefined
+          ? 'for a moment'
+          : next! < 0
+            ? 'until the end'
+            : `until ${'byte' in step.until! ? `byte ${until}` : `event ${next}`}`;
+      return `The tab is hidden ${shown}, ${step.until ? 'from ' : ''}${pauseText(step, place)}`;
+    }
     case 'rechunk': {
       if (!step.until) return `A chunk ends ${place()}`;
       const end = Math.min(layout.offsetOf(step.until), layout.body.length);
@@ -52,6 +67,11 @@ function sentence(step: Step, layout: Layout): string {
     case 'rateLimit':
       return `The request gets a 429 with Retry-After: ${step.retryAfterS ?? 1}.`;
   }
+}
+
+function pauseText({ at, afterEnd }: Pause, place: () => string): string {
+  if (!at) return afterEnd ? 'after the response has ended.' : 'before the first byte.';
+  return place().replace(/^at the end\.$/, 'after the last event, with the response still open.');
 }
 
 function placeText(layout: Layout, offset: number, event: number): string {

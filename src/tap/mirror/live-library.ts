@@ -5,7 +5,7 @@ import type { Answer, Library, StreamRequest } from '../replay/library.js';
 import { type Refusal, missed } from '../replay/refusals.js';
 import type { Signal } from '../signal.js';
 import type { Route } from './routes.js';
-import { type Take, type Takes, mirroredEnd } from './takes.js';
+import { type SourceStream, type SourceStreams, mirroredEnd } from './source-streams.js';
 
 export const DEFAULT_WAIT_MS = 2000;
 // A request this soon after a forwarded action is taken to follow from it, and so will the source's own.
@@ -15,11 +15,11 @@ const CAUSED_WAIT_MS = 10_000;
 const SKEW_MS = 50;
 
 export interface LiveAnswer extends Answer {
-  take: Take;
+  sourceStream: SourceStream;
 }
 
 interface Surroundings {
-  takes: Takes;
+  sourceStreams: SourceStreams;
   /** Notified when a stream starts, and when the source goes. */
   changed: Signal;
   hasSource(): boolean;
@@ -35,7 +35,7 @@ export class LiveLibrary implements Library {
   /** How long a request waits for a new stream before it gets the last one again. */
   waitMs = DEFAULT_WAIT_MS;
   /** The user's choice for the next request. */
-  pinned: Take | undefined;
+  pinned: SourceStream | undefined;
   /** The renderer's requests that have no stream yet. */
   readonly waiting = new Set<StreamRequest>();
   /** What each request got for which there was no stream. */
@@ -58,7 +58,8 @@ export class LiveLibrary implements Library {
     this.world.checkAsker(request);
     const since = this.recentCauses()[0]?.doneAt;
     const deadline = performance.now() + (since === undefined ? this.waitMs : Math.max(this.waitMs, CAUSED_WAIT_MS));
-    const fitting = (): Take[] => this.world.takes.all.filter((take) => this.fits(request, take));
+    const fitting = (): SourceStream[] =>
+      this.world.sourceStreams.all.filter((sourceStream) => this.fits(request, sourceStream));
     const isHopeless = (): boolean => gone.aborted || !this.world.hasSource() || !this.claims(request);
     gone.addEventListener('abort', () => changed.notify());
 
@@ -69,9 +70,9 @@ export class LiveLibrary implements Library {
       while (!this.next(fitting(), since) && !isHopeless()) {
         const left = fitting().length > 0 ? deadline - performance.now() : Infinity;
         if (left <= 0) break;
-        const known = this.world.takes.all.at(-1);
+        const known = this.world.sourceStreams.all.at(-1);
         await changed.until(
-          () => isHopeless() || this.next(fitting(), since) || this.world.takes.all.at(-1) !== known,
+          () => isHopeless() || this.next(fitting(), since) || this.world.sourceStreams.all.at(-1) !== known,
           left,
         );
       }
@@ -80,31 +81,32 @@ export class LiveLibrary implements Library {
     }
     // Nobody is left to hear an answer, and no stream should be spent on it.
     if (gone.aborted) return new Promise(() => {});
-    const take = this.next(fitting(), since) ?? fitting().at(-1);
-    if (take) return this.spend(take, fitting());
+    const sourceStream = this.next(fitting(), since) ?? fitting().at(-1);
+    if (sourceStream) return this.spend(sourceStream, fitting());
     const error = this.nothingFor(request);
     this.refusals.set(request, missed(error));
     throw error;
   }
 
   /** The stream that a request gets with no wait. What an action causes comes after it; otherwise live comes first. */
-  private next(fitting: Take[], since: number | undefined): Take | undefined {
+  private next(fitting: SourceStream[], since: number | undefined): SourceStream | undefined {
     if (this.pinned && fitting.includes(this.pinned)) return this.pinned;
-    const fresh = fitting.filter((take) => !take.isSpent);
-    if (since !== undefined) return fresh.find((take) => take.startedAt >= since - SKEW_MS);
-    return fresh.find((take) => take.state === 'live') ?? fresh[0];
+    const fresh = fitting.filter((sourceStream) => !sourceStream.isSpent);
+    if (since !== undefined) return fresh.find((sourceStream) => sourceStream.startedAt >= since - SKEW_MS);
+    return fresh.find((sourceStream) => sourceStream.state === 'live') ?? fresh[0];
   }
 
-  private spend(take: Take, fitting: Take[]): LiveAnswer {
-    const giveBack = take.isSpent ? undefined : (): void => void (take.isSpent = false);
-    const passed = take === this.pinned ? [] : fitting.filter((each) => each.id < take.id && each.feed.hasEnded);
-    for (const each of [...passed, take]) each.isSpent = true;
-    if (take === this.pinned) this.pinned = undefined;
-    const feed = take.feed.stream.kind === 'websocket' ? serverSideOf(take.feed) : take.feed;
-    return { take, feed, giveBack, speed: take.feed.hasEnded ? undefined : Infinity };
+  private spend(sourceStream: SourceStream, fitting: SourceStream[]): LiveAnswer {
+    const giveBack = sourceStream.isSpent ? undefined : (): void => void (sourceStream.isSpent = false);
+    const passed =
+      sourceStream === this.pinned ? [] : fitting.filter((each) => each.id < sourceStream.id && each.feed.hasEnded);
+    for (const each of [...passed, sourceStream]) each.isSpent = true;
+    if (sourceStream === this.pinned) this.pinned = undefined;
+    const feed = sourceStream.feed.stream.kind === 'websocket' ? serverSideOf(sourceStream.feed) : sourceStream.feed;
+    return { sourceStream, feed, giveBack, speed: sourceStream.feed.hasEnded ? undefined : Infinity };
   }
 
-  private fits({ kind, url }: StreamRequest, { feed: { stream } }: Take): boolean {
+  private fits({ kind, url }: StreamRequest, { feed: { stream } }: SourceStream): boolean {
     return stream.kind === kind && this.routes.some((route) => route.isTo(url) && route.carries(stream));
   }
 

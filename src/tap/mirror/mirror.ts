@@ -14,7 +14,7 @@ import { type MirroredEndpoint, Route } from './routes.js';
 import { Showing } from './script.js';
 import type { Host } from './side.js';
 import { Source } from './source.js';
-import { MAX_KEPT_BYTES, type Take, Takes } from './takes.js';
+import { MAX_KEPT_BYTES, type SourceStream, SourceStreams } from './source-streams.js';
 import { Timeline } from './timeline.js';
 
 /** Finds a tag's elements in whichever tab is the source. */
@@ -37,7 +37,7 @@ const EXCUSES: Partial<Record<Delivery, string>> = {
 export class Mirror {
   readonly changed = new Signal();
   readonly timeline = new Timeline();
-  readonly takes: Takes;
+  readonly sourceStreams: SourceStreams;
   readonly library: LiveLibrary;
   readonly player: Player;
   source: Source | undefined;
@@ -56,13 +56,13 @@ export class Mirror {
   constructor(private readonly setup: MirrorSetup) {
     const { changed } = this;
     this.host = { ...setup, notify: () => changed.notify(), sighted: () => this.compare() };
-    this.takes = new Takes(
-      (take) => this.isExposed(take),
+    this.sourceStreams = new SourceStreams(
+      (sourceStream) => this.isExposed(sourceStream),
       ({ endpoint }) =>
         setup.warn(`The oldest stream of ${endpoint} was dropped, to keep within ${count(MAX_KEPT_BYTES, 'byte')}.`),
     );
     this.library = new LiveLibrary({
-      takes: this.takes,
+      sourceStreams: this.sourceStreams,
       changed,
       hasSource: () => this.source?.isGone === false,
       isRendererLocal: () => !!this.renderer?.isLocal,
@@ -73,7 +73,7 @@ export class Mirror {
     this.player.onMiss = () => setup.warn(messageOf(this.player.misses.pop()));
   }
 
-  isExposed({ feed }: Take): boolean {
+  isExposed({ feed }: SourceStream): boolean {
     return this.library.routes.some((route) => route.carries(feed.stream));
   }
 
@@ -90,7 +90,10 @@ export class Mirror {
     this.source = source;
     await before?.stop();
     const { routes } = this.library;
-    await source.record(this.takes, (url) => this.setup.recordsAll || routes.some((route) => route.isFrom(url)));
+    await source.record(
+      this.sourceStreams,
+      (url) => this.setup.recordsAll || routes.some((route) => route.isFrom(url)),
+    );
     await source.setTags(this.locatorsIn(page));
     this.changed.notify();
   }
@@ -148,7 +151,7 @@ export class Mirror {
     if (event.type === 'chunk') this.lastChunkAt = performance.now();
     const showing = this.showings.get(play);
     if (showing) {
-      showing.take = answer?.take;
+      showing.sourceStream = answer?.sourceStream;
       showing.refusal = this.library.refusals.get(play.request);
       if (event.type === 'head') showing.hasHead = true;
       if (event.type === 'fault') showing.faults.push(event.fault);
@@ -156,7 +159,7 @@ export class Mirror {
       if (event.type === 'end') showing.end = { at: performance.now(), how: event.how };
     }
     // No more can come of a stream whose tab has gone, and the renderer should not wait for it.
-    if (event.type === 'end' && event.how === 'open' && answer?.take.state === 'cut') play.abort();
+    if (event.type === 'end' && event.how === 'open' && answer?.sourceStream.state === 'cut') play.abort();
     this.changed.notify();
   }
 

@@ -4,7 +4,7 @@ import { Recorder } from '../record/recorder.js';
 import type { LiveLibrary } from './live-library.js';
 import type { Renderer } from './renderer.js';
 import { Showing } from './script.js';
-import { Take } from './takes.js';
+import { SourceStream } from './source-streams.js';
 
 /**
  * Notes in the renderer's script what it gets from its own server. A spec answers a URL from the start of the page
@@ -15,11 +15,11 @@ export async function recordOwnRequests(renderer: Renderer, library: LiveLibrary
   let recorder: Recorder | undefined;
 
   function onFeed(feed: Feed): void {
-    if (script !== renderer.script) for (const { take } of script.own) take?.release();
+    if (script !== renderer.script) for (const { sourceStream } of script.own) sourceStream?.release();
     script = renderer.script;
     const { kind, method = 'GET', url } = feed.stream;
     const showing = new Showing({ kind, method, url: new URL(url!) });
-    showing.take = new Take(0, feed, () => recorder);
+    showing.sourceStream = new SourceStream(0, feed, () => recorder);
     script.begin(showing);
     let seen = 0;
     void feed.changed.until(() => {

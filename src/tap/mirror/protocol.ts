@@ -56,6 +56,8 @@ export interface Agent {
   settle(doubt: number): Action | undefined;
   keepTags(names: string[]): void;
   discover(): FoundElement[];
+  /** The names that the renderer's elements carry. */
+  tagNames(): string[];
   /** Playwright selectors that may find this element, the most lasting first. */
   selectors(id: number): string[];
   highlight(target: number | string | null): void;

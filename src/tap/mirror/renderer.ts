@@ -72,6 +72,10 @@ export class Renderer extends Side {
     }
   }
 
+  async tagNames(): Promise<string[]> {
+    return (this.isLocal && (await this.probe?.ask('tagNames'))) || [];
+  }
+
   async texts(): Promise<ReturnType<Agent['texts']>> {
     return (await this.probe?.ask('texts')) ?? [];
   }

@@ -3,7 +3,7 @@ import type { PlacedFault } from '../replay/faults.js';
 import type { StreamRequest } from '../replay/library.js';
 import type { Refusal } from '../replay/refusals.js';
 import type { Step } from './protocol.js';
-import type { Take } from './takes.js';
+import type { SourceStream } from './source-streams.js';
 
 const VERBS: readonly string[] = ['click', 'submit', 'fill', 'selectOption', 'press'] satisfies Step['verb'][];
 const MAX_ENTRIES = 1000;
@@ -13,7 +13,7 @@ const MAX_OWN_SHOWINGS = 200;
 export class Showing {
   readonly askedAt = performance.now();
   /** Until it has one of these two, the request waits. */
-  take: Take | undefined;
+  sourceStream: SourceStream | undefined;
   refusal: Refusal | undefined;
   hasHead = false;
   readonly chunkTimes: number[] = [];
@@ -45,7 +45,7 @@ export class Script {
 
   /** How many streams of the source the renderer was given. */
   get streamCount(): number {
-    return this.showings.filter(({ take }) => take).length;
+    return this.showings.filter(({ sourceStream }) => sourceStream).length;
   }
 
   act(step: Step): void {
@@ -60,6 +60,6 @@ export class Script {
   begin(showing: Showing): void {
     if (showing.exposedAs === undefined) this.own.push(showing);
     else if (!this.isTooLong) this.showings.push(showing);
-    if (this.own.length > MAX_OWN_SHOWINGS) this.own.shift()!.take?.release();
+    if (this.own.length > MAX_OWN_SHOWINGS) this.own.shift()!.sourceStream?.release();
   }
 }

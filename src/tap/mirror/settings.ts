@@ -3,7 +3,7 @@ import { prettyJson, readText, writeWhole } from '../../format/files.js';
 import { checkFormat, parseJson } from '../../format/json.js';
 import { aListOf } from '../../format/options.js';
 import { validated } from '../../format/schema.js';
-import { type PlacedFault, aPlacedFault } from '../replay/faults.js';
+import { type PlacedFault, aStreamFault } from '../replay/faults.js';
 
 /** What the `tap` command remembers. schemas/tap-settings.json describes its file. */
 export interface TapSettings {
@@ -34,7 +34,7 @@ export function readSettings(file: string): TapSettings {
 
 export function checkedSettings<Given extends Partial<TapSettings>>(settings: Given, where: string): Given {
   validated('tap-settings', { ...HEAD, ...settings }, where);
-  aListOf(aPlacedFault)(settings.faults ?? [], `${where}: faults`);
+  aListOf(aStreamFault)(settings.faults ?? [], `${where}: faults`);
   return settings;
 }
 

@@ -5,7 +5,7 @@ import { type Ask, Probe } from './probe.js';
 import type { Action, FoundElement, Report } from './protocol.js';
 import { Side } from './side.js';
 import { TagWatch } from './tag-watch.js';
-import { MAX_KEPT_BYTES, type Takes } from './takes.js';
+import { MAX_KEPT_BYTES, type SourceStreams } from './source-streams.js';
 
 // Finished streams are dropped well before this, so only streams that go on and on reach it.
 const MAX_RECORDED_BYTES = 2 * MAX_KEPT_BYTES;
@@ -20,14 +20,14 @@ export class Source extends Side {
   private probe: Promise<Probe> | undefined;
   private actions = Promise.resolve();
 
-  async record(takes: Takes, matches: (url: URL) => boolean): Promise<void> {
+  async record(sourceStreams: SourceStreams, matches: (url: URL) => boolean): Promise<void> {
     let recorder: Recorder | undefined;
     await this.setUp(async () => {
       this.recorder = recorder = await Recorder.start(this.page, {
         matches,
         maxBytes: MAX_RECORDED_BYTES,
         onFeed: (feed) => {
-          takes.add(feed, () => recorder);
+          sourceStreams.add(feed, () => recorder);
           void feed.changed.until(() => (this.host.notify(), feed.hasEnded));
         },
       });
@@ -40,7 +40,7 @@ export class Source extends Side {
         this.host.warn(
           `The source's streams went past the limit of ${count(MAX_RECORDED_BYTES, 'byte')}, so those that were open are cut there. New ones are recorded.`,
         );
-        await this.record(takes, matches).catch(() => {});
+        await this.record(sourceStreams, matches).catch(() => {});
       });
   }
 

@@ -5,7 +5,7 @@ import { asDelivered } from '../replay/delivered.js';
 import type { PlacedFault } from '../replay/faults.js';
 import { type Redact, maskerFor, redactTape } from '../tape/redact.js';
 import type { Script, Showing } from './script.js';
-import { mirroredEnd, tapeOfTakes } from './takes.js';
+import { mirroredEnd, tapeOfStreams } from './source-streams.js';
 
 /** What follows within this time is taken to be caused by what came before, and what comes later by a timer. */
 export const AT_ONCE_MS = 400;
@@ -81,13 +81,16 @@ function isCalledOff({ hasHead, askedAt, end }: Showing): boolean {
   return !hasHead && end?.how === 'closed' && end.at - askedAt < AT_ONCE_MS;
 }
 
-function answerTo({ take, refusal, request, exposedAs }: Showing): TapeStream {
+function answerTo({ sourceStream, refusal, request, exposedAs }: Showing): TapeStream {
   // Unlike the source's, the renderer's own stream may have a gap: a body that the page did not read.
-  if (take && exposedAs === undefined) return take.received;
-  if (take) {
-    const [stream = take.received] = tapeOfTakes([take]).streams;
+  if (sourceStream && exposedAs === undefined) return sourceStream.received;
+  if (sourceStream) {
+    const [stream = sourceStream.received] = tapeOfStreams([sourceStream]).streams;
     // The renderer saw the connection break where the source's tab went.
-    return { ...stream, end: take.state === 'cut' ? { ms: stream.end.ms, how: 'reset' } : mirroredEnd(stream.end) };
+    return {
+      ...stream,
+      end: sourceStream.state === 'cut' ? { ms: stream.end.ms, how: 'reset' } : mirroredEnd(stream.end),
+    };
   }
   const { stream } = Feed.awaiting({ kind: request.kind });
   if (!refusal) return stream;

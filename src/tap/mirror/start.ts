@@ -4,10 +4,10 @@ import { SetupError } from '../../format/errors.js';
 import { aListOf, aNumber, aRecordOf, aString, aUrlPattern, fields, rule } from '../../format/options.js';
 import { listed } from '../../format/words.js';
 import type { Feed } from '../feed.js';
-import { aNumericSpeed } from '../options.js';
-import { timeoutOf, warnOfOpen } from '../record/recording.js';
+import { aNumericSpeed, timeoutIn, withNoArguments } from '../options.js';
+import { SAVE_TIMEOUT_MS, warnOfOpen } from '../record/recording.js';
 import { streamsEnded } from '../record/streams-ended.js';
-import { type PlacedFault, aPlacedFault } from '../replay/faults.js';
+import { type PlacedFault, aStreamFault } from '../replay/faults.js';
 import { type Redact, aRedact } from '../tape/redact.js';
 import { aFile, writeTape } from '../tape/store.js';
 import { warnOnConsole } from '../warn.js';
@@ -15,7 +15,7 @@ import { DEFAULT_WAIT_MS } from './live-library.js';
 import { Mirror } from './mirror.js';
 import type { MirroredEndpoint } from './routes.js';
 import type { Host } from './side.js';
-import { tapeOfTakes } from './takes.js';
+import { tapeOfStreams } from './source-streams.js';
 import type { PairState } from './timeline.js';
 
 export interface MirrorOptions {
@@ -45,7 +45,7 @@ const aLocator = rule('a locator', (value) => typeof (value as Locator | undefin
 const RULES = {
   endpoints: aListOf(fields({ from: aUrlPattern, to: aUrlPattern, method: aString }, ['from', 'to'])),
   tags: aRecordOf(aLocator),
-  faults: aListOf(aPlacedFault),
+  faults: aListOf(aStreamFault),
   speed: aNumericSpeed,
   waitMs: aNumber(0),
   redact: aRedact,
@@ -80,26 +80,28 @@ export async function startMirror(
   }
 
   return {
-    async save(file, saveOptions) {
+    async save(file, ...args) {
       aFile(file, 'The file to save to');
-      const timeoutMs = timeoutOf(saveOptions);
-      const exposed = (): typeof mirror.takes.all => mirror.takes.all.filter((take) => mirror.isExposed(take));
+      const timeoutMs = timeoutIn(args, 'save', SAVE_TIMEOUT_MS);
+      const exposed = (): typeof mirror.sourceStreams.all =>
+        mirror.sourceStreams.all.filter((sourceStream) => mirror.isExposed(sourceStream));
       const feeds = (): Feed[] => exposed().map(({ feed }) => feed);
       const isStopped = (): boolean => mirror.source!.isGone;
       await streamsEnded({ feeds, changed: mirror.changed, isStopped }, timeoutMs);
-      const tape = tapeOfTakes(exposed());
+      const tape = tapeOfStreams(exposed());
       warnOfOpen(feeds());
       await hide(() => learnStoredSecrets(source.context()));
       if (tape.streams.length > 0) return writeTape(file, tape, { redact });
       const wanted = listed(endpoints.map(({ from }) => String(from)));
       throw new SetupError(`Nothing was recorded: the source got no answer from ${wanted}.`);
     },
-    timeline: () =>
+    timeline: withNoArguments('timeline', () =>
       hide(async () => {
         await mirror.source?.forwarded();
         await Promise.all([mirror.source, mirror.renderer].map(async (side) => side?.watch?.look()));
         return mirror.timeline.rows.map(({ id: _id, revision: _revision, ...state }) => state);
       }),
-    stop: () => mirror.stop(),
+    ),
+    stop: withNoArguments('stop', () => mirror.stop()),
   };
 }

@@ -1,11 +1,12 @@
 import type { Page } from '@playwright/test';
 import { learnStoredSecrets, watchForSecrets } from '../../browser/secrets.js';
 import { SetupError } from '../../format/errors.js';
-import { aNumber, aUrlPattern, anInteger, fields } from '../../format/options.js';
+import { aUrlPattern, anInteger, fields } from '../../format/options.js';
 import type { Tape } from '../../format/tape.js';
 import { type UrlPattern, urlMatcher } from '../../format/url-pattern.js';
 import { listed, seconds } from '../../format/words.js';
 import type { Feed } from '../feed.js';
+import { timeoutIn, withNoArguments } from '../options.js';
 import { endpointOf } from '../tape/catalogue.js';
 import { type Redact, aRedact, redactTape } from '../tape/redact.js';
 import { aFile, writeTape } from '../tape/store.js';
@@ -36,7 +37,7 @@ export interface Recording {
   stop(): Promise<void>;
 }
 
-const DEFAULT_TIMEOUT_MS = 10_000;
+export const SAVE_TIMEOUT_MS = 10_000;
 
 export async function record(page: Page, options: RecordOptions, baseURL?: string): Promise<Recording> {
   fields({ url: aUrlPattern, redact: aRedact, maxBytes: anInteger(1, 256 * 1024 * 1024) })(options, 'tap.record');
@@ -44,8 +45,7 @@ export async function record(page: Page, options: RecordOptions, baseURL?: strin
   watchForSecrets(page.context());
   const recorder = await Recorder.start(page, { matches: urlMatcher(url, baseURL), maxBytes });
 
-  async function recorded(saveOptions?: SaveOptions): Promise<Tape> {
-    const timeoutMs = timeoutOf(saveOptions);
+  async function recorded(timeoutMs: number): Promise<Tape> {
     const { feeds, changed } = recorder;
     const isStopped = (): boolean => recorder.isStopped || !!recorder.unseen;
     await streamsEnded({ feeds: () => [...feeds, ...recorder.undecided], changed, isStopped }, timeoutMs);
@@ -58,19 +58,13 @@ export async function record(page: Page, options: RecordOptions, baseURL?: strin
   }
 
   return {
-    async save(file, saveOptions) {
+    async save(file, ...args) {
       aFile(file, 'The file to save to');
-      writeTape(file, await recorded(saveOptions), { redact });
+      writeTape(file, await recorded(timeoutIn(args, 'save', SAVE_TIMEOUT_MS)), { redact });
     },
-    tape: async (saveOptions) => redactTape(await recorded(saveOptions), redact),
-    stop: () => recorder.stop(),
+    tape: async (...args) => redactTape(await recorded(timeoutIn(args, 'tape', SAVE_TIMEOUT_MS)), redact),
+    stop: withNoArguments('stop', () => recorder.stop()),
   };
-}
-
-/** Checks the options of a `save`, and gives how long it waits. */
-export function timeoutOf(options: SaveOptions = {}): number {
-  fields({ timeoutMs: aNumber(0) })(options, 'save');
-  return options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
 }
 
 /** These feeds as a tape, not yet redacted. Throws if a byte of them is missing. */

@@ -1,10 +1,24 @@
 import type { TapeChunk, TapeStream } from '../../format/tape.js';
 import { isInsideCharacter } from '../tape/events.js';
-import { type PlacedFault, lasts } from './faults.js';
+import { type Pause, type PlacedFault, type Position, isPause, lasts } from './faults.js';
 import { Layout } from './layout.js';
 
 /** One thing to do between a response's head and its end: send a chunk, await the client's, or fire a fault. */
-export type Cue = TapeChunk | { ms: number; fault: PlacedFault };
+export type Cue = TapeChunk | FaultCue;
+
+export interface FaultCue<Fault = PlacedFault> {
+  ms: number;
+  fault: Fault;
+  /** It is at the fault's `until`. */
+  isEnd?: boolean;
+}
+
+/** A place on the stream at which a fault has a cue. */
+type Mark = Omit<FaultCue, 'ms'> & { at?: Position };
+
+export function isPauseCue(cue: Cue | undefined): cue is FaultCue<Pause> {
+  return !!cue && 'fault' in cue && isPause(cue.fault);
+}
 
 type Range = [start: number, end: number];
 
@@ -28,7 +42,7 @@ export function cuesOf(
 function bodyCues(layout: Layout, faults: readonly PlacedFault[], isWhole: boolean, firstByte: number): Cue[] {
   const { body, chunks, chunkEnds, eventEnds, stream } = layout;
   const boundaries = new Set(chunkEnds);
-  const marks: { offset: number; fault: PlacedFault }[] = [];
+  const marks: (Mark & { offset: number })[] = [];
   const removed: Range[] = [];
   const copies: Range[] = [];
   let settled = body.length;
@@ -36,8 +50,9 @@ function bodyCues(layout: Layout, faults: readonly PlacedFault[], isWhole: boole
   const isRanged = (fault: PlacedFault): boolean =>
     fault.kind === 'rechunk' && (fault.size !== undefined || fault.until !== undefined || !fault.at);
   // Ranges go first, so that they do not undo a single cut inside them.
-  for (const fault of [...faults.filter(isRanged), ...faults.filter((each) => !isRanged(each))]) {
-    let offset = layout.offsetOf(fault.at);
+  for (const mark of marksOf([...faults.filter(isRanged), ...faults.filter((each) => !isRanged(each))])) {
+    const { fault } = mark;
+    let offset = layout.offsetOf(mark.at);
     if (fault.kind === 'drop' || fault.kind === 'duplicate' || fault.kind === 'malformed') {
       const event = layout.eventAt(fault.at);
       // The last event of a growing stream may be unfinished.
@@ -65,14 +80,14 @@ function bodyCues(layout: Layout, faults: readonly PlacedFault[], isWhole: boole
         if (!isWhole && until >= end) settled = Math.min(settled, end - ((end - offset) % size));
       }
     }
-    if (offset <= body.length && (offset >= firstByte || lasts(fault))) marks.push({ offset, fault });
+    if (offset <= body.length && (offset >= firstByte || lasts(fault))) marks.push({ ...mark, offset });
   }
 
   const cues: Cue[] = [];
   marks.sort((one, other) => one.offset - other.offset).reverse();
   function markUpTo(offset: number): void {
     while (marks.length > 0 && marks.at(-1)!.offset <= offset) {
-      cues.push(faultCue(marks.pop()!.fault, cues.at(-1)?.ms ?? stream.headersMs));
+      cues.push(faultCue(marks.pop()!, cues.at(-1)?.ms ?? stream.headersMs));
     }
   }
 
@@ -96,17 +111,17 @@ function bodyCues(layout: Layout, faults: readonly PlacedFault[], isWhole: boole
 function messageCues(layout: Layout, faults: readonly PlacedFault[], isWhole: boolean): Cue[] {
   const { stream, chunks } = layout;
   const applicable = faults.filter(({ kind }) => kind !== 'rechunk' && kind !== 'lineEndings');
-  const placed = applicable.map((fault) => ({ fault, event: layout.eventAt(fault.at) }));
+  const placed = marksOf(applicable).map((each) => ({ ...each, event: layout.eventAt(each.at) }));
   const cues: Cue[] = [];
-  const mark = (fault: PlacedFault): number => cues.push(faultCue(fault, cues.at(-1)?.ms ?? stream.headersMs));
+  const mark = (each: Mark): number => cues.push(faultCue(each, cues.at(-1)?.ms ?? stream.headersMs));
   let event = 0;
   for (const message of stream.chunks) {
     if (message.from) {
       cues.push(message);
       continue;
     }
-    const here = placed.filter((each) => each.event === event).map(({ fault }) => fault);
-    const has = (kind: string): boolean => here.some((fault) => fault.kind === kind);
+    const here = placed.filter((each) => each.event === event);
+    const has = (kind: string): boolean => here.some(({ fault }) => fault.kind === kind);
     here.forEach(mark);
     const span = layout.spanOf(event++);
     const sent = has('malformed')
@@ -114,15 +129,24 @@ function messageCues(layout: Layout, faults: readonly PlacedFault[], isWhole: bo
       : message;
     if (!has('drop')) cues.push(...(has('duplicate') ? [sent, sent] : [sent]));
   }
-  for (const { fault, event: at } of placed) {
-    const isAtEnd = at < 0 && layout.offsetOf(fault.at) < Infinity && event === chunks.length;
-    if (isWhole && isAtEnd && ['cut', 'truncate', 'stall'].includes(fault.kind)) mark(fault);
+  for (const each of placed) {
+    const isAtEnd = each.event < 0 && layout.offsetOf(each.at) < Infinity && event === chunks.length;
+    if (isWhole && isAtEnd && (isPause(each.fault) || ['cut', 'truncate', 'stall'].includes(each.fault.kind)))
+      mark(each);
   }
   return cues;
 }
 
-function faultCue(fault: PlacedFault, msBefore: number): Cue {
-  return { ms: fault.at && 'ms' in fault.at ? Math.max(fault.at.ms, msBefore) : msBefore, fault };
+/** A pause with no `at` comes before the head or after the end, so it has no place among the chunks. */
+function marksOf(faults: readonly PlacedFault[]): Mark[] {
+  return faults.flatMap((fault) => [
+    ...(isPause(fault) && !fault.at ? [] : [{ fault, at: fault.at }]),
+    ...(fault.kind === 'hide' && fault.until ? [{ fault, at: fault.until, isEnd: true }] : []),
+  ]);
+}
+
+function faultCue({ fault, at, isEnd }: Mark, msBefore: number): Cue {
+  return { ms: at && 'ms' in at ? Math.max(at.ms, msBefore) : msBefore, fault, ...(isEnd && { isEnd }) };
 }
 
 /** The second half of an event's payload. What ends the event stays, so that its neighbours are unharmed. */

@@ -1,5 +1,17 @@
+import type { Page } from '@playwright/test';
 import { SetupError } from '../../format/errors.js';
-import { type Rule, aNumber, anInteger, anObject, fields, oneOf, rule } from '../../format/options.js';
+import {
+  type Rule,
+  aBoolean,
+  aFunction,
+  aNumber,
+  aString,
+  anInteger,
+  anObject,
+  fields,
+  oneOf,
+  rule,
+} from '../../format/options.js';
 
 /** A place in a stream, counted from 0. `ms` is on the tape's clock, from the request. */
 export type Position = { byte: number } | { event: number } | { ms: number };
@@ -13,9 +25,35 @@ interface Placed {
   stream?: number;
   /** In how many responses it fires. Default: in all for `rechunk`, `lineEndings` and `latency`; else in one. */
   times?: number;
+  /** Only in this response with its stream, from 0: 1 is the one to a retry or a second question. Default: in any. */
+  nth?: number;
 }
 
-export type PlacedFault = Placed &
+/** With no `at`, the response waits before its first byte. */
+interface Paused extends Placed {
+  /** In place of `at`: once the response has ended, however it did. */
+  afterEnd?: boolean;
+}
+
+/** The response waits while `run` runs. In a campaign's plan, `name` is one of its `actions`. */
+export interface ActionPause extends Paused {
+  kind: 'action';
+  name?: string;
+  run?: (page: Page) => unknown;
+}
+
+/** The tab is hidden, and shown again at `until` or when the response ends. Default: at once. */
+export interface HidePause extends Paused {
+  kind: 'hide';
+  until?: Position;
+}
+
+/** Something that happens to the page while a response waits. */
+export type Pause = ActionPause | HidePause;
+
+export type PlacedFault = StreamFault | Pause;
+
+export type StreamFault = Placed &
   (
     | /** A chunk ends at `at`. With `until`, all up to there is one chunk; with `size`, chunks of that many bytes. */
       { kind: 'rechunk'; until?: Position; size?: number }
@@ -61,6 +99,8 @@ const OWN_RULES: Record<FaultKind, Record<string, Rule>> = {
   duplicate: {},
   malformed: {},
   rateLimit: { retryAfterS: anInteger(0) },
+  hide: { afterEnd: aBoolean, until: aPosition },
+  action: { afterEnd: aBoolean, name: aString, run: aFunction },
 };
 
 export const aPlacedFault: Rule = (value, name) => {
@@ -70,8 +110,23 @@ export const aPlacedFault: Rule = (value, name) => {
   const aKind = oneOf(Object.keys(OWN_RULES));
   const { kind } = value as PlacedFault;
   aKind(kind, `${name}.kind`);
-  fields({ kind: aKind, at: aPosition, stream: anInteger(0), times: aCount, ...OWN_RULES[kind] })(value, name);
+  const rules = { kind: aKind, at: aPosition, stream: anInteger(0), times: aCount, nth: anInteger(0) };
+  fields({ ...rules, ...OWN_RULES[kind] }, kind === 'action' ? ['run'] : [])(value, name);
+  const { at, afterEnd } = value as Pause;
+  if (at && afterEnd) throw new SetupError(`${name} has both "at" and "afterEnd". Leave one out.`);
 };
+
+/** Where the response is not played to a page of ours. */
+export const aStreamFault: Rule = (value, name) => {
+  aPlacedFault(value, name);
+  const fault = value as PlacedFault;
+  if (isPause(fault))
+    throw new SetupError(`${name} is ${fault.kind}, which only tap.replay and tap.fuzz can carry out.`);
+};
+
+export function isPause(fault: PlacedFault): fault is Pause {
+  return fault.kind === 'action' || fault.kind === 'hide';
+}
 
 /** Whether the client may well ask again after it. */
 export function endsEarly({ kind }: Pick<PlacedFault, 'kind'>): boolean {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { buffer } from 'node:stream/consumers';
 import type { Page } from '@playwright/test';
 import { TIMED_OUT, within } from '../../browser/callback.js';
 import { type Session, watchSessions } from '../../browser/sessions.js';
@@ -244,6 +245,9 @@ export class Interception {
     if (!exchange) return void response.writeHead(404).end();
     this.expected.delete(path);
     const { play, reader } = exchange;
-    request.resume().once('end', () => play.connect(new HttpSink(response, reader, play.request.headers.origin)));
+    buffer(request).then(
+      (body) => play.connect(new HttpSink(response, reader, play.request.headers.origin, body)),
+      () => play.abort(),
+    );
   }
 }

@@ -10,6 +10,7 @@ import { eventChunks } from '../tape/events.js';
 import { type Redact, redactTape } from '../tape/redact.js';
 import { NearMisses } from './near-misses.js';
 import { fits, fitsPath, nearnessOf } from './paths.js';
+import type { Sink } from './sinks.js';
 
 export interface StreamRequest {
   kind: TapeStream['kind'];
@@ -32,6 +33,10 @@ export interface Answer {
   speed?: number;
   /** Called if the request did not get the stream after all, so that its retry can. */
   giveBack?: () => void;
+  /** For a feed that fills only once the request is passed on, which a 429 of ours keeps from happening. */
+  start?: (sink: Sink) => void;
+  /** A feed that brings nothing for so long is no longer waited for, though it stays open. Default: it always is. */
+  silenceMs?: number;
 }
 
 /** Where a player gets its streams: a tape, or a live source. */

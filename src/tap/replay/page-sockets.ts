@@ -7,7 +7,13 @@ import { Signal } from '../signal.js';
 import { PROTOCOL_HEADER } from '../tape/subprotocols.js';
 import type { StreamRequest } from './library.js';
 import { ABNORMAL_CLOSE, NORMAL_CLOSE, type Sink, chosenProtocol } from './sinks.js';
-import { type SocketEvent, type SocketOrder, type SocketReport, standInForSockets } from './stand-in.js';
+import {
+  type SocketEvent,
+  type SocketMessage,
+  type SocketOrder,
+  type SocketReport,
+  standInForSockets,
+} from './stand-in.js';
 
 // A page that shows a dialog, or hangs, reads nothing.
 const READ_TIMEOUT_MS = 2000;
@@ -15,10 +21,10 @@ const READ_TIMEOUT_MS = 2000;
 const MAX_UNREAD = 256;
 
 /** Plays into the sink, and says so, if the socket is for the tape. */
-type Take = (request: StreamRequest, sink: Sink) => boolean;
+type Claim = (request: StreamRequest, sink: Sink) => boolean;
 
-/** Offers each new WebSocket of a session to `take`. The others go to the network. */
-export function interceptSockets(session: Session, take: Take): Injection<SocketOrder> {
+/** Offers each new WebSocket of a session to `claim`. The others go to the network. */
+export function interceptSockets(session: Session, claim: Claim): Injection<SocketOrder> {
   const sinks = new WeakMap<Realm<SocketOrder>, Map<number, StandInSink>>();
 
   function sinksOf(realm: Realm<SocketOrder>): Map<number, StandInSink> {
@@ -31,13 +37,13 @@ export function interceptSockets(session: Session, take: Take): Injection<Socket
 
   return inject<SocketReport, SocketOrder>(session, standInForSockets, (report, realm) => {
     const [open, { id }] = [sinksOf(realm), report];
-    if (report.type === 'message') return open.get(id)?.hearMessage();
+    if (report.type === 'message') return open.get(id)?.hearMessage(report);
     if (report.type === 'close') return open.get(id)?.hearClose(report);
     const { protocols } = report;
     const sink = new StandInSink(protocols, (events) => realm.give({ type: 'play', id, events }));
     const offered = protocols.length > 0 && { [PROTOCOL_HEADER]: protocols.join(', ') };
     const headers = { origin: realm.origin || report.origin, ...offered };
-    if (!take({ kind: 'websocket', method: 'GET', url: new URL(report.url), headers, body: '' }, sink))
+    if (!claim({ kind: 'websocket', method: 'GET', url: new URL(report.url), headers, body: '' }, sink))
       return void realm.give({ type: 'play', id, events: [{ type: 'pass' }] });
     open.set(id, sink);
     void sink.changed.until(() => sink.isGone).then(() => open.delete(id));
@@ -49,6 +55,7 @@ class StandInSink implements Sink {
   readonly arrivals: number[] = [];
   isGone = false;
   closeAnswer: CloseFrame | undefined;
+  passOn: Sink['passOn'];
   private unread = 0;
   private readonly queued: SocketEvent[] = [];
   private last: Promise<unknown> = Promise.resolve();
@@ -91,12 +98,14 @@ class StandInSink implements Sink {
     void this.reset();
   }
 
-  hearMessage(): void {
+  hearMessage({ data, isBase64 }: SocketMessage): void {
+    this.passOn?.message(Buffer.from(data, isBase64 ? 'base64' : 'utf8'), isBase64);
     this.arrivals.push(performance.now());
     this.changed.notify();
   }
 
   hearClose(asked: CloseFrame): void {
+    this.passOn?.close(asked);
     void this.end('', this.closeAnswer ?? asked);
   }
 

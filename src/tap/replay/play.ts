@@ -2,8 +2,8 @@ import { type CloseFrame, type TapeChunk, type TapeEnding, isLeftOpen } from '..
 import type { Feed } from '../feed.js';
 import { Signal } from '../signal.js';
 import { Clock } from './clock.js';
-import { type Cue, cuesOf } from './cues.js';
-import type { PlacedFault } from './faults.js';
+import { type Cue, type FaultCue, cuesOf, isPauseCue } from './cues.js';
+import { type Pause, type PlacedFault, isPause } from './faults.js';
 import type { Answer, StreamRequest } from './library.js';
 import type { Player } from './player.js';
 import { type Refusal, missed, rateLimited } from './refusals.js';
@@ -15,14 +15,25 @@ export type PlayEvent =
   /** Told once it has arrived. `since` is when it was sent, on the clock of `performance.now()`. */
   | { type: 'chunk'; chunk: TapeChunk; since: number }
   | { type: 'fault'; fault: PlacedFault }
+  /** The tab that this fault hid. */
+  | { type: 'shown'; fault: PlacedFault }
   | { type: 'end'; how: TapeEnding };
+
+/** Chunks that `manual` may still send, and those that have arrived. */
+export interface Steps {
+  allowed: number;
+  arrived: number;
+}
+
+type PauseCue = Omit<FaultCue<Pause>, 'ms'>;
 
 /** One response, from its request to its end. */
 export class Play {
-  /** `listening` waits for a WebSocket message from the client. `over` sends nothing more, but may still be open. */
+  /** `listening` waits for a WebSocket message from the client, or for a silent server. `over` sends nothing more, but may still be open. */
   state: 'playing' | 'listening' | 'over' = 'playing';
   answered: Answer | undefined;
   ending: TapeEnding | undefined;
+  readonly steps: Steps = { allowed: 0, arrived: 0 };
   private readonly changed = new Signal();
   private readonly leaving = new AbortController();
   /** Aborted once the connection is no more. */
@@ -30,6 +41,9 @@ export class Play {
   private sink: Sink | undefined;
   private sentChunks = 0;
   private heard = 0;
+  private isReset = false;
+  private pausesAfterEnd: Pause[] = [];
+  private readonly hiding = new Set<Pause>();
   private readonly clock = new Clock();
 
   constructor(
@@ -41,12 +55,24 @@ export class Play {
     return this.gone.aborted;
   }
 
+  /** The client hung up before the end. */
+  get isAborted(): boolean {
+    return this.isGone && !this.isReset && (this.ending === 'closed' || this.ending === 'open');
+  }
+
   /** The client's connection has arrived. */
   connect(sink: Sink): void {
     if (this.isGone) return sink.destroy();
     this.sink = sink;
     this.clock.anchor(0, performance.now());
     void sink.changed.until(() => (this.changed.notify(), sink.isGone)).then(() => this.abort());
+  }
+
+  /** Ends it from our side. */
+  reset(): void {
+    this.isReset ||= !this.isGone;
+    this.pausesAfterEnd = [];
+    this.abort();
   }
 
   abort(): void {
@@ -69,8 +95,13 @@ export class Play {
       if (!this.isGone) await this.refuse(missed(error)).catch(() => this.abort());
     }
     this.ending ??= 'closed';
-    this.state = 'over';
+    const pauses = [...this.showings(), ...this.pausesAfterEnd.map((fault) => ({ fault }))];
+    if (pauses.length === 0) this.state = 'over';
     this.player.tell(this, { type: 'end', how: this.ending });
+    if (pauses.length === 0) return;
+    await this.player.pacer!.pause(() => this.performPauses(pauses));
+    this.state = 'over';
+    this.player.changed.notify();
   }
 
   private async answer(): Promise<Answer | undefined> {
@@ -86,13 +117,17 @@ export class Play {
     this.answered = answer;
     this.clock.speed = speed;
     if (resume) this.clock.anchor(resume.ms, performance.now());
-    const faults = player.faultsFor(index);
+    const faults = player.faultsOfNext(index);
+    const pauses = faults.filter(isPause).filter(({ at }) => !at);
+    this.pausesAfterEnd = pauses.filter(({ afterEnd }) => afterEnd);
     const limit = faults.find((fault) => fault.kind === 'rateLimit');
     if (limit) {
       player.tell(this, { type: 'fault', fault: limit });
       return this.refuse(rateLimited(limit));
     }
 
+    answer.start?.(this.sink!);
+    await this.cue(pauses.flatMap((fault) => (fault.afterEnd ? [] : { ms: 0, fault })));
     await this.follow(feed, () => feed.hasHead || feed.hasEnded);
     const early = faults.filter((fault) => isBeforeHead(fault, stream.headersMs));
     const ending = await this.cue(
@@ -128,9 +163,15 @@ export class Play {
   /** Gives an ending if a fault ends the stream. */
   private async cue(cues: readonly Cue[]): Promise<TapeEnding | undefined> {
     const { clock, player } = this;
-    const sink = this.sink!;
-    for (const [index, cue] of cues.entries()) {
-      if ('fault' in cue) {
+    for (let index = 0, cue; (cue = cues[index]); index++) {
+      if (isPauseCue(cue)) {
+        // The second at one place still happens if the first has ended the response, as Stop does.
+        const pauses = [cue];
+        for (let next; isPauseCue((next = cues[index + 1])); index++) pauses.push(next);
+        await this.waitUntil(clock.dueAt(cue.ms));
+        if (!this.isGone) await player.pacer!.pause(async () => (this.isGone ? undefined : this.performPauses(pauses)));
+        clock.stall(0);
+      } else if ('fault' in cue) {
         const { fault } = cue;
         await this.waitUntil(this.clock.dueAt(cue.ms));
         if (this.isGone) return undefined;
@@ -145,12 +186,7 @@ export class Play {
       } else {
         await this.waitUntil(clock.chunkDueAt(cue.ms));
         if (!(await player.mayStep(this))) return undefined;
-        const since = performance.now();
-        this.sentChunks++;
-        await sink.send(cue);
-        const next = cues[index + 1];
-        if (player.speed === 'manual' || !next || 'fault' in next) await sink.hasArrived?.();
-        player.tell(this, { type: 'chunk', chunk: cue, since });
+        index = await this.send(cues, index);
         // A parser that chokes on half an event may hang up. The faults that ended the chunk there have had their effect.
         if (this.isGone) for (const fault of faultsAtByte(cues, index + 1)) player.tell(this, { type: 'fault', fault });
       }
@@ -159,13 +195,58 @@ export class Play {
     return undefined;
   }
 
+  /** Sends the chunk at `first`, with those that the pacer joins to it. Gives the last of them. */
+  private async send(cues: readonly Cue[], first: number): Promise<number> {
+    const { player } = this;
+    const sink = this.sink!;
+    const last = player.pacer?.lastJoined?.(this, cues, first) ?? first;
+    const parts = cues.slice(first, last + 1) as TapeChunk[];
+    const joined = last === first ? parts[0]!.data : Buffer.concat(parts.map(({ data }) => data));
+    const chunk = { ...parts[0]!, data: player.pacer?.bytesFor?.(this, joined) ?? joined };
+    const send = async (mustArrive: boolean): Promise<void> => {
+      if (this.isGone) return;
+      const [since, next] = [performance.now(), cues[last + 1]];
+      this.sentChunks++;
+      await sink.send(chunk);
+      if (mustArrive || !next || 'fault' in next) await sink.hasArrived?.();
+      player.tell(this, { type: 'chunk', chunk, since });
+    };
+    await (player.pacer?.around?.(this, { cues, first, last, data: chunk.data }, send) ??
+      send(player.speed === 'manual'));
+    return last;
+  }
+
+  private showings(): PauseCue[] {
+    return [...this.hiding].map((fault) => ({ fault, isEnd: true }));
+  }
+
+  private async performPauses(cues: readonly PauseCue[]): Promise<void> {
+    const { player, hiding } = this;
+    const pacer = player.pacer!;
+    for (const { fault, isEnd } of cues) {
+      const fire = (): void => player.tell(this, { type: 'fault', fault });
+      // Another response with the same stream may have come to it first.
+      const isDue = !isEnd && player.mayFire(fault);
+      if (fault.kind === 'action') {
+        if (isDue) await pacer.act(fault, fire);
+        continue;
+      }
+      if (isDue) {
+        fire();
+        hiding.add(fault);
+        await pacer.setHidden(true);
+      }
+      if ((isEnd || !fault.until || fault.afterEnd) && hiding.delete(fault)) {
+        player.tell(this, { type: 'shown', fault });
+        await pacer.setHidden(false);
+      }
+    }
+  }
+
   /** What follows a client's message keeps its distance from it, whenever that comes. */
   private async listen(message: TapeChunk): Promise<void> {
     const { arrivals } = this.sink!;
-    this.state = 'listening';
-    this.player.changed.notify();
-    await this.until(() => arrivals.length > this.heard);
-    this.state = 'playing';
+    await this.listenUntil(() => arrivals.length > this.heard);
     if (this.isGone) return;
     const since = arrivals[this.heard++]!;
     this.clock.anchor(message.ms, since);
@@ -195,14 +276,23 @@ export class Play {
 
   private async follow(feed: Feed, condition: () => boolean): Promise<void> {
     void feed.changed.until(() => (this.changed.notify(), this.isGone || condition()));
+    if (!(await this.until(condition, this.answered?.silenceMs))) await this.listenUntil(condition);
+  }
+
+  private async listenUntil(condition: () => boolean): Promise<void> {
+    // That may be never, and the tab must not stay hidden.
+    if (this.hiding.size > 0) await this.player.pacer!.pause(() => this.performPauses(this.showings()));
+    this.state = 'listening';
+    this.player.changed.notify();
     await this.until(condition);
+    this.state = 'playing';
   }
 }
 
 /** The faults that are placed at a byte, of those that come next with no chunk before them. */
 function* faultsAtByte(cues: readonly Cue[], from: number): Iterable<PlacedFault> {
   for (let index = from, cue; (cue = cues[index]) && 'fault' in cue; index++)
-    if (cue.fault.at && 'byte' in cue.fault.at) yield cue.fault;
+    if (!isPause(cue.fault) && cue.fault.at && 'byte' in cue.fault.at) yield cue.fault;
 }
 
 /** `latency` from the start slows the first byte too, and a time before that byte can hold a cut or a stall. */

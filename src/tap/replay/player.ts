@@ -1,7 +1,8 @@
 import { Signal } from '../signal.js';
 import { type PlacedFault, endsEarly, timesOf } from './faults.js';
 import type { Library, StreamRequest } from './library.js';
-import { Play, type PlayEvent } from './play.js';
+import type { Pacer } from './pacer.js';
+import { Play, type PlayEvent, type Steps } from './play.js';
 
 /** 1 is the recorded timing, Infinity has no waits, and `manual` waits for `next()`. */
 export type Speed = number | 'manual';
@@ -23,11 +24,15 @@ export class Player {
   faults: readonly PlacedFault[];
   /** How long a page may take to read a chunk. One that has given up, or takes a Blob, never does. */
   readTimeoutMs = 1000;
-  /** Chunks that `manual` may still send, and those that have arrived. */
-  readonly steps = { allowed: 0, arrived: 0 };
+  /** For whichever response comes first. */
+  readonly steps: Steps = { allowed: 0, arrived: 0 };
+  /** How many responses each stream has had. */
+  readonly responses = new Map<number | undefined, number>();
+  /** Needed if a fault is a pause. */
+  pacer: Pacer | undefined;
   onEvent: (play: Play, event: PlayEvent) => void = () => {};
   onMiss: (error: Error) => void = () => {};
-  private held = 0;
+  private readonly held = new Set<Play>();
 
   constructor(
     readonly library: Library,
@@ -41,9 +46,9 @@ export class Player {
     return this.speed === 'manual' ? Infinity : this.speed;
   }
 
-  /** A response is waiting for `next()`. */
-  get isHeld(): boolean {
-    return this.held > 0 && this.steps.allowed === 0;
+  /** Whether that response is waiting for `next()`. */
+  holds(play: Play): boolean {
+    return this.held.has(play) && !this.allowanceOf(play);
   }
 
   has(state: Play['state']): boolean {
@@ -62,7 +67,7 @@ export class Player {
 
   /** Resets every connection that is still open. */
   abortAll(): void {
-    for (const play of this.plays) play.abort();
+    for (const play of this.plays) play.reset();
   }
 
   /** Ends every play, and forgets the faults that fired. */
@@ -71,28 +76,37 @@ export class Player {
     await this.changed.until(() => !this.has('playing') && !this.has('listening'));
     this.plays.clear();
     this.fired.clear();
+    this.responses.clear();
   }
 
-  faultsFor(stream: number | undefined): PlacedFault[] {
+  /** Counts a new response with that stream, and gives its faults. */
+  faultsOfNext(stream: number | undefined): PlacedFault[] {
+    const nth = this.responses.get(stream) ?? 0;
+    this.responses.set(stream, nth + 1);
     return this.faults.filter(
-      (fault) => (fault.stream ?? stream) === stream && (this.fired.get(fault) ?? 0) < timesOf(fault),
+      (fault) => (fault.stream ?? stream) === stream && (fault.nth ?? nth) === nth && this.mayFire(fault),
     );
+  }
+
+  mayFire(fault: PlacedFault): boolean {
+    return (this.fired.get(fault) ?? 0) < timesOf(fault);
   }
 
   /** Resolves when a play may send its next chunk: false if its client has gone by then. */
   async mayStep(play: Play): Promise<boolean> {
     while (this.speed === 'manual' && !play.isGone) {
-      if (this.steps.allowed > 0) return (this.steps.allowed--, true);
-      this.held++;
+      const steps = this.allowanceOf(play);
+      if (steps) return (steps.allowed--, true);
+      this.held.add(play);
       this.changed.notify();
-      await this.changed.until(() => this.steps.allowed > 0 || play.isGone);
-      this.held--;
+      await this.changed.until(() => this.allowanceOf(play) ?? play.isGone);
+      this.held.delete(play);
     }
     return !play.isGone;
   }
 
   tell(play: Play, event: PlayEvent): void {
-    if (event.type === 'chunk' && !event.chunk.from) this.steps.arrived++;
+    if (event.type === 'chunk' && !event.chunk.from) for (const steps of [play.steps, this.steps]) steps.arrived++;
     if (event.type === 'fault') {
       this.fired.set(event.fault, (this.fired.get(event.fault) ?? 0) + 1);
       // The next request is a retry, and should get the same stream.
@@ -106,5 +120,9 @@ export class Player {
     this.misses.push(error as Error);
     this.onMiss(error as Error);
     this.changed.notify();
+  }
+
+  private allowanceOf(play: Play): Steps | undefined {
+    return [play.steps, this.steps].find(({ allowed }) => allowed > 0);
   }
 }

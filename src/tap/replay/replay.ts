@@ -4,14 +4,15 @@ import { aListOf, aUrlPattern, fields, rule } from '../../format/options.js';
 import type { Tape } from '../../format/tape.js';
 import { type UrlPattern, urlMatcher } from '../../format/url-pattern.js';
 import { listed } from '../../format/words.js';
-import { aMatch, aPort } from '../options.js';
+import { aMatch, aPort, withNoArguments } from '../options.js';
 import { type TapeSource, loadTape } from '../tape/store.js';
 import { warnOnConsole } from '../warn.js';
 import { type Controls, controlsOf } from './controls.js';
-import { type PlacedFault, aPlacedFault } from './faults.js';
+import { type PlacedFault, aPlacedFault, aStreamFault, isPause } from './faults.js';
 import { Interception } from './intercept.js';
 import { Layout } from './layout.js';
 import { type Match, type Matching, TapeLibrary } from './library.js';
+import { scriptedPacer } from './pacer.js';
 import { Player, type Speed } from './player.js';
 import { servePlayer } from './serve.js';
 
@@ -65,18 +66,22 @@ export async function replay(
   const { tape, name } = loadTape(source);
   const library = pageLibrary(tape, name, options, baseURL);
   const player = playerOf(tape, library, options);
-  const interception = await Interception.start(page, player);
-  const unasked = (): string => unaskedMessage(library, options.url, interception.passedOver);
-  const controls = controlsOf(player, library, unasked);
+  const controls = controlsOf(player, library, () => unaskedMessage(library, options.url, interception.passedOver));
+  const thrown: unknown[] = [];
+  const pacer = options.faults?.some(isPause)
+    ? await scriptedPacer(page, (error) => (thrown.push(error), player.fail(error)))
+    : undefined;
+  player.pacer = pacer;
+  const interception: Interception = await Interception.start(page, player);
   const { nearMisses } = library;
   const stopWatching = nearMisses.watch(page);
   let isStopped = false;
   let hasComplained = false;
   return {
     ...controls,
-    async done(options) {
+    async done(...args) {
       try {
-        await controls.done(options);
+        await controls.done(...args);
         const complaint = nearMisses.complaint();
         if (complaint) throw new SetupError(complaint);
       } catch (error) {
@@ -84,30 +89,31 @@ export async function replay(
         throw error;
       }
     },
-    async stop() {
+    stop: withNoArguments('stop', async () => {
       if (!isStopped) for (const line of nearMisses.lines()) warnOnConsole(line);
       // A test need not play its whole tape. But one that got a real stream in place of the tape's has not tested the tape.
       const complaint = !isStopped && !hasComplained && nearMisses.complaint(({ isStreamed }) => !!isStreamed);
       isStopped = true;
       stopWatching();
       await interception.stop();
+      await pacer?.stop();
+      // What an action threw fails the test also if nobody called `done`.
+      const untold = thrown.splice(0).find((error) => player.misses.includes(error as Error));
+      if (untold) throw untold;
       if (complaint) throw new SetupError(complaint);
-    },
+    }),
   };
 }
 
 export async function serve(source: TapeSource, options: ServeOptions): Promise<TapeServer> {
-  fields({ ...REPLAY_RULES, port: aPort })(options, 'tap.serve');
+  fields({ ...REPLAY_RULES, faults: aListOf(aStreamFault), port: aPort })(options, 'tap.serve');
   const { tape, name } = loadTape(source);
   const library = libraryOf(tape, name, options);
   const player = playerOf(tape, library, options);
+  const unasked = (): string => `Nothing asked ${listener.origin} for ${listed(library.endpoints)}`;
+  const controls = controlsOf(player, library, unasked);
   const listener = await servePlayer(player, { port: options.port });
-  const controls = controlsOf(
-    player,
-    library,
-    () => `Nothing asked ${listener.origin} for ${listed(library.endpoints)}`,
-  );
-  return { ...controls, url: listener.origin, close: () => listener.close() };
+  return { ...controls, url: listener.origin, close: withNoArguments('close', () => listener.close()) };
 }
 
 export function libraryOf(tape: Tape, name: string, options: LibraryOptions, baseURL?: string): TapeLibrary {

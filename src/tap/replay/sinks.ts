@@ -19,6 +19,10 @@ export interface Sink {
   readonly arrivals: readonly number[];
   /** What to answer if the client closes its WebSocket. Default: what it sent. */
   closeAnswer?: CloseFrame;
+  /** The exact bytes that a page sent with its request. */
+  readonly requestBody?: Buffer;
+  /** Gets each message that a page sends on its WebSocket, and how it closes it. */
+  passOn?: { message(data: Buffer, isBinary: boolean): void; close(frame: CloseFrame): void };
   /** `mayBreak` if the response may end in a reset. */
   head(status: number, headers: Record<string, string>, mayBreak?: boolean): Promise<void>;
   /** Resolves when the next chunk can follow without the two merging. */
@@ -85,6 +89,7 @@ export class HttpSink extends SocketSink implements Sink {
     private readonly response: ServerResponse,
     private readonly reader: Reader,
     private readonly origin: string | undefined,
+    readonly requestBody?: Buffer,
   ) {
     super(response.req.socket);
   }

@@ -1,7 +1,13 @@
+export interface SocketMessage {
+  type: 'message';
+  data: string;
+  isBase64: boolean;
+}
+
 /** What a page says of one of its sockets. */
 export type SocketReport = { id: number } & (
   | { type: 'new'; url: string; protocols: string[]; origin: string }
-  | { type: 'message' }
+  | SocketMessage
   | { type: 'close'; code: number; reason: string }
 );
 
@@ -9,7 +15,7 @@ export type SocketReport = { id: number } & (
 export type SocketEvent =
   | { type: 'pass' }
   | { type: 'open'; protocol: string }
-  | { type: 'message'; data: string; isBase64: boolean }
+  | SocketMessage
   | { type: 'close'; code: number; reason: string; wasClean: boolean };
 
 export type SocketOrder = { type: 'play'; id: number; events: SocketEvent[] } | { type: 'stop' };
@@ -31,6 +37,8 @@ export function standInForSockets(tell: (report: SocketReport) => void): (order:
     handlers: Map<string, unknown>;
     isTaken?: boolean;
     real?: WebSocket;
+    /** While a Blob is being read, what follows it waits for this. */
+    told?: Promise<void>;
   }
   const [CONNECTING, OPEN, CLOSING, CLOSED] = [0, 1, 2, 3];
   const EVENTS = ['open', 'message', 'error', 'close'];
@@ -125,7 +133,32 @@ export function standInForSockets(tell: (report: SocketReport) => void): (order:
     state.bufferedAmount += size;
     if (state.readyState !== OPEN) return;
     void later(() => (state.bufferedAmount -= size));
-    tell({ id: state.id, type: 'message' });
+    const binary = (bytes: Uint8Array): SocketReport => ({
+      id,
+      type: 'message',
+      data: base64Of(bytes),
+      isBase64: true,
+    });
+    const { id } = state;
+    if (data instanceof Blob)
+      tellInOrder(
+        state,
+        data.arrayBuffer().then((bytes) => binary(new Uint8Array(bytes))),
+      );
+    else if (data instanceof ArrayBuffer) tellInOrder(state, binary(new Uint8Array(data)));
+    else if (ArrayBuffer.isView(data)) tellInOrder(state, binary(new Uint8Array(data.buffer, data.byteOffset, size)));
+    else tellInOrder(state, { id, type: 'message', data: String(data), isBase64: false });
+  }
+
+  function base64Of(bytes: Uint8Array): string {
+    let latin1 = '';
+    for (let at = 0; at < bytes.length; at += 0x2000) latin1 += String.fromCharCode(...bytes.subarray(at, at + 0x2000));
+    return btoa(latin1);
+  }
+
+  function tellInOrder(state: State, report: SocketReport | Promise<SocketReport>): void {
+    if (!state.told && 'id' in report) return tell(report);
+    state.told = Promise.all([report, state.told]).then(([ready]) => tell(ready));
   }
 
   function close(state: State, ...args: Parameters<WebSocket['close']>): void {
@@ -138,7 +171,7 @@ export function standInForSockets(tell: (report: SocketReport) => void): (order:
     if (state.readyState >= CLOSING) return;
     if (state.readyState === CONNECTING) void later(() => happen(state, LOST));
     state.readyState = CLOSING;
-    tell({ id: state.id, type: 'close', code: code ?? (reason ? 1000 : 1005), reason });
+    tellInOrder(state, { id: state.id, type: 'close', code: code ?? (reason ? 1000 : 1005), reason });
   }
 
   function setHandler({ socket, handlers }: State, type: string, handler: unknown): void {

@@ -19,7 +19,7 @@ export function framingOf({ kind, headers, chunks }: Pick<TapeStream, 'kind' | '
 }
 
 /** The offset after each whole event of `bytes`, which start at an event's start. */
-function eventEnds(bytes: Uint8Array, framing: 'sse' | 'lines'): number[] {
+export function eventEnds(bytes: Uint8Array, framing: 'sse' | 'lines'): number[] {
   if (framing === 'sse') return sseEventEnds(bytes);
   const ends: number[] = [];
   for (let at = bytes.indexOf(LF); at >= 0; at = bytes.indexOf(LF, at + 1)) ends.push(at + 1);

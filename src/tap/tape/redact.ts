@@ -1,7 +1,13 @@
 import { aListOf, rule } from '../../format/options.js';
 import { FIELDS, OPAQUE_PARAMETERS, RANDOM_WORDS, URL_PASSWORDS } from '../../format/secrets/fields.js';
 import { type Finder, finderOf, replaceFound, valuesFound } from '../../format/secrets/finder.js';
-import { finderOfValues, isWorthMaskingInStreams, knownSecrets, learnSecrets } from '../../format/secrets/known.js';
+import {
+  finderOfValues,
+  isWorthMaskingInStreams,
+  knownSecrets,
+  learnFinder,
+  learnSecrets,
+} from '../../format/secrets/known.js';
 import { markedMask } from '../../format/secrets/marks.js';
 import { isCredentialHeader, isStandardRequestHeader } from '../../format/secrets/names.js';
 import {
@@ -55,12 +61,23 @@ export function redactTape(tape: Tape, redact: Redact = []): Tape {
   return { streams: streams.map((stream) => redactStream(stream, secrets, maskRandom)) };
 }
 
+/** For what is played unmasked. From now on, all that this test writes or prints is without these. */
+export function learnOwnSecrets(redact: Redact = []): void {
+  for (const each of [redact].flat()) learnFinder(each instanceof RegExp ? finderOf(each) : finderOfValues([each]));
+}
+
 /** Gives any text the masks that this tape's streams get. */
 export function maskerFor(tape: Tape, redact: Redact): (text: string) => string {
+  const mask = chunkMaskerFor(tape, redact);
+  return (text) => Buffer.concat(mask([Buffer.from(text)])).toString();
+}
+
+/** The same for the chunks of one response, over which a secret may be spread. */
+export function chunkMaskerFor(tape: Tape, redact: Redact): (chunks: Uint8Array[]) => Uint8Array[] {
   const secrets = secretsOf(tape.streams.map(withLowerCasedHeaders), redact);
   // Masks are numbered in the order in which their secrets come.
   for (const stream of tape.streams) maskSecrets([bodyOf(stream)], secrets);
-  return (text) => Buffer.concat(maskSecrets([Buffer.from(text)], secrets)).toString();
+  return (chunks) => maskSecrets(chunks, secrets);
 }
 
 function withLowerCasedHeaders(stream: TapeStream): TapeStream {

@@ -1,7 +1,7 @@
 import type { PatchOperation } from '../../format/trace.js';
 import { clipped, count } from '../../format/words.js';
 import { keysOf } from './states.js';
-import type { EventOf, Message, Phase, Timeline, TimelineLane } from './timeline.js';
+import type { EventOf, Message, Moment, Phase, Timeline, TimelineLane } from './timeline.js';
 import { inline, inlineFromChange } from './values.js';
 
 const VALUE_LENGTH = 70;
@@ -25,10 +25,20 @@ export function sideText(side: number): string {
   return `side ${String.fromCharCode(65 + (side % 26))}`;
 }
 
+/** A crash takes the state with it. A trace tells that only after the crash, or not at all. */
+export function isCrashed({ events, spans }: Timeline, lane: TimelineLane, index: number): boolean {
+  const isCrash = (event: Moment | undefined): boolean =>
+    event?.type === 'fault' && event.fault === 'crash' && event.lanes.includes(lane.id);
+  return (
+    isCrash(events[index]) ||
+    spans.some(({ event, start, end = Infinity }) => start <= index && index < end && isCrash(event))
+  );
+}
+
 /** A lane's role, and the faults that are on it, once the event at `index` has happened. */
-export function statusOf({ spans }: Timeline, lane: TimelineLane, index: number): string {
-  const phase = lane.phases.findLast(({ start }) => start <= index);
-  const faults = spans.flatMap(({ event, start, end = Infinity }) => {
+export function statusOf(timeline: Timeline, lane: TimelineLane, index: number): string {
+  const phase = isCrashed(timeline, lane, index) ? undefined : lane.phases.findLast(({ start }) => start <= index);
+  const faults = timeline.spans.flatMap(({ event, start, end = Infinity }) => {
     if (event.type !== 'fault' || index < start || index >= end || !event.lanes.includes(lane.id)) return [];
     const side = event.groups?.findIndex((group) => group.includes(lane.id)) ?? -1;
     return side < 0 ? event.fault : sideText(side);
@@ -57,7 +67,7 @@ export function caption(timeline: Timeline, index: number): string {
 
   switch (event.type) {
     case 'action':
-      return about(event.lane, event.text);
+      return about(event.lane, actionText(event));
     case 'send':
       return `${name(event.from)} sends “${event.label}” to ${name(event.to)}.${fateOf(timeline, message!)}`;
     case 'hold':
@@ -69,7 +79,8 @@ export function caption(timeline: Timeline, index: number): string {
     case 'drop':
       return `${subject(message!)} is lost: ${event.reason}.`;
     case 'fault':
-      return `Fault: ${event.lanes.length === 1 ? about(event.lanes[0]!, event.text, ' ') : event.text}`;
+      // "crashes" needs its lane before it. "A chunk ends at…" is a sentence already.
+      return `Fault: ${event.lanes.length === 1 && !/^\p{Lu}/u.test(event.text) ? about(event.lanes[0]!, event.text, ' ') : event.text}`;
     case 'heal':
       return `After ${since(timeline.spanAt.get(index)!.start)}, ${healText(timeline, index)}`;
     case 'state':
@@ -104,6 +115,16 @@ export function healText(timeline: Timeline, index: number): string {
   const subject = lanes.length === 1 ? timeline.lane(lanes[0]!).label : undefined;
   const recovery = subject !== undefined && RECOVERIES.has(fault) ? `${subject} ${RECOVERIES.get(fault)}` : undefined;
   return (timeline.events[index] as EventOf<'heal'>).text ?? recovery ?? `${fault} ends`;
+}
+
+/** What to know of an action that may have had no effect. */
+export function effectText({ effect }: EventOf<'action'>): string | undefined {
+  return effect === 'unshown' ? 'never showed' : effect === 'failed' ? 'did not complete' : undefined;
+}
+
+function actionText(event: EventOf<'action'>): string {
+  const effect = effectText(event);
+  return effect ? `${event.text} (${effect})` : event.text;
 }
 
 export function operationText({ text, end, order, unplaceable }: EventOf<'operation'>): string {

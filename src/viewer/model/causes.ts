@@ -33,3 +33,12 @@ export function aroundFaults({ events, messageAt }: Timeline): Message[] {
     });
   });
 }
+
+/** In a stream, an action's place is told by the messages on both sides of it. */
+export function aroundActions({ header, events, messages }: Timeline): Message[] {
+  return events.flatMap(({ type }, index) => {
+    if (type !== 'action' || header.kind !== 'tap') return [];
+    const before = messages.findLastIndex(({ sentAt }) => sentAt < index);
+    return messages.slice(Math.max(0, before), before + 2);
+  });
+}

@@ -1,5 +1,6 @@
 import type { Json } from '../../format/codec.js';
 import type { Lane } from '../../format/trace.js';
+import { isCrashed } from './captions.js';
 import type { Timeline } from './timeline.js';
 import { isRecord } from './values.js';
 
@@ -14,11 +15,12 @@ export interface LaneState {
 export const EXPECTED: Lane = { id: '\0', label: 'expected' };
 
 /** The state of each lane that has one, once the event at `index` has happened. */
-export function statesAt({ lanes, violation }: Timeline, index: number): LaneState[] {
+export function statesAt(timeline: Timeline, index: number): LaneState[] {
+  const { lanes, violation } = timeline;
   const stateOf = (lane: Lane, state: Json | undefined): LaneState | [] =>
     state === undefined ? [] : { lane, state, fingerprint: JSON.stringify(state, withSortedKeys) };
   return [
-    ...lanes.map((lane) => stateOf(lane, lane.states.at(index))),
+    ...lanes.map((lane) => stateOf(lane, isCrashed(timeline, lane, index) ? undefined : lane.states.at(index))),
     stateOf(EXPECTED, index === violation?.index ? violation.expected : undefined),
   ].flat();
 }

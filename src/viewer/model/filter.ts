@@ -1,8 +1,13 @@
 import type { Json } from '../../format/codec.js';
-import { caption } from './captions.js';
+import { caption, statusOf } from './captions.js';
 import { keyEvents } from './key-events.js';
+import { labelOf, messageLabelOf } from './labels.js';
+import { keysOf } from './states.js';
 import { type Moment, type Timeline, eventsOfMessage } from './timeline.js';
-import { wordsIn } from './values.js';
+import { inline, wordsIn } from './values.js';
+
+// Of a longer value, the rest is found by its words alone, without their quotes and commas.
+const MAX_QUOTED_LENGTH = 2000;
 
 export const KINDS = {
   messages: ['send', 'hold', 'deliver', 'drop'],
@@ -23,7 +28,7 @@ export interface Filter {
 }
 
 /** Picks the events to show. It keeps what is slow to work out. */
-export class Sieve {
+export class EventFilter {
   readonly keyEvents: number[];
   private searchable?: string[];
 
@@ -34,7 +39,7 @@ export class Sieve {
   shown({ keyOnly, search, hiddenKinds, lane }: Filter): number[] {
     const { timeline } = this;
     const hiddenTypes = new Set<string>(hiddenKinds.flatMap((kind) => KINDS[kind]));
-    const sought = search.trim().toLowerCase();
+    const sought = plain(search).trim();
     const candidates = sought ? this.matching(sought) : keyOnly ? this.keyEvents : [...timeline.events.keys()];
     return candidates.filter((index) => {
       if (hiddenTypes.has(timeline.events[index]!.type)) return false;
@@ -46,9 +51,7 @@ export class Sieve {
   /** A message is shown whole if any of its events matches. */
   private matching(sought: string): number[] {
     const { timeline } = this;
-    this.searchable ??= timeline.events.map((event, index) =>
-      `${caption(timeline, index)} ${wordsIn(dataOf(event))}`.toLowerCase(),
-    );
+    this.searchable ??= timeline.events.map((_, index) => plain(textsAt(timeline, index).join(' · ')));
     const found = new Set<number>();
     for (const [index, text] of this.searchable.entries()) {
       if (!text.includes(sought)) continue;
@@ -59,8 +62,27 @@ export class Sieve {
   }
 }
 
+/** All that the page shows of an event: in the diagram, in its caption, above its lanes, and as its contents. */
+function textsAt(timeline: Timeline, index: number): string[] {
+  const event = timeline.events[index]!;
+  const data = dataOf(event);
+  const lanes = event.type === 'fault' ? event.lanes : [];
+  return [
+    caption(timeline, index),
+    labelOf(timeline, index)?.text ?? messageLabelOf(timeline, index),
+    ...lanes.map((lane) => statusOf(timeline, timeline.lane(lane), index)),
+    ...(data === undefined ? [] : [wordsIn(data), inline(data, MAX_QUOTED_LENGTH)]),
+  ];
+}
+
+/** A page shows a run of white space as one. */
+function plain(text: string): string {
+  return text.toLowerCase().replace(/\s+/g, ' ');
+}
+
 function dataOf(event: Moment): Json | undefined {
   if (event.type === 'state') return event.value;
-  if (event.type === 'patch') return event.patch.map((operation) => ('value' in operation ? operation.value : null));
+  if (event.type === 'patch')
+    return event.patch.map((each) => ('value' in each ? { [keysOf(each.path).at(-1) ?? '']: each.value } : null));
   return 'data' in event ? event.data : undefined;
 }

@@ -1,4 +1,4 @@
-import { aroundFaults, causeOf, chainToViolation } from './causes.js';
+import { aroundActions, aroundFaults, causeOf, chainToViolation } from './causes.js';
 import { type EventOf, type Message, type Timeline, eventsOfMessage } from './timeline.js';
 import { MAX_FOLLOWED } from './tokens.js';
 import { wordsIn } from './values.js';
@@ -29,10 +29,12 @@ export function keyEvents(timeline: Timeline): number[] {
   );
   const alike = new Map<string, number>();
   for (const unit of units) {
+    // A run may go on after its violation, and what follows explains nothing.
+    if (unit.indexes[0]! > anchor && unit.rank !== 'verdict') unit.rank = 'repeat';
     if (unit.likeness === undefined) continue;
     const seen = (alike.get(unit.likeness) ?? 0) + 1;
     alike.set(unit.likeness, seen);
-    if (seen > MAX_ALIKE) unit.rank = unit.rank === 'filler' ? 'repeat' : 'filler';
+    if (seen > MAX_ALIKE) unit.rank = unit.rank === 'filler' || unit.rank === 'repeat' ? 'repeat' : 'filler';
   }
   const lastChange = timeline.events.findLastIndex(
     ({ type }, index) => index < anchor && (type === 'state' || type === 'patch'),
@@ -54,7 +56,11 @@ function unitsOf(timeline: Timeline): Unit[] {
   const tokens = timeline.events.flatMap((event) => (event.type === 'action' && event.token ? [event.token] : []));
   const blamed = timeline.violation?.tokens?.slice(0, MAX_FOLLOWED) ?? [];
   const followed = [...blamed, ...tokens.slice(-MAX_FOLLOWED)];
-  const causes = new Set([...chainToViolation(timeline, MAX_CHAIN), ...aroundFaults(timeline)]);
+  const causes = new Set([
+    ...chainToViolation(timeline, MAX_CHAIN),
+    ...aroundFaults(timeline),
+    ...aroundActions(timeline),
+  ]);
   const alreadySent = new Set<string>();
 
   return timeline.events.flatMap((event, index): Unit | [] => {

@@ -2,13 +2,17 @@ import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { messageOf } from '../../format/errors.js';
 import { MAX_TRACE_BYTES, parseTrace } from '../../format/trace-reader.js';
+import { count } from '../../format/words.js';
 import { factsOf, titleOf } from '../model/captions.js';
 import { Timeline } from '../model/timeline.js';
+import { type TraceFile, isSameFile, linkedMoment } from './address.js';
 import { Viewer } from './viewer.js';
 
 interface Opened {
   timeline?: Timeline;
   error?: string;
+  /** Left out for the trace that the page came with. */
+  file?: TraceFile;
 }
 
 export function openTrace(text: string, name: string): Opened {
@@ -24,7 +28,7 @@ async function openFile(file: File): Promise<Opened> {
     return { error: `${file.name} has ${file.size} bytes, and the limit is ${MAX_TRACE_BYTES}.` };
   }
   return file.text().then(
-    (text) => openTrace(text, file.name),
+    (text) => ({ ...openTrace(text, file.name), file }),
     (error: unknown) => ({ error: `Cannot read ${file.name}: ${messageOf(error)}` }),
   );
 }
@@ -36,17 +40,26 @@ function switchTheme(): void {
 
 /** The page around one trace, which a dropped or chosen file replaces. */
 export function App({ first }: { first: Opened }): JSX.Element {
-  const [{ timeline, error, serial }, setOpened] = useState({ ...first, serial: 0 });
+  /** A link to a moment of another file shows no trace until that is opened. */
+  const openedBy = (linked: TraceFile | undefined): Opened => (linked ? { file: linked } : first);
+  const [{ timeline, error, file, serial }, setOpened] = useState({ ...openedBy(linkedMoment().file), serial: 0 });
 
-  async function take(file: File | undefined): Promise<void> {
-    if (!file) return;
-    const opened = await openFile(file);
-    // The address names a moment of the trace that is open now.
-    if (opened.timeline) history.replaceState(null, '', '#');
+  async function open(chosen: File | undefined): Promise<void> {
+    if (!chosen) return;
+    const opened = await openFile(chosen);
     setOpened((before) =>
       opened.timeline ? { ...opened, serial: before.serial + 1 } : { ...before, error: opened.error },
     );
   }
+
+  useEffect(() => {
+    function follow(): void {
+      const linked = linkedMoment().file;
+      if (!isSameFile(linked, file)) setOpened({ ...openedBy(linked), serial: serial + 1 });
+    }
+    addEventListener('hashchange', follow);
+    return () => removeEventListener('hashchange', follow);
+  });
 
   useEffect(() => {
     document.title = timeline ? `${titleOf(timeline)} · timeline` : 'Timeline';
@@ -58,7 +71,7 @@ export function App({ first }: { first: Opened }): JSX.Element {
       onDragOver={(event) => event.preventDefault()}
       onDrop={(event) => {
         event.preventDefault();
-        void take(event.dataTransfer?.files[0]);
+        void open(event.dataTransfer?.files[0]);
       }}
     >
       <header>
@@ -66,7 +79,7 @@ export function App({ first }: { first: Opened }): JSX.Element {
         <span class="faint grow">{timeline && factsOf(timeline)}</span>
         <label class="button" title="Or drop a trace on the page">
           Open a trace
-          <input type="file" class="unseen" onChange={(event) => void take(event.currentTarget.files?.[0])} />
+          <input type="file" class="unseen" onChange={(event) => void open(event.currentTarget.files?.[0])} />
         </label>
         <button onClick={switchTheme}>Light / dark</button>
       </header>
@@ -80,8 +93,14 @@ export function App({ first }: { first: Opened }): JSX.Element {
           Warning: {warning}
         </p>
       ))}
+      {file && !timeline && (
+        <p class="notice">
+          This link is to a moment of {file.name} ({count(file.size, 'byte')}), which is not part of this page. Open
+          that trace, or drop it here.
+        </p>
+      )}
       {timeline?.events.length === 0 && <p class="notice">This trace has no events.</p>}
-      {timeline && timeline.events.length > 0 && <Viewer key={serial} timeline={timeline} />}
+      {timeline && timeline.events.length > 0 && <Viewer key={serial} timeline={timeline} file={file} />}
     </div>
   );
 }

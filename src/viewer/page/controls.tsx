@@ -15,7 +15,10 @@ export function FilterBar({ view }: { view: View }): JSX.Element {
   }, [timeline]);
 
   function onSearchKey({ key, shiftKey, currentTarget }: KeyboardEvent): void {
-    if (key === 'Escape') (currentTarget as HTMLElement).blur();
+    if (key === 'Escape') {
+      view.clearSearch();
+      (currentTarget as HTMLElement).blur();
+    }
     if (key !== 'Enter') return;
     if (shiftKey) view.step(-1);
     else view.goToPosition(position < rows.shown.length ? position + 1 : 1);

@@ -7,14 +7,15 @@ import { eventsOfMessage } from '../model/timeline.js';
 import { type TokenStep, tokenHistory } from '../model/tokens.js';
 import { pretty } from '../model/values.js';
 import { LongText } from './long-text.js';
-import { type View, addressOf } from './use-view.js';
+import { MomentLink } from './moment-link.js';
+import type { View } from './use-view.js';
 
 const MAX_LISTED = 100;
 const MAX_TOKENS = 5;
 const MESSAGE_STAGES: Record<string, string> = { send: 'sent', hold: 'held', deliver: 'arrives', drop: 'lost' };
 
 /** The event at the cursor: its caption, its contents, and what else happens to its message. */
-export function EventPanel({ view: { timeline, cursor, isPlaying } }: { view: View }): JSX.Element {
+export function EventPanel({ view: { timeline, cursor, isPlaying, addressOf } }: { view: View }): JSX.Element {
   const event = timeline.events[cursor]!;
   const message = timeline.messageAt[cursor];
   const data = message ? message.send.data : 'data' in event ? event.data : undefined;
@@ -24,7 +25,7 @@ export function EventPanel({ view: { timeline, cursor, isPlaying } }: { view: Vi
         <span class="grow">
           Event {(cursor + 1).toLocaleString('en-US')}, at {timeText(event.t)}
         </span>
-        <a href={addressOf(cursor)}>Link to this moment</a>
+        <MomentLink address={addressOf(cursor)} />
       </h2>
       <p class="caption" role="status" aria-live={isPlaying ? 'off' : 'polite'}>
         <LongText text={caption(timeline, cursor)} />
@@ -80,7 +81,7 @@ function EventList({ view, title, steps }: { view: View; title: string; steps: T
       <ol>
         {steps.slice(0, MAX_LISTED).map(({ index, text, isHarm }) => (
           <li>
-            <a href={addressOf(index)} aria-current={index === view.cursor}>
+            <a href={view.addressOf(index)} aria-current={index === view.cursor}>
               {timeText(view.timeline.events[index]!.t)}
             </a>
             <span class={isHarm ? 'differs' : undefined}>{clipped(text, 300)}</span>

@@ -11,7 +11,7 @@ export const KEY_HELP = [
   ['Space', 'play or pause'],
   ['+ −', 'zoom'],
   ['A', 'all events or key events'],
-  ['/', 'search; Enter goes to the next match'],
+  ['/', 'search; Enter goes to the next match, and Escape ends the search'],
 ];
 
 function commandFor({ key, shiftKey }: KeyboardEvent, view: View): (() => void) | undefined {
@@ -39,7 +39,7 @@ function commandFor({ key, shiftKey }: KeyboardEvent, view: View): (() => void) 
 /** Whether the control that has the focus needs this key itself. */
 function isTaken({ key, target }: KeyboardEvent): boolean {
   const isIn = (selector: string): boolean => target instanceof Element && target.closest(selector) !== null;
-  if (isIn('[type=search], select')) return true;
+  if (isIn('[type=search], [readonly], select')) return true;
   if (key === ' ') return isIn('button, summary, [type=checkbox], [type=file]');
   return /^(ArrowUp|ArrowDown|Page)/.test(key) && isIn('aside');
 }

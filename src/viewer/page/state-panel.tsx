@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Json } from '../../format/codec.js';
 import { count } from '../../format/words.js';
-import { statusOf } from '../model/captions.js';
+import { isCrashed, statusOf } from '../model/captions.js';
 import { EXPECTED, type LaneState, statesAt, usualState } from '../model/comparison.js';
 import { packed, pretty } from '../model/values.js';
 import { LongText } from './long-text.js';
@@ -57,7 +57,11 @@ export function StatePanel({ view: { timeline, cursor } }: { view: View }): JSX.
               )}
             </h3>
             <pre data-testid="state">
-              {own ? <LongText text={packed(own.state)} blameBy={timeline} /> : <i class="faint">none yet</i>}
+              {own ? (
+                <LongText text={packed(own.state)} blameBy={timeline} />
+              ) : (
+                <i class="faint">{isCrashed(timeline, lane, cursor) ? 'none: it has crashed' : 'none yet'}</i>
+              )}
             </pre>
             {differs && <Difference base={other} own={own!} />}
           </article>
@@ -79,8 +83,9 @@ function Difference({ base, own }: { base: LaneState; own: LaneState }): JSX.Ele
   const { changes, isText } = changesBetween(base.state, own.state);
   if (!changes) return <p class="difference faint">They differ in more than {MAX_EDITS} places.</p>;
   const signed = (sign: string, text: string): string => (isText ? text : text.replace(/^(?=.)/gm, sign));
+  const classes = ['difference', !isText && 'signed', base.lane === EXPECTED && 'with-expected'];
   return (
-    <pre class={isText ? 'difference' : 'difference signed'} data-testid="difference">
+    <pre class={classes.filter(Boolean).join(' ')} data-testid="difference">
       <span class="key faint">
         <del>{signed('− ', `only in ${base.lane.label}`)}</del> <ins>{signed('+ ', `only in ${own.lane.label}`)}</ins>
       </span>

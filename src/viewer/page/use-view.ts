@@ -1,8 +1,9 @@
 import { useEffect, useMemo, useState } from 'preact/hooks';
-import { type Filter, Sieve } from '../model/filter.js';
+import { type Filter, EventFilter } from '../model/filter.js';
 import { countUpTo } from '../model/states.js';
 import type { Timeline } from '../model/timeline.js';
 import { ROW_HEIGHT, Rows } from '../picture/layout.js';
+import { type TraceFile, addressOf, isSameFile, linkedMoment } from './address.js';
 
 /** What the user is looking at, and the ways to change it. */
 export interface View {
@@ -23,6 +24,9 @@ export interface View {
   /** To the next or previous action, fault, change of role or violation. */
   leap(this: void, way: 1 | -1): void;
   changeFilter(this: void, change: Partial<Filter>): void;
+  /** The cursor stays in view. */
+  clearSearch(this: void): void;
+  addressOf(this: void, index: number): string;
   zoom(this: void, way: 1 | -1): void;
   togglePlay(this: void): void;
   setSpeed(this: void, speed: number): void;
@@ -34,25 +38,21 @@ const LANDMARKS = new Set(['action', 'fault', 'heal', 'operation', 'violation'])
 const STEP_MS = 600;
 const ADDRESS_DELAY_MS = 150;
 
-export function addressOf(index: number): string {
-  return `#event=${index + 1}`;
-}
-
-function linkedEvent({ events }: Timeline): number | undefined {
-  const index = Number(/^#event=(\d+)$/.exec(location.hash)?.[1]) - 1;
-  return index in events ? index : undefined;
-}
-
-export function useView(timeline: Timeline): View {
-  const sieve = useMemo(() => new Sieve(timeline), [timeline]);
+/** `file` is left out for the trace that the page came with. */
+export function useView(timeline: Timeline, file: TraceFile | undefined): View {
+  function linkedEvent(): number | undefined {
+    const linked = linkedMoment();
+    return isSameFile(linked.file, file) && linked.index in timeline.events ? linked.index : undefined;
+  }
+  const eventFilter = useMemo(() => new EventFilter(timeline), [timeline]);
   const [cursor, setCursor] = useState(
-    () => linkedEvent(timeline) ?? timeline.violation?.index ?? sieve.keyEvents[0] ?? 0,
+    () => linkedEvent() ?? timeline.violation?.index ?? eventFilter.keyEvents[0] ?? 0,
   );
-  const [filter, setFilter] = useState({ ...EVERYTHING, keyOnly: sieve.keyEvents.includes(cursor) });
+  const [filter, setFilter] = useState({ ...EVERYTHING, keyOnly: eventFilter.keyEvents.includes(cursor) });
   const [rowHeight, setRowHeight] = useState(ROW_HEIGHT);
   const [isPlaying, setPlaying] = useState(false);
   const [speed, setSpeed] = useState(1);
-  const rows = useMemo(() => new Rows(timeline, sieve.shown(filter)), [sieve, filter]);
+  const rows = useMemo(() => new Rows(timeline, eventFilter.shown(filter)), [eventFilter, filter]);
   const { shown } = rows;
   const position = countUpTo(shown, cursor);
   const shownAt = (wanted: number): number | undefined => shown[Math.min(Math.max(wanted, 1), shown.length) - 1];
@@ -68,14 +68,14 @@ export function useView(timeline: Timeline): View {
   }
 
   useEffect(() => {
-    const follow = (): void => goTo(linkedEvent(timeline) ?? cursor);
+    const follow = (): void => goTo(linkedEvent() ?? cursor);
     addEventListener('hashchange', follow);
     return () => removeEventListener('hashchange', follow);
   });
 
   useEffect(() => {
     // Browsers limit how often the address may change.
-    const timer = setTimeout(() => history.replaceState(null, '', addressOf(cursor)), ADDRESS_DELAY_MS);
+    const timer = setTimeout(() => history.replaceState(null, '', addressOf(cursor, file)), ADDRESS_DELAY_MS);
     return () => clearTimeout(timer);
   }, [cursor]);
 
@@ -105,6 +105,9 @@ export function useView(timeline: Timeline): View {
       setCursor((way > 0 ? shown.find(isLandmark) : shown.findLast(isLandmark)) ?? cursor);
     },
     changeFilter: (change) => setFilter((before) => ({ ...before, ...change })),
+    clearSearch: () =>
+      setFilter({ ...filter, search: '', keyOnly: filter.keyOnly && eventFilter.keyEvents.includes(cursor) }),
+    addressOf: (index) => addressOf(index, file),
     zoom: (way) => setRowHeight((now) => ROW_HEIGHTS[ROW_HEIGHTS.indexOf(now) + way] ?? now),
     togglePlay() {
       if (!isPlaying && position >= shown.length) setCursor(shown[0] ?? cursor);

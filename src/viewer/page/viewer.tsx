@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import type { Timeline } from '../model/timeline.js';
+import type { TraceFile } from './address.js';
 import { FilterBar, PlayBar } from './controls.js';
 import { DiagramPane } from './diagram-pane.js';
 import { ErrorList, EventPanel, Screenshots, TokenHistories } from './evidence.js';
@@ -8,8 +9,8 @@ import { Scrubber } from './scrubber.js';
 import { StatePanel } from './state-panel.js';
 import { useView } from './use-view.js';
 
-export function Viewer({ timeline }: { timeline: Timeline }): JSX.Element {
-  const view = useView(timeline);
+export function Viewer({ timeline, file }: { timeline: Timeline; file: TraceFile | undefined }): JSX.Element {
+  const view = useView(timeline, file);
   useKeys(view);
   const { violation } = timeline;
   return (

@@ -1,3 +1,4 @@
+import { messageLabelOf } from '../model/labels.js';
 import { countUpTo } from '../model/states.js';
 import type { Message } from '../model/timeline.js';
 import { type Frame, GUTTER } from './layout.js';
@@ -60,7 +61,7 @@ function arc(frame: Frame, message: Message, isSelected: boolean): Shape {
       const size = Math.min(4.5, frame.rowHeight / 2 + 1);
       if (heldAt === undefined) line(curve(start, { x: stopX, y }));
       line(path`M${stopX - size} ${y - size}l${2 * size} ${2 * size}m0 ${-2 * size}l${-2 * size} ${2 * size}`, 'cross');
-      label(event.reason === 'loss' ? 'lost' : `lost: ${event.reason}`, stopX + way * 10, y + 4, way);
+      label(messageLabelOf(frame.timeline, end), stopX + way * 10, y + 4, way);
       continue;
     }
     if (heldAt !== undefined) line(path`M${stopX} ${y - halfRow}Q${stopX} ${y} ${toX} ${y}`);
@@ -69,13 +70,14 @@ function arc(frame: Frame, message: Message, isSelected: boolean): Shape {
     else line(curve(start, { x: toX, y }));
     const back = (isToSelf ? 1 : -way) * (frame.hasLabels ? 8 : 4);
     line(path`M${toX} ${y}l${back} ${back * 0.45}v${-back * 0.9}z`, 'head');
-    if (event.type === 'deliver' && event.duplicate) label('again', toX + way * 12, y + 4, way);
+    if (event.type === 'deliver' && event.duplicate)
+      label(messageLabelOf(frame.timeline, end), toX + way * 12, y + 4, way);
   }
 
   const isLost = ends.length > 0 && ends.every((end) => events[end]!.type === 'drop');
   const isTwice = ends.filter((end) => events[end]!.type === 'deliver').length > 1;
   if (!frame.rows.continuesBroadcast(countUpTo(frame.rows.shown, sentAt) - 1)) {
-    label(heldAt === undefined ? send.label : `held: ${send.label}`, fromX + way * 6, start.y - 4, way);
+    label(messageLabelOf(frame.timeline, sentAt), fromX + way * 6, start.y - 4, way);
   }
   const fate = isLost ? 'lost' : heldAt !== undefined ? 'held' : isTwice ? 'twice' : 'plain';
   return shape('g', { class: `arc ${fate}${isSelected ? ' selected' : ''}`, 'data-event': sentAt }, ...parts);

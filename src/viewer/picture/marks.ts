@@ -1,16 +1,12 @@
 import { count } from '../../format/words.js';
-import { healText, operationText, phaseText, stateText, timeText } from '../model/captions.js';
-import { inline } from '../model/values.js';
+import { timeText } from '../model/captions.js';
+import { type Label, labelOf } from '../model/labels.js';
 import { type Frame, GUTTER } from './layout.js';
 import { type Shape, path, shape } from './shapes.js';
 import { roleColour } from './styles.js';
 import { fitted, withBlame } from './text.js';
 
-interface Pill {
-  kind: 'action' | 'fault' | 'heal' | 'error' | 'violation' | 'operation' | 'role' | 'state' | 'note' | 'quiet';
-  text: string;
-  colour?: string;
-}
+type Pill = Label & { colour?: string };
 
 const PILL_HEIGHT = 19;
 const MAX_PILL_WIDTH = 640;
@@ -34,37 +30,9 @@ export function marks(frame: Frame, indexes: readonly number[]): Shape[] {
 }
 
 function pillAt({ timeline, hasLabels }: Frame, index: number): Pill | undefined {
-  const event = timeline.events[index]!;
-  switch (event.type) {
-    case 'action':
-      return { kind: 'action', text: event.text };
-    case 'fault':
-      return { kind: 'fault', text: event.text };
-    case 'heal':
-      return { kind: 'heal', text: healText(timeline, index) };
-    case 'violation':
-      return { kind: 'violation', text: `✕ ${event.check} fails` };
-    case 'operation':
-      return { kind: event.unplaceable ? 'error' : 'operation', text: operationText(event) };
-    case 'state':
-    case 'patch': {
-      const phase = timeline.phaseAt.get(index);
-      const text = phase ? phaseText(phase) : '';
-      if (text) return { kind: 'role', text, colour: roleColour(timeline, phase!.role) };
-      return hasLabels ? { kind: 'state', text: stateText(timeline, index, 56) } : undefined;
-    }
-    case 'log': {
-      const text = event.data === undefined ? event.text : `${event.text} ${inline(event.data, 60)}`;
-      if (event.level === 'error') return { kind: 'error', text: `error: ${text}` };
-      return { kind: event.lane === undefined ? 'note' : 'quiet', text };
-    }
-    case 'timer':
-      return { kind: 'quiet', text: `timer ${event.name}` };
-    case 'screenshot':
-      return { kind: 'quiet', text: 'screenshot' };
-    default:
-      return undefined;
-  }
+  const label = labelOf(timeline, index);
+  if (label?.kind === 'role') return { ...label, colour: roleColour(timeline, timeline.phaseAt.get(index)!.role) };
+  return label?.kind === 'state' && !hasLabels ? undefined : label;
 }
 
 function drawPill(frame: Frame, index: number, { kind, text, colour }: Pill, laneX: number | undefined): Shape {

@@ -68,6 +68,8 @@ text.halo{paint-order:stroke;stroke:var(--paper);stroke-width:3px;stroke-linejoi
 text.side{fill:var(--fault)}
 .pill{--edge:var(--rule);--fill:var(--panel);--text:var(--ink)}
 .pill.action{--edge:var(--action);--fill:var(--action);--text:var(--paper)}
+.pill.unshown{--edge:var(--action);--fill:var(--paper);--text:var(--action)}
+.pill.unshown rect{stroke-dasharray:4 3}
 .pill.fault{--edge:var(--fault);--fill:var(--fault-wash);--text:var(--fault)}
 .pill.heal{--edge:var(--good);--fill:var(--good-wash);--text:var(--good)}
 .pill.error{--edge:var(--bad);--fill:var(--bad-wash);--text:var(--bad)}

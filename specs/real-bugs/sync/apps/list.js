@@ -1,4 +1,4 @@
-// What the pages share: the document's name from the address, and a list with a field to add to it.
+// What the pages share: the document's name from the address, a list with a field to add to it, and retries.
 export const room = location.pathname.slice(1);
 export const socketUrl = `ws://${location.host}`;
 
@@ -27,4 +27,13 @@ export function mountYArray(items) {
   const show = mountList({ add: (text) => items.push([text]), remove: (index) => items.delete(index) });
   items.observe(() => show(items.toArray()));
   show(items.toArray());
+}
+
+export async function untilDone(request) {
+  try {
+    return await request();
+  } catch {
+    await new Promise((resolve) => setTimeout(resolve, 250));
+    return untilDone(request);
+  }
 }

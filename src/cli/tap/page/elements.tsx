@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { type FoundElement, MAX_ELEMENTS } from '../../../tap/mirror/protocol.js';
-import type { View } from '../model.js';
+import type { TagView, View } from '../model.js';
 import { ask, onFields, run } from './link.js';
 import { Tags, outlining } from './tags.js';
 
@@ -51,7 +51,7 @@ export function Elements({ view }: { view: View }): JSX.Element {
             Click an element in the source tab; the app does not get that click. ↑ takes its parent, and Esc gives up.
           </p>
         )}
-        {naming && <Naming key={naming.id} element={naming} onDone={stopNaming} />}
+        {naming && <Naming key={naming.id} element={naming} view={view} onDone={stopNaming} />}
         {!matching && (
           <div class="empty">
             <p>
@@ -96,19 +96,49 @@ export function Elements({ view }: { view: View }): JSX.Element {
   );
 }
 
-function Naming({ element: { id, role, label }, onDone }: { element: FoundElement; onDone: () => void }): JSX.Element {
-  const suggestion = (label.toLowerCase().match(/\p{L}[\p{L}\d]*/gu) ?? [role]).slice(0, 2).join('-');
+function Naming({ element, view, onDone }: { element: FoundElement; view: View; onDone: () => void }): JSX.Element {
+  const { id, role, label } = element;
+  const { tags, rendererTags = [] } = view;
+  const tagOf = (name: string): TagView | undefined => tags.find((tag) => tag.name === name.trim());
+  const words = (label.toLowerCase().match(/\p{L}[\p{L}\d]*/gu) ?? [role]).slice(0, 2).join('-');
+  const [name, setName] = useState(
+    [words, ...tags.map((_, index) => `${words}-${index + 2}`)].find((each) => !tagOf(each))!,
+  );
+  const replaced = tagOf(name);
+  const offered = rendererTags.filter((each) => !tagOf(each));
   const tag = onFields(async (field) => (await run('tag', field('name'), id)) && onDone());
   return (
-    <form class="row naming" onSubmit={tag}>
+    <form class="row wrap naming" onSubmit={tag}>
       <span class="badge role">{role}</span>
       <span class="grow clip">{label}</span>
       <span class="faint">Tag as</span>
-      <input name="name" aria-label="Tag name" required defaultValue={suggestion} ref={focusOnce} />
-      <button class="primary">Add tag</button>
+      <input
+        name="name"
+        aria-label="Tag name"
+        required
+        value={name}
+        onInput={(event) => setName(event.currentTarget.value)}
+        ref={focusOnce}
+      />
+      <button class="primary">{replaced ? 'Replace it' : 'Add tag'}</button>
       <button type="button" onClick={onDone}>
         Cancel
       </button>
+      {replaced && (
+        <p class="note">
+          "{replaced.name}" is the tag of <code>{replaced.selector}</code> now.
+        </p>
+      )}
+      {offered.length > 0 && (
+        <p class="row wrap">
+          <span class="faint">The renderer has</span>
+          {offered.map((each) => (
+            <button key={each} type="button" aria-pressed={each === name} onClick={() => setName(each)}>
+              {each}
+            </button>
+          ))}
+        </p>
+      )}
     </form>
   );
 }

@@ -28,6 +28,17 @@ socket.addEventListener('message', ({ data }: MessageEvent<string>) => {
   calls.delete(message.id);
 });
 
+// The second click of a double click would give the command again, or hit the button that has taken its place.
+addEventListener(
+  'click',
+  (event) => {
+    if (event.detail < 2 || !(event.target as Element).closest('button:not([data-repeats])')) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  true,
+);
+
 export function useLink(): Link {
   const [state, setState] = useState(link);
   useEffect(() => (onChange = setState)(link), []);

@@ -136,8 +136,8 @@ function Exposure({ endpoint, view }: { endpoint: EndpointView; view: View }): J
           <option key={path} value={path} />
         ))}
       </datalist>
-      {index === null && others.length > 0 && (
-        <p class="faint">The renderer has asked for {others.slice(-4).join(', ')}.</p>
+      {others.length > 0 && (
+        <p class="faint">The renderer has asked for {others.slice(-4).join(', ')}, which nothing is exposed as.</p>
       )}
     </form>
   );

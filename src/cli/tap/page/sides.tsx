@@ -13,7 +13,7 @@ export function SideChooser({ view, role, isNext }: { view: View; role: Role; is
   const { state, tab = '' } = view[role];
   const { title, example, live } = WORDS[role];
   const taken = view[role === 'source' ? 'renderer' : 'source'].tab;
-  const badge = { none: undefined, live, closed: 'closed', away: 'not local' }[state];
+  const badge = { none: undefined, live, closed: 'closed', failed: 'did not load', away: 'not local' }[state];
   return (
     <fieldset class={`side ${isNext ? 'next' : ''}`} aria-label={title} disabled={view.chrome !== 'connected'}>
       <div class="row">
@@ -48,7 +48,7 @@ export function SideChooser({ view, role, isNext }: { view: View; role: Role; is
             placeholder={example}
             defaultValue={view.settings[role]}
           />
-          <button>Open in a new tab</button>
+          <button>{state === 'failed' ? 'Open' : 'Open in a new tab'}</button>
         </form>
       )}
     </fieldset>

@@ -74,10 +74,14 @@ function Stream({ stream, isExposed }: { stream: StreamView; isExposed: boolean 
       <Chunks inspection={inspection} />
       {chunks > CHUNKS_PER_PAGE && (
         <div class="row">
-          <button disabled={skipped === 0} onClick={() => skip(skipped - CHUNKS_PER_PAGE)}>
+          <button data-repeats disabled={skipped === 0} onClick={() => skip(skipped - CHUNKS_PER_PAGE)}>
             Earlier
           </button>
-          <button disabled={skipped + CHUNKS_PER_PAGE >= chunks} onClick={() => skip(skipped + CHUNKS_PER_PAGE)}>
+          <button
+            data-repeats
+            disabled={skipped + CHUNKS_PER_PAGE >= chunks}
+            onClick={() => skip(skipped + CHUNKS_PER_PAGE)}
+          >
             Later
           </button>
         </div>
@@ -110,7 +114,7 @@ function Chunks({ inspection: { chunks, skipped, headersMs } }: { inspection: In
       <table aria-label="Chunks">
         <thead>
           <tr>
-            {['#', 'At', 'Gap', 'Bytes'].map((name) => (
+            {['Event', 'At', 'Gap', 'Bytes'].map((name) => (
               <th key={name} class="number">
                 {name}
               </th>
@@ -119,15 +123,15 @@ function Chunks({ inspection: { chunks, skipped, headersMs } }: { inspection: In
           </tr>
         </thead>
         <tbody>
-          {chunks.map(({ ms, bytes, text, isSent }, index) => {
+          {chunks.map(({ ms, bytes, text, events }, index) => {
             const before = chunks[index - 1]?.ms ?? (skipped === 0 ? headersMs : undefined);
             return (
               <tr key={index}>
-                <td class="number faint">{skipped + index + 1}</td>
+                <td class="number faint">{[...new Set(events)].join('–')}</td>
                 <td class="number">{duration(ms)}</td>
                 <td class="number faint">{before !== undefined && `+${duration(Math.max(0, ms - before))}`}</td>
                 <td class="number">{bytes}</td>
-                <td>{isSent ? <span class="faint">sent by the source</span> : <code>{text}</code>}</td>
+                <td>{!events ? <span class="faint">sent by the source</span> : <code>{text}</code>}</td>
               </tr>
             );
           })}

@@ -83,6 +83,12 @@ export function install(name: string, role: Role): void {
       // A chat's long history comes before its composer.
       return found.slice(-MAX_ELEMENTS).map(described);
     },
+    tagNames() {
+      const names = [...everyElement(document)].flatMap((element) =>
+        TAG_ATTRIBUTES.flatMap((name) => element.getAttribute(name) ?? []),
+      );
+      return [...new Set(names)];
+    },
     selectors(id) {
       const element = known.get(id)?.deref();
       return element?.isConnected ? selectorsOf(element) : [];

@@ -2,16 +2,10 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Hocuspocus } from 'hocuspocus-fixed';
 import { WebSocketServer } from 'ws';
-import * as Y from 'yjs';
-
-const AS_JSON = {
-  encode: (document) => JSON.stringify(document.getArray('items')),
-  load: (document, stored) => document.getArray('items').push(JSON.parse(stored)),
-};
-const AS_UPDATE = { encode: Y.encodeStateAsUpdate, load: Y.applyUpdate };
+import { formatOf } from './formats.js';
 
 export function attach(server, { version, folder }) {
-  const { encode, load } = version === 'buggy' ? AS_JSON : AS_UPDATE;
+  const { encode, load } = formatOf(version);
   const fileOf = (document) => join(folder, encodeURIComponent(document.name));
   const store = (document) => writeFileSync(fileOf(document), encode(document));
   const hocuspocus = new Hocuspocus({

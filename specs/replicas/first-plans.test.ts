@@ -1,0 +1,52 @@
+// Mistakes that need a rare order of steps, which the first plans of every campaign have.
+import { expect, test } from '@playwright/test';
+import { Client } from './support/client.js';
+import type { Op } from './support/data.js';
+import { search } from './support/memory.js';
+import { Server, type Snapshot } from './support/server.js';
+
+class ResendsAsOne extends Client {
+  override resend() {
+    this.socket!.send(JSON.stringify(this.outbox));
+  }
+}
+
+/** A batch goes by its first op, which may have arrived alone. */
+class TakesBatches extends Server {
+  override receive(ops: Op | Op[]) {
+    const batch = [ops].flat();
+    if (batch[0] && this.isNew(batch[0])) for (const op of batch) super.receive(op);
+  }
+}
+
+class MuteWhileCatchingUp extends Client {
+  isCaughtUp = true;
+  override onOpen() {
+    super.onOpen();
+    this.isCaughtUp = this.connections === 1;
+  }
+  override onSnapshot(snapshot: Snapshot) {
+    super.onSnapshot(snapshot);
+    this.isCaughtUp = true;
+  }
+  override send(op: Op) {
+    if (this.isCaughtUp) super.send(op);
+  }
+}
+
+const MISTAKES = [
+  [
+    'an edit behind one that got no answer',
+    { Client: ResendsAsOne, Server: TakesBatches },
+    ['hold', 'action', 'offline', 'action'],
+  ],
+  ['an edit between connecting and catching up', { Client: MuteWhileCatchingUp }, ['hold', 'offline', 'action']],
+] as const;
+
+for (const [what, app, kinds] of MISTAKES) {
+  test(`the first plans make ${what}`, async () => {
+    const { check, plan } = await search({ ...app, maxSteps: 300 }, { runs: 2, shrinks: true });
+    expect(check).toBe('convergence');
+    expect(plan.steps.map(({ kind }: any) => kind)).toEqual(kinds);
+  });
+}

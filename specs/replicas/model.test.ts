@@ -1,0 +1,58 @@
+import { expect, test } from '@playwright/test';
+import { CHECKPOINT, act, add, fault, hold, offline } from '../support/plans.js';
+import { Client, Posting } from './support/client.js';
+import { COUNTER, DELETES, type Op } from './support/data.js';
+import { replay, run, settled, verdictOf } from './support/memory.js';
+import { AppliesAgain, Server } from './support/server.js';
+
+const model = { initial: [], apply: (items: string[], { token }: any) => [...items, token] };
+
+test("the model fires, and allows any order that keeps each client's own", async () => {
+  expect(await verdictOf({ model }, [hold(0, 'up'), add(0), add(0), add(1)])).toBe('pass');
+  expect(await replay({ model, read: (page: Client) => page.read().toReversed() }, [add(0), add(0)])).toMatchObject({
+    check: 'model',
+    detail: expect.stringContaining("the model, in the plan's order: [ 'kab000', 'med001' ]"),
+  });
+});
+
+test('it gets the target of a step', async () => {
+  const apply = (items: string[], step: any) =>
+    step.action === 'add' ? model.apply(items, step) : items.filter((item) => item !== step.target);
+  const steps = [add(0), add(0), act('remove', 1, { targetIndex: 1 })];
+  expect(await verdictOf({ ...DELETES, model: { initial: [], apply } }, steps)).toBe('pass');
+});
+
+test('an edit that died with its page is in doubt', async () => {
+  expect(await run({ model, settled }, [hold(0, 'up'), add(0), fault('crash', 0)])).toMatchObject({
+    check: 'pass',
+    waived: 'unsaved tokens lost with their page (1), actions in doubt for the model (1)',
+  });
+});
+
+test.describe('an edit in doubt', () => {
+  /** It shows an edit only once the server has it, and sends one that failed only after its next. */
+  class SendsWithNext extends Posting {
+    failed: Op[] = [];
+    override read = () => this.snapshot.state;
+    override onFailure = (op: Op) => void this.failed.push(op);
+    override send(op: Op) {
+      for (const each of [...this.failed.splice(0), op]) super.send(each);
+    }
+  }
+  const counter = { ...COUNTER, Client: SendsWithNext, model: { initial: 0, apply: (count: number) => count + 1 } };
+  const increase = (client: number) => act('increase', client);
+
+  test('may arrive after a checkpoint', async () => {
+    expect(await verdictOf(counter, [offline(0), increase(0), CHECKPOINT, increase(0)])).toBe('pass');
+    expect(await verdictOf(counter, [increase(0), offline(0), increase(0), CHECKPOINT, increase(0)])).toBe('pass');
+    // What the second segment gains may be either of the two.
+    const either = [offline(0), increase(0), CHECKPOINT, fault('cut', 1), increase(1), CHECKPOINT, increase(0)];
+    expect(await verdictOf(counter, either)).toBe('pass');
+  });
+
+  test('that has arrived does not excuse a later one that counts twice', async () => {
+    const steps = [hold(0, 'down'), increase(0), CHECKPOINT, fault('resend', 1), increase(1)];
+    expect(await verdictOf({ ...counter, Server }, steps)).toBe('pass');
+    expect(await verdictOf({ ...counter, Server: AppliesAgain }, steps)).toBe('model');
+  });
+});

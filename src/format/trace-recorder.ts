@@ -1,0 +1,46 @@
+import type { Clock } from './clock.js';
+import type { Json } from './codec.js';
+
+interface StateEvent {
+  type: 'state';
+  lane: string;
+  value: Json;
+}
+
+/** Collects the events of one run, each with its time. */
+export class TraceRecorder<Body extends { type: string }> {
+  readonly events: ({ t: number } & (Body | StateEvent))[] = [];
+  private readonly start: number;
+  private readonly lastStates = new Map<string, string>();
+  private lastId = 0;
+
+  constructor(private readonly clock: Clock) {
+    this.start = clock.now();
+  }
+
+  /** In milliseconds from the start of the run. */
+  get now(): number {
+    return this.since(this.clock.now());
+  }
+
+  nextId(): number {
+    return ++this.lastId;
+  }
+
+  /** `time` is on the clock, for what is only known to have happened once it is over. */
+  add(body: Body | StateEvent, time = this.clock.now()): void {
+    this.events.push(Object.assign({ t: this.since(time) }, body));
+  }
+
+  /** Adds nothing if that is the lane's state already. */
+  addState(lane: string, value: Json): void {
+    const text = JSON.stringify(value);
+    if (this.lastStates.get(lane) === text) return;
+    this.lastStates.set(lane, text);
+    this.add({ type: 'state', lane, value });
+  }
+
+  private since(time: number): number {
+    return Math.max(0, Math.round((time - this.start) * 10) / 10);
+  }
+}

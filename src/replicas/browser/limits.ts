@@ -1,0 +1,19 @@
+/** How long the browser, and the callbacks that a World calls itself, may take. */
+export const LIMITS_MS = {
+  /** `setup`, `prepare` and `create`. */
+  setUp: 30_000,
+  teardown: 10_000,
+  serverRestart: 60_000,
+  /** Playwright's own timeout says what it was waiting for, so ours comes this much later. */
+  afterOwnTimeout: 500,
+  /** A page in an endless loop answers no command. The plan goes on, and `recovers` reports it. */
+  command: 5000,
+  unload: 15_000,
+  closeContext: 5000,
+};
+
+export const UNLOAD_TRIES = 3;
+export const UNLOAD_PAUSE_MS = 100;
+
+/** A timer that is due sooner is not worth firing early. */
+export const MIN_SKIPPED_MS = 50;

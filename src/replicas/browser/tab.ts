@@ -1,0 +1,84 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { BrowserContext, Page } from '@playwright/test';
+import type { PageObserver } from '../run/world.js';
+import { bestEffort } from '../../browser/best-effort.js';
+import { BLANK, PageCdp } from './cdp.js';
+import { type Conditions, applyConditions } from '../../browser/conditions-script.js';
+import type { Host } from './host.js';
+import { LIMITS_MS, UNLOAD_PAUSE_MS, UNLOAD_TRIES } from './limits.js';
+
+/** A page, and what faults can do to it. */
+export class Tab {
+  /** The browser has killed it of its own accord. */
+  isKilled = false;
+  private readonly calls = new Set<NodeJS.Timeout>();
+
+  private constructor(
+    private readonly host: Host,
+    readonly page: Page,
+    readonly cdp: PageCdp,
+  ) {
+    page.on('crash', () => (this.isKilled = true));
+  }
+
+  static async open(host: Host, context: BrowserContext, observer: PageObserver): Promise<Tab> {
+    const page = await context.newPage();
+    return new Tab(host, page, await PageCdp.attach(page, observer));
+  }
+
+  /** While the callback runs, `limitMs` is the page's default timeout. A scripted test then uses the page itself. */
+  async call<T>(limitMs: number, callback: (page: Page) => T): Promise<Awaited<T>> {
+    const { page, calls } = this;
+    const end = (): void => {
+      clearTimeout(overdue);
+      if (calls.delete(overdue) && calls.size === 0) page.setDefaultTimeout(this.host.use.actionTimeout ?? 0);
+    };
+    const overdue = setTimeout(end, limitMs + LIMITS_MS.afterOwnTimeout).unref();
+    calls.add(overdue);
+    page.setDefaultTimeout(limitMs);
+    try {
+      return await callback(page);
+    } finally {
+      end();
+    }
+  }
+
+  /** Unloads normally. Going straight to the same address would not, if it has a fragment. */
+  async unload(): Promise<void> {
+    for (let triesLeft = UNLOAD_TRIES; ; await sleep(UNLOAD_PAUSE_MS)) {
+      try {
+        await this.page.goto(BLANK, { timeout: LIMITS_MS.unload });
+        return;
+      } catch (error) {
+        // The page is stuck, and so will its next `open` be.
+        if ((error as Error).name === 'TimeoutError') return;
+        // A navigation of the page's own, or to an error page, may interrupt ours.
+        if (--triesLeft === 0 || this.page.isClosed()) throw error;
+      }
+    }
+  }
+
+  /** Ends the page with no unload handler. The tab stays, with its session storage, as after a real crash. */
+  async crash(onceSilenced: () => void): Promise<void> {
+    const { cdp } = this;
+    await cdp.allowScripts(false);
+    // A shared worker would outlive its page for a moment, and could save what a real crash loses.
+    await this.host.cdp.endSharedWorkers(await cdp.contextId());
+    onceSilenced();
+    // It may unload only after the next page has loaded, when scripts are on again.
+    await cdp.eraseListeners();
+    await this.unload();
+    await cdp.allowScripts(true);
+  }
+
+  /** They hold for the page as it is, and for whatever it loads next. */
+  async setConditions(conditions: Conditions): Promise<void> {
+    const { page } = this;
+    const source = `(${applyConditions.toString()})(${JSON.stringify(conditions)})`;
+    await Promise.all([
+      this.cdp.setStartScript(source),
+      ...page.frames().map((frame) => bestEffort(frame.evaluate(source))),
+      ...page.workers().map((worker) => bestEffort(worker.evaluate(source))),
+    ]);
+  }
+}

@@ -1,0 +1,148 @@
+import { randomBytes } from 'node:crypto';
+import type { Page } from '@playwright/test';
+import { callUser } from '../../browser/callback.js';
+import { learnStoredSecrets, learnTypedText, watchForSecrets } from '../../browser/secrets.js';
+import { REAL_CLOCK } from '../../format/clock.js';
+import { HarnessError, loopbackUnreachable, messageOf } from '../../format/errors.js';
+import { redactError } from '../../format/secrets/redact.js';
+import type { Stage } from '../../search/driver.js';
+import type { AppSpec } from '../options.js';
+import type { World } from '../run/world.js';
+import type { Run } from '../types.js';
+import type { DevicePool } from './device-pool.js';
+import type { BrowserDevice } from './device.js';
+import type { Host } from './host.js';
+import { LIMITS_MS } from './limits.js';
+
+/** One run in real browsers. */
+export class BrowserWorld implements World {
+  readonly clock = REAL_CLOCK;
+  readonly run: Run<unknown> = { runId: randomBytes(6).toString('hex'), doc: undefined };
+  private readonly devices: BrowserDevice[] = [];
+  private readonly traceEnds: (() => Promise<void>)[] = [];
+  /** Set once there is something to tear down. */
+  private creator?: BrowserDevice;
+  private isClosed = false;
+
+  constructor(
+    private readonly host: Host,
+    private readonly app: AppSpec,
+    private readonly pool: DevicePool,
+    private readonly stage?: Stage,
+  ) {}
+
+  async start(clients: readonly number[]): Promise<BrowserDevice[]> {
+    const { app, run } = this;
+    const { runId } = run;
+    await callUser('`setup`', LIMITS_MS.setUp, () => app.setup?.({ runId }));
+    const adding = clients.map((index) => this.addDevice(index));
+    // Nothing may still be starting when this throws.
+    await Promise.allSettled(adding);
+    const devices = await Promise.all(adding);
+    const first = devices[clients.indexOf(Math.min(...clients))]!;
+    if (app.create)
+      run.doc = await this.call(first, '`create`', LIMITS_MS.setUp, (page) => app.create!(page, { runId }));
+    this.creator = first;
+    await Promise.all(devices.map((device) => this.startTrace(device)));
+    return devices;
+  }
+
+  async addJoiner(): Promise<BrowserDevice> {
+    const joiner = await this.addDevice(this.app.clients.length);
+    await this.startTrace(joiner);
+    return joiner;
+  }
+
+  expect(clients: readonly number[]): void {
+    this.pool.stock(clients);
+  }
+
+  async restartServer(): Promise<void> {
+    await callUser('`server.restart`', LIMITS_MS.serverRestart, () => this.app.server!.restart!());
+    // Connections that were refused meanwhile do not mean that the server is dead.
+    for (const { wiring } of this.devices) wiring.upstream.unreachable.clear();
+  }
+
+  onServer<T>(callback: () => T): T {
+    return callback();
+  }
+
+  assertRunning(): void {
+    if (this.devices.some(({ cannotReachProxy }) => cannotReachProxy)) throw loopbackUnreachable("its client's proxy");
+    if (this.isClosed) throw new HarnessError('The test ended while its clients were running.');
+    if (!this.host.browser.isConnected()) throw new HarnessError('The browser died. It may have run out of memory.');
+    const lost = this.devices.find(({ hasKilledPage }) => hasKilledPage);
+    if (lost)
+      throw new HarnessError(`The browser killed the page of ${this.nameOf(lost)}. It may have run out of memory.`);
+  }
+
+  serverProblem(): string | undefined {
+    const server = this.devices.map(({ proxy }) => proxy.unreachableAppServer).find(Boolean);
+    if (!server) return undefined;
+    const next = /cert/i.test(server.cause)
+      ? 'Trust its certificate with NODE_EXTRA_CA_CERTS, or set ignoreHTTPSErrors.'
+      : 'Is it running, or did it crash?';
+    return `The server at ${server.origin} cannot be reached: ${server.cause}. ${next}`;
+  }
+
+  async learnSecrets(): Promise<void> {
+    await Promise.all(this.devices.map(({ context }) => learnStoredSecrets(context)));
+  }
+
+  async close(): Promise<void> {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    const { app, run, creator } = this;
+    try {
+      if (creator && app.teardown)
+        await this.call(creator, '`teardown`', LIMITS_MS.teardown, (page) => app.teardown!({ ...run, page }));
+    } finally {
+      await Promise.allSettled(this.traceEnds.map((end) => end()));
+      await Promise.all(this.devices.map((device) => device.close()));
+    }
+  }
+
+  private async addDevice(index: number): Promise<BrowserDevice> {
+    const device = await this.pool.take(index);
+    this.devices.push(device);
+    if (this.isClosed) await device.close();
+    this.assertRunning();
+    watchForSecrets(device.context);
+    if (this.app.prepare) await this.prepare(device);
+    return device;
+  }
+
+  private async prepare(device: BrowserDevice): Promise<void> {
+    const who = { runId: this.run.runId, client: device.index, joiner: this.isJoiner(device) };
+    try {
+      await this.call(device, '`prepare`', LIMITS_MS.setUp, (page) => this.app.prepare!(page, who));
+    } catch (error) {
+      learnTypedText(messageOf(error));
+      throw redactError(error);
+    }
+  }
+
+  /** Comes after `prepare` and `create`, which may log in. */
+  private async startTrace({ context }: BrowserDevice): Promise<void> {
+    if (this.stage) this.traceEnds.push(await this.stage.trace(context));
+  }
+
+  private call<T>(
+    device: BrowserDevice,
+    what: string,
+    limitMs: number,
+    callback: (page: Page) => T,
+  ): Promise<Awaited<T>> {
+    return callUser(`${what} on ${this.nameOf(device)}`, limitMs + LIMITS_MS.afterOwnTimeout, () =>
+      device.call(limitMs, callback),
+    );
+  }
+
+  private isJoiner({ index }: BrowserDevice): boolean {
+    return index === this.app.clients.length;
+  }
+
+  private nameOf(device: BrowserDevice): string {
+    return this.isJoiner(device) ? 'the late joiner' : `client ${device.index}`;
+  }
+}

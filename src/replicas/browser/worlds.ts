@@ -1,0 +1,26 @@
+import type { Stage } from '../../search/driver.js';
+import type { AppSpec } from '../options.js';
+import type { Worlds } from '../run/world.js';
+import { DevicePool } from './device-pool.js';
+import type { Host } from './host.js';
+import { BrowserWorld } from './world.js';
+
+/** Makes Worlds of real pages. A browser takes no seed. */
+export class BrowserWorlds implements Worlds {
+  private readonly pool: DevicePool;
+
+  constructor(
+    private readonly host: Host,
+    private readonly app: AppSpec,
+  ) {
+    this.pool = new DevicePool(host, app);
+  }
+
+  make({ stage }: { seed: number; stage?: Stage }): BrowserWorld {
+    return new BrowserWorld(this.host, this.app, this.pool, stage);
+  }
+
+  close(): Promise<void> {
+    return this.pool.close();
+  }
+}

@@ -1,0 +1,75 @@
+import { callUser } from '../../browser/callback.js';
+import { messageOf } from '../../format/errors.js';
+import { clipped, indented } from '../../format/words.js';
+import { redactText } from '../../format/secrets/redact.js';
+import type { Violation } from '../checks/check.js';
+import { startOfLastSteps } from '../checks/index.js';
+import { nameOf } from '../history/events.js';
+import type { Facts } from '../history/facts.js';
+import { traceOf } from '../history/trace.js';
+import { CALLBACK_MS } from './limits.js';
+import type { LiveRun } from './live-run.js';
+
+const LOG_LINES = 15;
+const LINES_PER_CLIENT = 5;
+// The browser's own note on each connection that a fault has ended. The steps tell that already.
+const OF_A_FAULT = /^(?:Failed to load resource: net::|WebSocket connection to )/;
+
+/** Ends the run's history with a violation, and gives all that shows it. */
+export async function evidenceOf(
+  run: LiveRun,
+  violation: Violation,
+  withScreenshots: boolean,
+): Promise<{ detail?: string; trace: string }> {
+  const { history, present } = run;
+  const { check, message, lanes, tokens } = violation;
+  for (const { device, lane } of withScreenshots ? present : []) {
+    const image = await device.screenshot();
+    if (image) history.add({ type: 'screenshot', lane, mediaType: 'image/jpeg', base64: image.toString('base64') });
+  }
+  await run.world.learnSecrets();
+  history.add({
+    type: 'violation',
+    check,
+    message,
+    lanes: lanes.length > 0 ? lanes : undefined,
+    tokens: tokens?.length ? tokens : undefined,
+  });
+  const detail = [violation.detail, whatPagesSaid(history.facts, violation), await serverLog(run)]
+    .filter(Boolean)
+    .join('\n\n');
+  return { detail: detail || undefined, trace: traceOf(history) };
+}
+
+/** The steps may be what brought the server down. */
+export async function withLastSteps(error: Error, run: LiveRun): Promise<Error> {
+  const steps = run.story.length > 0 && `The run's last steps:\n${indented(run.story.slice(-LOG_LINES).join('\n'))}`;
+  error.message = [error.message, steps, await serverLog(run)].filter(Boolean).join('\n\n');
+  return error;
+}
+
+/** The console errors and dialogs of the clients concerned. */
+function whatPagesSaid(facts: Facts, { lanes, edits = [] }: Violation): string {
+  const since = Math.min(startOfLastSteps(facts), ...edits.map(({ began }) => began.index));
+  const concerned = lanes.length > 0 ? [...edits.map(({ lane }) => lane), ...lanes] : facts.lanes.keys();
+  const lines = [...new Set(concerned)].flatMap((lane) => {
+    const said = facts
+      .lane(lane)
+      .said.filter(
+        ({ index, text }) => index > since && !(OF_A_FAULT.test(text) && facts.lane(lane).disturbances.length > 0),
+      );
+    const told = said.map(
+      ({ how, text }) => `${nameOf(lane)}, ${how}: ${JSON.stringify(clipped(redactText(text), 200))}`,
+    );
+    return [...new Set(told)].slice(-LINES_PER_CLIENT);
+  });
+  return lines.length > 0 ? `What the pages said:\n${indented(lines.join('\n'))}` : '';
+}
+
+async function serverLog({ spec, world }: LiveRun): Promise<string | undefined> {
+  if (!spec.server?.log) return undefined;
+  const log = String(
+    await callUser('`server.log`', CALLBACK_MS.usual, () => spec.server!.log!(world.run)).catch(messageOf),
+  );
+  return log.trim() && `The server's log ends:\n${indented(log.trimEnd().split(/\r?\n/).slice(-LOG_LINES).join('\n'))}`;
+}
