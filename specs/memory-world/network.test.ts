@@ -254,3 +254,18 @@ test('an EventSource retries with the last id, and gives up on an error status',
   expect(log).toEqual(['open 1', 'a', 'b1', 'error 0', 'open 1', 'a', 'b2', 'error 0', 'error 2']);
   expect(ids).toEqual([undefined, '1', '2']);
 });
+
+test('a server can tell connections apart as it does real ones', async ({ start }) => {
+  const seen: Record<string, any>[] = [];
+  const serve = () =>
+    createServer().on('upgrade', ({ headers, socket }) => {
+      const { remotePort, localPort } = socket.ref().unref();
+      seen.push({ key: headers['sec-websocket-key'], agent: headers['user-agent'], remotePort });
+      expect(socket.address()).toEqual({ address: '127.0.0.1', family: 'IPv4', port: localPort });
+    });
+  const { ann, bob } = await start({ serve });
+  for (const client of [ann, ann, bob]) await client.run(() => (new WebSocket('/'), pause(50)));
+  const kinds = (name: string) => new Set(seen.map((each) => each[name])).size;
+  expect([kinds('key'), kinds('remotePort')]).toEqual([3, 3]);
+  expect(seen[0]!.agent).toBe(await ann.run(() => navigator.userAgent));
+});

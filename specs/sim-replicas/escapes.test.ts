@@ -115,6 +115,22 @@ test('two runs of one seed that differ are an error that names the event', async
   }
 });
 
+test('an error that comes only in a later run of a seed is shown whole', async ({ sim }) => {
+  let opened = 0;
+  const app = onClient(() => {
+    if (++opened > 4) throw new Error('\nToo many databases are open.');
+  });
+  await expect(sim.replicas.search(app)).rejects.toThrow(
+    /ended differently. In one, `open` on client 1 threw: \nToo many databases are open.\nLook for a variable/,
+  );
+});
+
+test("an id of the app's own that begins like a run's stays in a failure", async ({ sim }) => {
+  const app = onClient(({ runId }) => void Promise.reject(new Error(`${runId} a1f07c3be2d4 a1f00fffffff`)));
+  const { counterexample } = await sim.replicas.search(app);
+  expect(counterexample!.failure.message).toContain('a1f000000000 a1f07c3be2d4 a1f00fffffff');
+});
+
 test('a counter that only changes bytes is a warning', async ({ sim }) => {
   let count = 0;
   const printed: string[] = [];

@@ -18,7 +18,7 @@ const ADVICE =
 export class Determinism {
   private searched = 0;
   private reruns = 0;
-  private last?: { plan: ReplicasPlan; trace: string };
+  private last?: { plan: ReplicasPlan; trace: string | CallbackError };
   /** Where two runs that did the same sent different bytes. */
   private otherBytes?: string;
 
@@ -51,25 +51,35 @@ export class Determinism {
     this.reruns++;
   }
 
-  async traceOf(plan: ReplicasPlan): Promise<string> {
+  /** The trace of one more run, or the error of the callback that stopped it. */
+  traceOf(plan: ReplicasPlan): Promise<string | CallbackError> {
     const trace = this.runs
       .with(plan.learned, { purpose: 'confirm', fires: 'none', seed: plan.seed }, async (run) => {
         await openClients(run, plan);
         await runPlan(run, plan);
-        return traceOf(run.history);
+        return withOneRunId(traceOf(run.history));
       })
-      // The run that counts tells of it.
-      .catch((error: unknown) => (error instanceof CallbackError ? error.message : Promise.reject(error)));
-    return withOneRunId(await this.escapes.watch(trace));
+      .catch((error: unknown) => (error instanceof CallbackError ? error : Promise.reject(error)));
+    return this.escapes.watch(trace);
   }
 
   /** Servers number their connections in a module's variable, which is harmless unless something else follows from it. */
-  private compare(first: string, second: string): void {
+  private compare(first: string | CallbackError, second: string | CallbackError): void {
+    if (typeof first !== 'string' || typeof second !== 'string') return assertSameError(first, second);
     if (first === second) return;
     const difference = firstDifference(withoutBytes(first), withoutBytes(second));
     if (difference) throw new SetupError(`The simulation is not deterministic. ${difference}\n${ADVICE}`);
     this.otherBytes ??= firstDifference(first, second);
   }
+}
+
+/** If both runs threw alike, the run that counts tells of it. */
+function assertSameError(...results: (string | CallbackError)[]): void {
+  const errors = results.filter((result) => result instanceof CallbackError);
+  if (errors.length === 2 && new Set(errors.map(({ message }) => withOneRunId(message))).size === 1) return;
+  const cause = errors[0]!;
+  const words = `Two runs of one seed ended differently. In one, ${cause.message}`;
+  throw new SetupError(`The simulation is not deterministic. ${words}\n${ADVICE}`, { cause });
 }
 
 function withoutBytes(trace: string): string {

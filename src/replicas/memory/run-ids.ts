@@ -2,7 +2,7 @@
 // ids, which is why none may stay in a trace.
 const PREFIX = 'a1f0';
 const DIGITS = 8;
-const ANY_RUN_ID = new RegExp(`${PREFIX}[\\da-f]{${DIGITS}}`, 'g');
+const LIKE_A_RUN_ID = new RegExp(`${PREFIX}(0[\\da-f]{${DIGITS - 1}})`, 'g');
 
 let runCount = 0;
 
@@ -12,6 +12,7 @@ export function newRunId(): string {
   return idOf(++runCount);
 }
 
+/** Only the ids that were given out change. The app's own hashes and random ids may begin in the same way. */
 export function withOneRunId(text: string): string {
-  return text.replace(ANY_RUN_ID, idOf(0));
+  return text.replace(LIKE_A_RUN_ID, (id, count: string) => (parseInt(count, 16) <= runCount ? idOf(0) : id));
 }

@@ -4,6 +4,8 @@ import type { SimulatedHost } from './host.js';
 import type { ServerSocket } from './network/server-socket.js';
 import { Realm } from './realm.js';
 
+const CLIENT_PORTS = { first: 32_768, count: 32_768 };
+
 /** The app's server, from its start to its restart. */
 export class Server extends Realm {
   /** Set once `serve` has given it. */
@@ -11,6 +13,7 @@ export class Server extends Realm {
   /** How far `timePasses` has put its clock ahead. */
   aheadMs = 0;
   private readonly sockets = new Set<ServerSocket>();
+  private accepted = 0;
 
   constructor(
     host: SimulatedHost,
@@ -41,6 +44,7 @@ export class Server extends Realm {
   }
 
   accept(socket: ServerSocket): ServerSocket {
+    socket.remotePort = CLIENT_PORTS.first + (this.accepted++ % CLIENT_PORTS.count);
     this.sockets.add(socket.on('close', () => this.sockets.delete(socket)));
     this.http!.emit('connection', socket);
     return socket;

@@ -1,6 +1,7 @@
 // A library may keep any of these as it loads, so each is one object that asks which page is using it.
 import { format } from 'node:util';
 import { withoutQueries } from '../../../format/secrets/redact.js';
+import { USER_AGENT } from '../network/hop.js';
 import { BroadcastChannel } from '../page/broadcast-channel.js';
 import { EventSource } from '../page/event-source.js';
 import type { PageEvents } from '../page/events.js';
@@ -22,7 +23,7 @@ const OF_PAGES: Record<string, unknown> = {
   localStorage: storageOf('localStorage'),
   sessionStorage: storageOf('sessionStorage'),
   navigator: {
-    userAgent: 'playwright-faults',
+    userAgent: USER_AGENT,
     language: 'en-US',
     platform: '',
     get onLine(): boolean {

@@ -4,6 +4,7 @@ import { outsideRealms } from '../realm.js';
 import { ResponseParser } from './response-parser.js';
 import type { ServerConnections } from './server-connection.js';
 
+export const USER_AGENT = 'playwright-faults';
 const DRAINED = Promise.resolve();
 
 export interface MemoryRequest extends PageRequest {
@@ -73,6 +74,7 @@ export class MemoryHop implements Hop {
 
 function headOf({ method, url, headers }: PageRequest): Buffer {
   let head = `${method} ${url.pathname}${url.search} HTTP/1.1\r\nhost: ${url.host}\r\n`;
+  if (!headers['user-agent']) head += `user-agent: ${USER_AGENT}\r\n`;
   for (const name in headers) if (name !== 'host') head += `${name}: ${headers[name]}\r\n`;
   return Buffer.from(`${head}\r\n`, 'latin1');
 }

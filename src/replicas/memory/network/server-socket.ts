@@ -1,10 +1,14 @@
+import type { AddressInfo } from 'node:net';
 import { Duplex } from 'node:stream';
 
 /** What an http.Server takes for a net.Socket. */
 export class ServerSocket extends Duplex {
   readonly remoteAddress = '127.0.0.1';
   readonly remoteFamily = 'IPv4';
+  /** Set as it is accepted. With the address, it tells connections apart. */
+  remotePort?: number;
   readonly localAddress = '127.0.0.1';
+  readonly localPort = 80;
   /** Set by the server. It is native memory, which only a socket's `close` event or `abandon` frees. */
   declare parser?: { close(): void } | null;
 
@@ -21,6 +25,18 @@ export class ServerSocket extends Duplex {
     this.removeAllListeners().on('error', () => {});
     this.parser?.close();
     this.onEnd();
+  }
+
+  address(): AddressInfo {
+    return { address: this.localAddress, family: 'IPv4', port: this.localPort };
+  }
+
+  ref(): this {
+    return this;
+  }
+
+  unref(): this {
+    return this;
   }
 
   setTimeout(): this {

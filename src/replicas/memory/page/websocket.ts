@@ -12,12 +12,8 @@ const CODE = { normal: 1000, goingAway: 1001, none: 1005, abnormal: 1006 };
 // How long Chromium waits for the answer to a close frame, and then for the server to hang up.
 const CLOSE_LIMITS_MS = { answer: 20_000, hangUp: 2000 };
 // No extension is offered: compression would use Node's threads, and so real time.
-const HANDSHAKE = {
-  connection: 'Upgrade',
-  upgrade: 'websocket',
-  'sec-websocket-version': '13',
-  'sec-websocket-key': Buffer.alloc(16).toString('base64'),
-};
+const HANDSHAKE = { connection: 'Upgrade', upgrade: 'websocket', 'sec-websocket-version': '13' };
+const KEY_BYTES = 16;
 
 /** A browser's WebSocket. As there, pings and close frames are answered also while the page is frozen. */
 export class WebSocket extends PageEvents {
@@ -55,7 +51,13 @@ export class WebSocket extends PageEvents {
     page.assertReachable(url.hostname, url.origin);
 
     const offered = [protocols].flat().join(', ');
-    const headers = { ...HANDSHAKE, origin: page.url.origin, ...(offered && { 'sec-websocket-protocol': offered }) };
+    const headers = {
+      ...HANDSHAKE,
+      // Some servers take it for the connection's id.
+      'sec-websocket-key': page.host.randomBytes(KEY_BYTES).toString('base64'),
+      origin: page.url.origin,
+      ...(offered && { 'sec-websocket-protocol': offered }),
+    };
     const upload = this.#upload.reader;
     page.connecting.add(this);
     page.onEnd.add(this.#goAway);
