@@ -72,6 +72,30 @@ test('an id that the app chose counts only where it first appeared', async () =>
   );
 });
 
+test('an id whose item its author never saw is not taken for an equal number in another field', async () => {
+  const addRow = (page: Client) => {
+    const id = page.snapshot.seen.length + page.outbox.length + 1;
+    page.do({ action: 'add', args: id });
+    return { token: id };
+  };
+  class Pessimistic extends Client {
+    override read = () => this.snapshot.state;
+  }
+  const rows: Data = {
+    initial: [],
+    actions: {
+      add: { run: addRow, apply: (all, { args }) => [...all, { id: args, quantity: 1 }] },
+      remove: {
+        ...REMOVE,
+        targets: (all) => all.map(({ id }: any) => id),
+        apply: (all, { target }) => all.filter(({ id }: any) => id !== target),
+      },
+    },
+  };
+  const steps = [hold(0, 'down'), add(0), on('remove', 1, 0), add(1), add(1)];
+  expect(await verdictOf({ ...rows, Client: Pessimistic }, steps)).toBe('pass');
+});
+
 test('clearing a list may take an item that its author never saw, and nothing outside that list', async () => {
   expect(await verdictOf(CLEARS, [add(0), CHECKPOINT, offline(1), act('clear', 1), add(0)])).toBe('pass');
   const page: Data = {

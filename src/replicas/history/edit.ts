@@ -69,13 +69,25 @@ export function countIn(state: State, edit: Edit): number {
 }
 
 /** An id such as 1 may stand elsewhere by chance, as a quantity or another list's id. */
-export function homeIn(state: State, { token, before }: Edit): Edit['home'] {
-  if (isOwnToken(token) || /[a-z].*\d|\d.*[a-z]/i.test(token)) return undefined;
+export function needsHome({ token }: Edit): boolean {
+  return !isOwnToken(token) && !/[a-z].*\d|\d.*[a-z]/i.test(token);
+}
+
+/**
+ * `usual` is where its action's ids have stood before. Undefined if this one stands only in other fields, as when its
+ * item was removed before its author saw it.
+ */
+export function homeIn(state: State, { token, before }: Edit, usual: readonly Place[]): Edit['home'] {
+  const isAmong = (places: readonly Place[], place: Place): boolean => places.some((each) => isSamePlace(place, each));
   const old = (before?.state.placesOf(token) ?? []).map(general);
   const all = state.placesOf(token).map(general);
-  const fresh = all.filter((place) => !old.some((other) => isSamePlace(place, other)));
-  const choices = fresh.length > 0 ? fresh : all;
-  const place = choices.find((each) => /^\.(?:_?id|.*Id|uuid|key)$/.test(each.at(-1) ?? '')) ?? choices[0];
+  const fitting = all.filter((place) => usual.length === 0 || usual.some((each) => each.at(-1) === place.at(-1)));
+  const fresh = fitting.filter((place) => !isAmong(old, place));
+  const choices = fresh.length > 0 ? fresh : fitting;
+  const place =
+    choices.find((each) => isAmong(usual, each)) ??
+    choices.find((each) => /^\.(?:_?id|.*Id|uuid|key)$/.test(each.at(-1) ?? '')) ??
+    choices[0];
   return place && { step: place.at(-1), except: all.filter((other) => !isSamePlace(other, place)) };
 }
 

@@ -1,6 +1,6 @@
-import { type Edit, type Read, countIn, homeIn, placeOfTarget } from './edit.js';
+import { type Edit, type Read, countIn, homeIn, needsHome, placeOfTarget } from './edit.js';
 import { type Event, JOINER_LANE, type Instant, type PageThrew, SERVER_LANE } from './events.js';
-import type { Learned } from './learned.js';
+import { type Learned, learnedOf } from './learned.js';
 import { State } from './state.js';
 import { type Exchange, Traffic } from './traffic.js';
 
@@ -215,9 +215,12 @@ export class Facts {
     const isAuthor = edit.lane === read.lane;
     if (edit.sightings.length === 0) {
       if (read.state.countOf(edit.token) === 0) return;
-      edit.home = homeIn(read.state, edit);
-      // Only its author's state tells which of several places is the id's own.
-      if (edit.home && !isAuthor) return void (edit.home = undefined);
+      if (needsHome(edit)) {
+        // Only its author's state tells which of several places is the id's own.
+        if (!isAuthor) return;
+        edit.home = homeIn(read.state, edit, learnedOf(this.premises.learned, edit.action).tokenPlaces ?? []);
+        if (!edit.home) return;
+      }
     }
     const isShown = countIn(read.state, edit) > 0;
     const last = edit.sightings.findLast((each) => each.read.lane === read.lane);
