@@ -21,7 +21,7 @@ test('a run is set up in order, traced only after its logins, and torn down once
   echo.close();
   await expect(device!.open(WHO, 5000)).rejects.toThrow('net::');
   expect(world.serverProblem()).toContain(`The server at ${echo.origin} cannot be reached`);
-  await world.restartServer();
+  await world.restartServer('SIGTERM');
   expect(world.serverProblem()).toBeUndefined();
 
   world.assertRunning();

@@ -64,7 +64,7 @@ test('a restart ends all that the server had going, and keeps its storage', asyn
   const ask = () => void fetch('/never').catch((error: Error) => log.push(error.message));
   await ann.run(() => (loggedSocket(log), ask()));
   await sleep(10);
-  const restarting = world.restartServer();
+  const restarting = world.restartServer('SIGTERM');
   await ann.run(ask);
   await restarting;
   await ann.run(() => void loggedSocket(log));

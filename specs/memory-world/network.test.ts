@@ -89,7 +89,7 @@ test('a connection serves many requests, but none after a restart', async ({ sta
   const { world, ann } = await start({ serve: () => echoServer().on('connection', () => connections++) });
   const get = (method: string) => ann.run(async () => (await fetch('/a', { method })).text());
   expect([await get('HEAD'), await get('GET'), connections]).toEqual(['', 'GET app.test/a undefined ', 1]);
-  await world.restartServer();
+  await world.restartServer('SIGTERM');
   expect([await get('GET'), connections]).toEqual(['GET app.test/a undefined ', 2]);
 });
 

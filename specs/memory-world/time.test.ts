@@ -49,7 +49,7 @@ test('one seed gives the same events at the same times, and another does not', a
     );
     await sleep(50);
     ann.link.cut();
-    await world.restartServer();
+    await world.restartServer('SIGTERM');
     await sleep(50);
     return [...ann.trace, ...bob.trace];
   };

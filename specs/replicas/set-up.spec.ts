@@ -98,3 +98,13 @@ test('the callbacks come in order, with each login, the document and typed argum
   ]);
   expect([...actors]).toEqual([0]);
 });
+
+test('`teardown` is called also if `prepare` or `create` has failed', async ({ replicas, list }) => {
+  for (const callback of ['prepare', 'create']) {
+    const docs: unknown[] = [];
+    const teardown = ({ doc }: any) => (docs.push(doc), doc.id);
+    const app = { ...list.options(), ...QUICK, teardown, [callback]: () => Promise.reject(new Error('halfway')) };
+    await expect(replicas.fuzz(app)).rejects.toThrow(new RegExp(`\`${callback}\` on client \\d threw: halfway`));
+    expect(docs).toEqual([undefined]);
+  }
+});

@@ -18,7 +18,10 @@ test('a bad option is named, with the nearest good one', () => {
   refuses({ actions: { add: { removes: 'all', run } } }, 'removes must be true, false or "anywhere"');
   refuses({ checks: { noFlickr: true } }, 'Did you mean "noFlicker"?');
   refuses({ read: undefined }, 'replicas needs the option "read", or "editor"');
-  refuses({ faults: ['serverRestart'] }, 'needs the option "server.restart"');
+  refuses({ faults: ['serverRestart'] }, 'needs "server.command" or "server.restart"');
+  refuses({ server: { command: 'node server.js' } }, 'replicas.server needs the option "url"');
+  refuses({ server: { command: 'node server.js', url: 'localhost:3000' } }, 'must be an http or https URL');
+  refuses({ server: { command: 'node server.js', url: 'http://localhost', restart() {} } }, 'needs no "restart"');
   refuses({ readOnly: [0, 1] }, 'names every client');
 });
 

@@ -7,6 +7,7 @@ import {
   aListOf,
   aNumber,
   aRecordOf,
+  aString,
   aUrlPattern,
   anArbitrary,
   anInteger,
@@ -63,6 +64,25 @@ const MAX_ACTIONS = MAX_POSITIONS / 2;
 
 const SWITCHES = CHECK_NAMES.filter((name) => CHECKS[name].byDefault !== undefined) as BuiltInCheck[];
 
+const SERVER_RULES: Record<keyof NonNullable<AnyApp['server']>, Rule> = {
+  command: aString,
+  url: rule('an http or https URL', (value) => /^https?:/.test(value as string) && URL.canParse(value as string)),
+  cwd: aString,
+  env: aRecordOf((value, name) => value === undefined || aString(value, name)),
+  read: aFunction,
+  restart: aFunction,
+  advance: aFunction,
+  log: aFunction,
+};
+
+const aServer: Rule = (value, name) => {
+  const isManaged = isRecord(value) && (value.command ?? value.url ?? value.cwd ?? value.env) !== undefined;
+  fields(SERVER_RULES, isManaged ? ['command', 'url'] : [])(value, name);
+  if (isManaged && value.restart) throw new SetupError(`${name} has "command", so it needs no "restart". Give one.`);
+  if (isManaged && process.platform === 'win32')
+    throw new SetupError(`${name}.command needs process groups, which Windows lacks. Give "restart" in its place.`);
+};
+
 const APP_RULES: Record<keyof AnyApp, Rule> = {
   clients(value, name) {
     if (Array.isArray(value)) aListOf(someContextOptions)(value, name);
@@ -82,7 +102,7 @@ const APP_RULES: Record<keyof AnyApp, Rule> = {
   settled: aFunction,
   reconnect: aFunction,
   refresh: aFunction,
-  server: fields({ read: aFunction, restart: aFunction, advance: aFunction, log: aFunction }),
+  server: aServer,
   url: aUrlPattern,
   graceMs: aNumber(0, 600_000),
 };
@@ -133,6 +153,10 @@ function resolveApp(app: AnyApp): AppSpec {
   };
 }
 
+export function canRestart({ server }: AppSpec): boolean {
+  return !!(server?.command ?? server?.restart);
+}
+
 /** A scripted test needs no actions. It takes a campaign's options too, so that one `defineApp` serves both. */
 export function resolveOptions(options: AnyOptions, { needsActions = true } = {}): Spec {
   fields(OPTION_RULES, ['open'])(options, 'replicas');
@@ -161,9 +185,10 @@ export function specOf(options: AnyOptions, { needsActions = true, isSimulated =
 
   const timePasses = { ...FAULTS.timePasses, byDefault: isSimulated || !!options.server?.advance };
   const faults = chosenFaults<FaultTunings>({ ...FAULTS, timePasses }, options.faults);
-  if (!options.server?.restart && Object.keys(faults).join() === 'serverRestart')
-    throw new SetupError('replicas.faults has only "serverRestart", which needs the option "server.restart".');
-  if (!options.server?.restart) delete faults.serverRestart;
+  if (!canRestart(app) && Object.keys(faults).join() === 'serverRestart')
+    throw new SetupError('replicas.faults has only "serverRestart", which needs "server.command" or "server.restart".');
+  if (!canRestart(app)) delete faults.serverRestart;
+  if (faults.serverRestart && !app.server?.command) faults.serverRestart.kill = false;
   const checks = CHECK_NAMES.filter((name) => options.checks?.[name as BuiltInCheck] ?? CHECKS[name].byDefault ?? true);
   return {
     ...app,

@@ -46,7 +46,15 @@ export interface App<State = unknown, Doc = undefined> {
   refresh?(page: Page, who: Who<NoInfer<Doc>>): unknown;
   server?: {
     read?(run: Run<NoInfer<Doc>>): Awaitable<NoInfer<State>>;
-    /** Restarts the server, and returns once it is up. */
+    /** Starts the server, as in `webServer`. It is restarted for `serverRestart`, and stopped at the end. */
+    command?: string;
+    /** Answers once the server that `command` starts is up. */
+    url?: string;
+    /** Default: the folder of Playwright's config. */
+    cwd?: string;
+    /** Added to `process.env`. */
+    env?: Record<string, string>;
+    /** In place of `command`: restarts the server, and returns once it is up. */
     restart?(): unknown;
     /** Moves the server's clock ahead, for `timePasses`. */
     advance?(ms: number): unknown;
@@ -85,6 +93,8 @@ export interface Action<Args = undefined, Doc = unknown, Target = never, State =
   finish?(page: Page, step: ActionInput<Args, Doc, Target>): unknown;
 }
 
+export type StopSignal = 'SIGTERM' | 'SIGKILL';
+
 export type BuiltInCheck =
   | 'recovers'
   | 'convergence'
@@ -108,7 +118,8 @@ export interface FaultTunings {
   crash: Plain;
   loseResponse: Plain;
   resend: Plain;
-  serverRestart: Plain;
+  /** Whether some restarts of a `server.command` are by SIGKILL. Default: true. */
+  serverRestart: { kill: boolean };
   /** The longest that it lasts by itself. Default: 10,000. */
   outage: { maxMs: number };
   /** The longest that a new connection takes. Default: 10,000. */

@@ -5,6 +5,8 @@ import { BrowserCdp } from './cdp.js';
 /** What a test's project sets, of what the proxy must know. */
 export type ProjectUse = Pick<BrowserContextOptions, 'baseURL' | 'proxy' | 'ignoreHTTPSErrors'> & {
   actionTimeout?: number;
+  /** Where `server.cwd` starts from. */
+  configFolder?: string;
 };
 
 const TRUSTED_KEYS = '--ignore-certificate-errors-spki-list=';

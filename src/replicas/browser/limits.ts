@@ -3,7 +3,11 @@ export const LIMITS_MS = {
   /** `setup`, `prepare` and `create`. */
   setUp: 30_000,
   teardown: 10_000,
-  serverRestart: 60_000,
+  /** `server.restart`, or `server.command` until its `url` answers. */
+  serverStart: 60_000,
+  serverAnswer: 10_000,
+  /** From SIGTERM to SIGKILL. */
+  serverStop: 5000,
   /** Playwright's own timeout says what it was waiting for, so ours comes this much later. */
   afterOwnTimeout: 500,
   /** A page in an endless loop answers no command. The plan goes on, and `recovers` reports it. */

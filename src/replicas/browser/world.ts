@@ -8,11 +8,12 @@ import { redactError } from '../../format/secrets/redact.js';
 import type { Stage } from '../../search/driver.js';
 import type { AppSpec } from '../options.js';
 import type { World } from '../run/world.js';
-import type { Run } from '../types.js';
+import type { Run, StopSignal } from '../types.js';
 import type { DevicePool } from './device-pool.js';
 import type { BrowserDevice } from './device.js';
 import type { Host } from './host.js';
 import { LIMITS_MS } from './limits.js';
+import type { ServerProcess } from './server-process.js';
 
 /** One run in real browsers. */
 export class BrowserWorld implements World {
@@ -28,21 +29,27 @@ export class BrowserWorld implements World {
     private readonly host: Host,
     private readonly app: AppSpec,
     private readonly pool: DevicePool,
+    private readonly server?: ServerProcess,
     private readonly stage?: Stage,
   ) {}
+
+  get serverLog(): string | undefined {
+    return this.server?.log;
+  }
 
   async start(clients: readonly number[]): Promise<BrowserDevice[]> {
     const { app, run } = this;
     const { runId } = run;
+    await this.server?.beginRun();
     await callUser('`setup`', LIMITS_MS.setUp, () => app.setup?.({ runId }));
     const adding = clients.map((index) => this.addDevice(index));
     // Nothing may still be starting when this throws.
     await Promise.allSettled(adding);
+    // From here on `teardown` is due, also if `prepare` or `create` has failed halfway.
+    this.creator = this.devices.toSorted((one, other) => one.index - other.index)[0];
     const devices = await Promise.all(adding);
-    const first = devices[clients.indexOf(Math.min(...clients))]!;
     if (app.create)
-      run.doc = await this.call(first, '`create`', LIMITS_MS.setUp, (page) => app.create!(page, { runId }));
-    this.creator = first;
+      run.doc = await this.call(this.creator!, '`create`', LIMITS_MS.setUp, (page) => app.create!(page, { runId }));
     await Promise.all(devices.map((device) => this.startTrace(device)));
     return devices;
   }
@@ -57,8 +64,9 @@ export class BrowserWorld implements World {
     this.pool.stock(clients);
   }
 
-  async restartServer(): Promise<void> {
-    await callUser('`server.restart`', LIMITS_MS.serverRestart, () => this.app.server!.restart!());
+  async restartServer(signal: StopSignal): Promise<void> {
+    if (this.server) await this.server.restart(signal);
+    else await callUser('`server.restart`', LIMITS_MS.serverStart, () => this.app.server!.restart!());
     // Connections that were refused meanwhile do not mean that the server is dead.
     for (const { wiring } of this.devices) wiring.upstream.unreachable.clear();
   }
@@ -77,6 +85,7 @@ export class BrowserWorld implements World {
   }
 
   serverProblem(): string | undefined {
+    if (this.server?.problem) return this.server.problem;
     const server = this.devices.map(({ proxy }) => proxy.unreachableAppServer).find(Boolean);
     if (!server) return undefined;
     const next = /cert/i.test(server.cause)

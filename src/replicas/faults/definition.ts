@@ -1,6 +1,7 @@
 import type { Rule } from '../../format/options.js';
 import type { Dice } from '../../search/dice.js';
 import type { Client } from '../run/client.js';
+import type { StopSignal } from '../types.js';
 
 export type Heal = () => unknown;
 
@@ -9,7 +10,7 @@ export interface Scene {
   client: Client;
   /** Waits for quiet links. */
   quiet(): Promise<void>;
-  restartServer(): Promise<void>;
+  restartServer(signal: StopSignal): Promise<void>;
   /** Moves the clocks of the server and all clients ahead. */
   advanceClocks(ms: number): Promise<void>;
 }

@@ -1,5 +1,6 @@
-import { aNumber } from '../../format/options.js';
+import { aBoolean, aNumber, oneOf } from '../../format/options.js';
 import { count } from '../../format/words.js';
+import type { StopSignal } from '../types.js';
 import { defineFault } from './definition.js';
 
 const MINUTE_MS = 60_000;
@@ -7,12 +8,15 @@ const HOUR_MS = 60 * MINUTE_MS;
 const aSpanMs = aNumber(1000, 365 * 24 * HOUR_MS);
 
 export const SERVER_FAULTS = {
-  serverRestart: defineFault({
+  serverRestart: defineFault<{ signal?: StopSignal }, { kill: boolean }>({
     byDefault: true,
+    tuning: { kill: true },
+    rules: { kill: aBoolean },
     traits: ['ofServer', 'instant', 'firesAtOnce', 'endsConnections', 'needsReconnect', 'mayEraseEdits'],
-    start: (_, scene) => scene.restartServer().then(() => undefined),
-    describe: () => 'restarts',
-    script: { method: 'restartServer' },
+    draw: (dice, { kill }) => (kill && dice.pick([true, false]) ? { signal: 'SIGKILL' } : {}),
+    start: ({ signal = 'SIGTERM' }, scene) => scene.restartServer(signal).then(() => undefined),
+    describe: ({ signal }) => (signal === 'SIGKILL' ? 'is killed with SIGKILL, and restarts' : 'restarts'),
+    script: { method: 'restartServer', options: { signal: oneOf(['SIGTERM', 'SIGKILL']) } },
   }),
 
   timePasses: defineFault<{ byMs: number }, { maxMs: number }>({

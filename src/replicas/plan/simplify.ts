@@ -36,7 +36,7 @@ export function outlineOf({ steps }: ReplicasPlan): string {
 }
 
 // What a step can do without.
-const TRIMMINGS = ['pace', 'until', 'release', 'reads', 'letsOpen', 'passing'];
+const TRIMMINGS = ['pace', 'until', 'release', 'reads', 'letsOpen', 'passing', 'signal'];
 
 const MAX_STEPS_TO_PACK = 12;
 // Each confirmation sits a fault's time out.

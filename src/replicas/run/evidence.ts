@@ -9,8 +9,9 @@ import type { Facts } from '../history/facts.js';
 import { traceOf } from '../history/trace.js';
 import { CALLBACK_MS } from './limits.js';
 import type { LiveRun } from './live-run.js';
+import { logEndInWords } from './server-log.js';
 
-const LOG_LINES = 15;
+const LAST_STEPS = 15;
 const LINES_PER_CLIENT = 5;
 // The browser's own note on each connection that a fault has ended. The steps tell that already.
 const OF_A_FAULT = /^(?:Failed to load resource: net::|WebSocket connection to )/;
@@ -43,7 +44,7 @@ export async function evidenceOf(
 
 /** The steps may be what brought the server down. */
 export async function withLastSteps(error: Error, run: LiveRun): Promise<Error> {
-  const steps = run.story.length > 0 && `The run's last steps:\n${indented(run.story.slice(-LOG_LINES).join('\n'))}`;
+  const steps = run.story.length > 0 && `The run's last steps:\n${indented(run.story.slice(-LAST_STEPS).join('\n'))}`;
   error.message = [error.message, steps, await serverLog(run)].filter(Boolean).join('\n\n');
   return error;
 }
@@ -66,10 +67,10 @@ function whatPagesSaid(facts: Facts, { lanes, edits = [] }: Violation): string {
   return lines.length > 0 ? `What the pages said:\n${indented(lines.join('\n'))}` : '';
 }
 
-async function serverLog({ spec, world }: LiveRun): Promise<string | undefined> {
-  if (!spec.server?.log) return undefined;
-  const log = String(
-    await callUser('`server.log`', CALLBACK_MS.usual, () => spec.server!.log!(world.run)).catch(messageOf),
-  );
-  return log.trim() && `The server's log ends:\n${indented(log.trimEnd().split(/\r?\n/).slice(-LOG_LINES).join('\n'))}`;
+async function serverLog({ spec, world }: LiveRun): Promise<string> {
+  const ask = async (): Promise<string> => String(await spec.server!.log!(world.run));
+  const log = spec.server?.log
+    ? await callUser('`server.log`', CALLBACK_MS.usual, ask).catch(messageOf)
+    : world.serverLog;
+  return logEndInWords(log ?? '');
 }

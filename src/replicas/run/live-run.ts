@@ -80,10 +80,10 @@ export class LiveRun {
     this.faults = new ActiveFaults(this.history, this.clients, {
       quiet: () => this.quiet(),
       advanceClocks: (ms) => this.clocks.advance(ms, this.clients),
-      restartServer: async () => {
+      restartServer: async (signal) => {
         // A page whose scripts were refused would never start, and faults do not touch scripts.
         await Promise.all(this.clients.map((client) => this.untilOpenOrStuck(client)));
-        await world.restartServer();
+        await world.restartServer(signal);
       },
     });
   }

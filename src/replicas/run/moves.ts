@@ -5,6 +5,7 @@ import type { CheckName } from '../checks/index.js';
 import { type Fault, hasTrait } from '../faults/index.js';
 import { type Edit, hasChangedState } from '../history/edit.js';
 import { isKnownToRemove } from '../history/effects.js';
+import { canRestart } from '../options.js';
 import type { ActionStep, Pace } from '../plan/plan.js';
 import { type ActOptions, act } from './act.js';
 import type { ActiveFault } from './active-faults.js';
@@ -48,7 +49,7 @@ export async function startFault(
 ): Promise<number | undefined> {
   const { faults, spec } = run;
   run.world.assertRunning();
-  if (faults.obstacle(fault) || (fault.kind === 'serverRestart' && !spec.server?.restart)) return undefined;
+  if (faults.obstacle(fault) || (fault.kind === 'serverRestart' && !canRestart(spec))) return undefined;
   await untilFaultIsDue(run, fault);
   if (hasTrait(fault.kind, 'mayEraseEdits')) await tryReadSettled(run);
   else if (hasTrait(fault.kind, 'endsConnections')) await askUnsettled(run, faults.clientsOf(fault));

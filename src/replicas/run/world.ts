@@ -4,7 +4,7 @@ import type { PageError } from '../../browser/page-errors.js';
 import type { Clock } from '../../format/clock.js';
 import type { Stage } from '../../search/driver.js';
 import type { Watched } from '../../wire/quiet.js';
-import type { Run, Who } from '../types.js';
+import type { Run, StopSignal, Who } from '../types.js';
 
 /** Makes the World of each run of one campaign or scripted test. */
 export interface Worlds {
@@ -28,7 +28,9 @@ export interface World {
   /** Says which clients will be asked for next, by this run or the one after it, so that they can be made meanwhile. */
   expect(clients: readonly number[]): void;
   /** Restarts the server, and returns once it is up. */
-  restartServer(): Promise<void>;
+  restartServer(signal: StopSignal): Promise<void>;
+  /** What the server has printed in this run, where the World has started it. */
+  readonly serverLog?: string;
   /** Moves the server's clock and timers ahead, where the World has them. */
   advanceServer?(ms: number): void;
   /** Calls a callback that belongs to the server, such as `server.read`. */

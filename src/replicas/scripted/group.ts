@@ -9,7 +9,7 @@ import type { Violation } from '../checks/check.js';
 import { type Fault, describeFault, hasTrait } from '../faults/index.js';
 import type { Release } from '../faults/network.js';
 import { type Learned, learnedOf } from '../history/learned.js';
-import type { Spec } from '../options.js';
+import { type Spec, canRestart } from '../options.js';
 import { describeAction, subjectOfStep } from '../plan/describe.js';
 import type { ActionStep, Pace, ReplicasPlan } from '../plan/plan.js';
 import { targetInWords } from '../run/act.js';
@@ -184,8 +184,8 @@ export class ScriptedGroup implements Group<unknown, unknown> {
     return this.move(words, pace, async () => {
       for (const fault of faults) {
         const obstacle =
-          fault.kind === 'serverRestart' && !run.spec.server?.restart
-            ? 'there is no `server.restart`'
+          fault.kind === 'serverRestart' && !canRestart(run.spec)
+            ? 'there is no `server.command` or `server.restart`'
             : run.faults.obstacle(fault);
         if (obstacle && !this.isReplay)
           throw new SetupError(

@@ -2,7 +2,7 @@ import type { Page } from '@playwright/test';
 import type { Direction } from '../../wire/observer.js';
 import type { Release } from '../faults/network.js';
 import type { Pace } from '../plan/plan.js';
-import type { FaultTunings, Run } from '../types.js';
+import type { FaultTunings, Run, StopSignal } from '../types.js';
 
 export interface Paced {
   /** What follows the step. By default the links go quiet. `now`: nothing; `synced`: time to sync; a number: a pause in ms. */
@@ -89,7 +89,7 @@ export interface Replica<State> {
 export interface Group<State, Doc = undefined> extends Run<Doc> {
   readonly clients: Replica<State>[];
   /** Calls `server.restart`. */
-  restartServer(options?: Paced): Promise<void>;
+  restartServer(options?: Paced & { signal?: StopSignal }): Promise<void>;
   /** Moves all clocks ahead, the server's by `server.advance`. */
   timePasses(byMs: number, options?: Paced): Promise<void>;
   /** Heals all faults, waits for all to agree, and returns the state; or throws with a diff. */
