@@ -225,6 +225,23 @@ test.describe('a request', () => {
     );
   });
 
+  test('that failed before the last checkpoint is waited for, if an edit waits behind it', async () => {
+    class InOrder extends Posting {
+      private queue: Promise<unknown> = Promise.resolve();
+
+      override send(op: Op) {
+        const tryOnce = (): Promise<void> => this.post(op).catch(() => untilDate(Date.now() + 20_000).then(tryOnce));
+        this.queue = this.queue.then(tryOnce);
+      }
+    }
+    // Firing its timers early does not shorten this.
+    const untilDate = async (time: number) => {
+      while (Date.now() < time) await pause(1000);
+    };
+    const steps = [fault('loseResponse', 0), add(0), CHECKPOINT, add(0)];
+    expect(await verdictOf({ Client: InOrder }, steps)).toBe('pass');
+  });
+
   test('that keeps failing does not hold up the next step', () => {
     class KeepsFailing extends NeverReconnects {
       override onClose() {
@@ -249,6 +266,16 @@ test.describe('a click', () => {
     expect(await verdictOf({ Client: Fetching, refresh: (page: Fetching) => page.refresh() }, MISSED_EDIT)).toBe(
       'pass',
     );
+  });
+
+  test('`refresh` is called once more before a failure, for an edit that has only just left', async () => {
+    class SendsLate extends Fetching {
+      override send(op: Op) {
+        setTimeout(() => super.send(op), op.token === 'pig002' ? 2900 : 0);
+      }
+    }
+    const app = { Client: SendsLate, graceMs: 3000, refresh: (page: Fetching) => page.refresh() };
+    expect(await verdictOf(app, [add(0), CHECKPOINT, add(0)])).toBe('pass');
   });
 
   for (const kind of ['offline', 'halfOpen']) {

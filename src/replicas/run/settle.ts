@@ -45,6 +45,7 @@ class Settler {
   private longestFiredMs?: number;
   private firedAt = -Infinity;
   private hasTriedLast = false;
+  private hasRefreshedLast = false;
   private states?: string;
   private lastChange;
 
@@ -80,6 +81,7 @@ class Settler {
       const standing = await this.standing(elapsedMs, violation, [...earlier, ...waits]);
       const decision = patience.decide(standing);
       if (decision.is === 'pass') return this.pass(elapsedMs);
+      if (decision.is === 'fail' && (await this.refreshOnceMore())) continue;
       if (decision.is === 'fail') return this.fail(violation!, decision.isChanging, waits);
       const loop = violation && this.messageLoop(standing);
       if (loop) return this.fail(violation!, false, waits, loop);
@@ -161,6 +163,16 @@ class Settler {
     await remind(run, 'refresh', run.present);
     await run.quiet();
     dueAt.refresh = this.elapsedMs + Math.min(REMINDER_MS, Math.max(READ_PAUSE_MS.usual, elapsedMs));
+  }
+
+  /** What has reached the server since the last `refresh` cannot show without another. */
+  private async refreshOnceMore(): Promise<boolean> {
+    if (!this.run.spec.refresh || this.hasRefreshedLast) return false;
+    this.hasRefreshedLast = true;
+    this.dueAt.refresh = 0;
+    await this.refresh(true);
+    await this.run.clock.sleep(this.run.learned.syncMs);
+    return true;
   }
 
   /** The app's button may have appeared only after the last call, or after a failed request. */

@@ -55,7 +55,8 @@ function* waitsOfLane(
   for (const failed of traffic.unrepeated) {
     const { exchange, isFollowed } = failed;
     const isQuery = failed.tokens.length === 0 && traffic.isQuery(exchange);
-    if (!isQuery && !(isNew(exchange.failed) && mayCarryEdit(facts, exchange))) continue;
+    const matters = isNew(exchange.failed) ? mayCarryEdit(facts, exchange) : mayHoldUpEdit(facts, exchange);
+    if (!isQuery && !matters) continue;
     const mayDouble = exchange.kind === 'read' || (!hasSettled && !isTakenBack(facts, failed));
     const words = `had not sent ${exchange.endpoint} again, which had failed`;
     yield { for: 'retry', words, limitMs, holdsPass: isNew(exchange.failed) && !isFollowed && mayDouble };
@@ -101,6 +102,21 @@ function mayCarryEdit(facts: Facts, { kind, lane, began, tokens, endpoint, isOwn
     if (edit.lane !== lane || edit.began.index > began.index || (staysOnSite && !isOwn)) return false;
     if (tokens.includes(edit.givenToken)) return true;
     return edit.segment === facts.checkpoints.length && !sendsToken && (writes ? writes.includes(endpoint) : isOwn);
+  });
+}
+
+/** An outbox sends in order. A write that changes nothing any more may still keep a later edit from leaving. */
+function mayHoldUpEdit(facts: Facts, { kind, lane, began, endpoint }: Exchange): boolean {
+  const { learned } = facts.premises;
+  const { traffic } = facts.lane(lane);
+  if (kind !== 'write' || !Object.values(learned.actions).some(({ writes }) => writes?.includes(endpoint)))
+    return false;
+  return facts.edits.some((edit) => {
+    if (edit.lane !== lane || edit.began.index < began.index || edit.shownByOther) return false;
+    const { sendsToken, writes = [] } = learnedOf(learned, edit.action);
+    if (sendsToken) return !traffic.sent.has(edit.givenToken);
+    const mayBeIts = (each: Exchange): boolean => each.began.index > edit.began.index && writes.includes(each.endpoint);
+    return writes.length > 0 && !traffic.exchanges.some(mayBeIts);
   });
 }
 
