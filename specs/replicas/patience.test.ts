@@ -269,13 +269,20 @@ test.describe('a click', () => {
   });
 
   test('`refresh` is called once more before a failure, for an edit that has only just left', async () => {
-    class SendsLate extends Fetching {
-      override send(op: Op) {
-        setTimeout(() => super.send(op), op.token === 'pig002' ? 2900 : 0);
-      }
+    const lastAt = { refresh: 0, read: 0 };
+    class NeverRetries extends Fetching {
+      override onFailure() {}
     }
-    const app = { Client: SendsLate, graceMs: 3000, refresh: (page: Fetching) => page.refresh() };
-    expect(await verdictOf(app, [add(0), CHECKPOINT, add(0)])).toBe('pass');
+    const { check } = await replay(
+      {
+        Client: NeverRetries,
+        refresh: (page: Fetching) => ((lastAt.refresh = Date.now()), page.refresh()),
+        read: (page: Fetching) => ((lastAt.read = Date.now()), page.read()),
+      },
+      [offline(0), add(0)],
+    );
+    expect(check).toBe('convergence');
+    expect(lastAt.read - lastAt.refresh).toBeLessThan(100);
   });
 
   for (const kind of ['offline', 'halfOpen']) {
