@@ -37,6 +37,8 @@ export interface FrameTimers {
   hasDue(withinMs: number): boolean;
   /** The timers of at most `maxDelayMs` that were set in the last `ageMs`. */
   pending(ageMs: number, maxDelayMs: number): PendingTimer[];
+  /** Resolves once the short timers and the frames have come that the page's `selectionchange` listeners wait for. */
+  selectionTaken(): Promise<void>;
 }
 
 /** Runs in every frame before the app does, so it stands alone. It wraps with proxies, which look native. */
@@ -50,6 +52,8 @@ export function trackTimers(key: string): void {
     setAt: number;
     /** The event of a WebSocket's end, or the sign of life of a stream, that was being handled when it was set. */
     cause?: Event | 'stream';
+    /** A listener for `selectionchange` set it, or a timer that such a listener set. */
+    isOfSelection: boolean;
     realDueAt: number;
     dueAt: number;
     /** How far the clocks have jumped during its wait. */
@@ -62,7 +66,11 @@ export function trackTimers(key: string): void {
   let setBeforeRound = new Set<Timer>();
   // A poll with jitter has another delay each time, and would keep a round from ending.
   const MAX_ALIKE_IN_ROUND = 8;
+  // A longer timer is not the editor's own: nobody could type in it.
+  const SELECTION_MS = { timer: 250, inAll: 1000, frame: 100 };
   let skippedMs = 0;
+  let running: Timer | undefined;
+  let selectionNeedsFrame = false;
 
   // The app may replace any of these.
   const { WebSocket, EventSource } = window;
@@ -70,6 +78,7 @@ export function trackTimers(key: string): void {
   const now = performance.now.bind(performance);
   const later = window.setTimeout.bind(window);
   const clear = window.clearTimeout.bind(window);
+  const nextFrame = window.requestAnimationFrame.bind(window);
   const currentEvent = Object.getOwnPropertyDescriptor(window, 'event')?.get?.bind(window) as () => Event | undefined;
 
   function causeNow(): Timer['cause'] {
@@ -81,6 +90,8 @@ export function trackTimers(key: string): void {
     if (event.type === 'open' || event instanceof MessageEvent) return 'stream';
     return isSocket ? event : undefined;
   }
+
+  const isOfSelection = (): boolean => !!running?.isOfSelection || currentEvent()?.type === 'selectionchange';
 
   function startWait(timer: Timer): void {
     timer.realDueAt = now() + timer.delayMs;
@@ -96,8 +107,13 @@ export function trackTimers(key: string): void {
         const run = (): void => {
           if (!repeats) timers.delete(id);
           if (timer.cause instanceof Event) spentCloses.add(timer.cause);
-          if (typeof handler === 'function') Reflect.apply(handler, window, args);
-          else later(handler as string);
+          running = timer;
+          try {
+            if (typeof handler === 'function') Reflect.apply(handler, window, args);
+            else later(handler as string);
+          } finally {
+            running = undefined;
+          }
         };
         const delayMs = Math.max(0, Number(ms) | 0);
         const timer: Timer = {
@@ -106,6 +122,7 @@ export function trackTimers(key: string): void {
           repeats,
           setAt: now(),
           cause: causeNow(),
+          isOfSelection: !repeats && delayMs <= SELECTION_MS.timer && isOfSelection(),
           realDueAt: 0,
           dueAt: 0,
           run,
@@ -125,6 +142,13 @@ export function trackTimers(key: string): void {
       },
     });
   }
+
+  window.requestAnimationFrame = new Proxy(window.requestAnimationFrame, {
+    apply(request, self, args: unknown[]): number {
+      selectionNeedsFrame ||= isOfSelection();
+      return Reflect.apply(request, self, args) as number;
+    },
+  });
 
   function first({ choice, minMs, maxMs }: TimerQuery): [id: number, timer: Timer] | undefined {
     const time = now();
@@ -198,6 +222,17 @@ export function trackTimers(key: string): void {
           // Delays of about one size count as the same, since many have jitter.
           signature: `${Math.round(Math.log2(1 + delayMs))} ${String(handler).slice(0, 200)}`,
         })),
+    async selectionTaken() {
+      for (const until = now() + SELECTION_MS.inAll; now() < until;) {
+        const timer = [...timers.values()].find((each) => each.isOfSelection);
+        if (timer) await new Promise((resolve) => later(resolve, timer.realDueAt - now()));
+        else if (!selectionNeedsFrame) return;
+        else {
+          selectionNeedsFrame = false;
+          await new Promise((resolve) => (nextFrame(resolve), later(resolve, SELECTION_MS.frame)));
+        }
+      }
+    },
   };
   Object.defineProperty(window, Symbol.for(key), { value: frameTimers });
 }

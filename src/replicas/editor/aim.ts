@@ -1,3 +1,4 @@
+import type { FrameTimers } from '../../browser/timers-script.js';
 import type { Piece, Scan } from './scan.js';
 
 export interface Aim {
@@ -9,6 +10,8 @@ export interface Aim {
   words?: number;
   /** Text to paste at once. The real clipboard is shared by all clients, and is the user's own in a headed browser. */
   paste?: string;
+  /** No input follows. */
+  onlySelects?: boolean;
 }
 
 /** `lost`: no input was seen and yet the text changed, so a second try might type it twice. */
@@ -22,7 +25,7 @@ export type GuardedWindow = Window & { [key: symbol]: (() => Landing) | undefine
  */
 export async function aim(
   scanEditor: () => Scan,
-  { gap, keepsCaret, words = 0, paste }: Aim,
+  { gap, keepsCaret, words = 0, paste, onlySelects, timersKey }: Aim & { timersKey: string },
 ): Promise<'disabled' | 'missed' | 'arrived' | 'guardedInPage' | 'guardedInFrame'> {
   const guardKey = Symbol.for('playwright-faults.guard');
   const guarded = window as unknown as GuardedWindow;
@@ -86,7 +89,10 @@ export async function aim(
     place();
     await Promise.resolve();
   }
+  // Some editors read the selection only after a timer, and until then would put input at the old one.
+  await (Reflect.get(window, Symbol.for(timersKey)) as FrameTimers | undefined)?.selectionTaken();
   if (!isOnTarget()) return 'missed';
+  if (onlySelects) return 'arrived';
 
   if (paste !== undefined) {
     const data = new DataTransfer();

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Locator } from '@playwright/test';
+import { TIMERS } from '../../browser/timers-script.js';
 import { type Aim, aim, liftGuard } from './aim.js';
 import { inEditor } from './in-editor.js';
 
@@ -13,7 +14,7 @@ const liftGuardIn = inEditor(liftGuard);
 /** Places the caret and sends real input there. Returns once the editor got it, exactly once and outside any word. */
 export async function enter(editor: Locator, target: Aim, send?: () => Promise<unknown>): Promise<void> {
   for (let tries = 0; tries < MAX_TRIES; tries++) {
-    const state = await aimIn(editor, target);
+    const state = await aimIn(editor, { ...target, timersKey: TIMERS });
     if (state === 'arrived') return;
     if (state === 'disabled') await untilEnabled(editor);
     if (state === 'missed') await sleep(PAUSE_MS * tries);

@@ -1,9 +1,18 @@
 import type { CDPSession, Locator, Page } from '@playwright/test';
 import * as fc from 'fast-check';
+import { aFunction, rule } from '../../format/options.js';
 import type { Action, Awaitable } from '../types.js';
 import type { Aim } from './aim.js';
 import { enter } from './enter.js';
 import { inEditor } from './in-editor.js';
+
+type Editor = (page: Page) => Awaitable<Locator>;
+
+/** So many words, from a `gap` on. */
+interface Words {
+  gap: number;
+  words: number;
+}
 
 /** `gap` picks one of the places between words, counting round. */
 export interface TextActions {
@@ -12,13 +21,16 @@ export interface TextActions {
   paste: Action<{ gap: number }>;
   emoji: Action<{ gap: number; emoji: string }>;
   compose: Action<{ gap: number }>;
-  deleteRange: Action<{ gap: number; words: number }>;
+  deleteRange: Action<Words>;
   undo: Action;
   redo: Action;
 }
 
 // The first two share their first UTF-16 unit, which trips up diffs that compare units.
 const EMOJI = ['😀', '😎', '👩‍💻', '🇳🇴'];
+
+const someGap = (): fc.Arbitrary<number> => fc.nat({ max: 99 });
+const someWords = (): fc.Arbitrary<Words> => fc.record({ gap: someGap(), words: fc.integer({ min: 1, max: 3 }) });
 
 const isMultiline = inEditor((scanEditor) => scanEditor().host.localName !== 'input');
 const sessions = new WeakMap<Page, CDPSession>();
@@ -32,8 +44,8 @@ export function insertsText(action?: { run: object }): boolean {
 }
 
 /** Ready actions for a text editor. Pick from them, and spread them into your own. */
-export function textActions(editor: (page: Page) => Awaitable<Locator>): TextActions {
-  const gap = fc.nat({ max: 99 });
+export function textActions(editor: Editor): TextActions {
+  const gap = someGap();
   const args = fc.record({ gap });
   const type = async (page: Page, target: Aim, text: string): Promise<void> =>
     enter(await editor(page), target, () => page.keyboard.insertText(text));
@@ -74,7 +86,7 @@ export function textActions(editor: (page: Page) => Awaitable<Locator>): TextAct
       finish: (page, { args, token }) => compose(page, { ...args, keepsCaret: true }, 'にほ', token),
     },
     deleteRange: {
-      args: fc.record({ gap, words: fc.integer({ min: 1, max: 3 }) }),
+      args: someWords(),
       removes: true,
       run: (page, { args }) => press(page, args, 'Backspace'),
     },
@@ -84,4 +96,20 @@ export function textActions(editor: (page: Page) => Awaitable<Locator>): TextAct
   };
   for (const name of ['insert', 'paste', 'emoji', 'compose'] as const) inserting.add(runOf(actions[name]));
   return actions;
+}
+
+const aKeyOrFunction = rule('a key or a function', (value) => typeof value === 'string' || typeof value === 'function');
+
+/** An action that selects whole words, and then presses a key such as `ControlOrMeta+b`, or calls a function. */
+export function formatAction(editor: Editor, apply: string | ((page: Page) => unknown)): Action<Words> {
+  aFunction(editor, "formatAction's editor");
+  aKeyOrFunction(apply, "formatAction's second argument");
+  return {
+    args: someWords(),
+    async run(page, { args }) {
+      if (typeof apply === 'string') return enter(await editor(page), args, () => page.keyboard.press(apply));
+      await enter(await editor(page), { ...args, onlySelects: true });
+      await apply(page);
+    },
+  };
 }
