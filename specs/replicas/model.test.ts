@@ -56,3 +56,30 @@ test.describe('an edit in doubt', () => {
     expect(await verdictOf({ ...counter, Server: AppliesAgain }, steps)).toBe('model');
   });
 });
+
+test.describe('a counter whose failed write is taken back', () => {
+  /** It takes the edit back only with the server's next state, which may hide that. */
+  class TakesBackLate extends Posting {
+    failed: Op[] = [];
+    override onFailure = (op: Op) => void this.failed.push(op);
+    override onSnapshot(snapshot: any) {
+      for (const op of this.failed.splice(0)) this.takeBack(op);
+      super.onSnapshot(snapshot);
+    }
+  }
+  const app = {
+    ...COUNTER,
+    Client: TakesBackLate,
+    settled,
+    model: { initial: 0, apply: (count: number) => count + 1 },
+  };
+  const failed = [fault('httpError', 0, { status: 503 }), act('increase', 0)];
+
+  test("is not blamed if its author's next edit brings the same value back", async () => {
+    expect(await verdictOf(app, [...failed, hold(0, 'down'), act('increase', 0)])).toBe('pass');
+  });
+
+  test("is not blamed if another's edit takes its place unseen", async () => {
+    expect(await verdictOf(app, [...failed, act('increase', 1)])).toBe('pass');
+  });
+});

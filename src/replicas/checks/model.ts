@@ -5,7 +5,7 @@ import { canonical, stateDiff } from '../../format/state-diff.js';
 import { type Linearization, type OrderedOperation, checkLinearizableAsync } from '../../linearize/index.js';
 import { type Edit, type Read, countIn } from '../history/edit.js';
 import type { Facts } from '../history/facts.js';
-import { type Undoing, takenBack, tokenTakenBack, whyOwed } from '../history/owed.js';
+import { type Undoing, failedWriteOf, takenBack, tokenTakenBack, whyOwed } from '../history/owed.js';
 import type { Check, UserChecks, Violation } from './check.js';
 import { groupsOf, namesOf } from './states.js';
 
@@ -75,6 +75,7 @@ class OrderSearch {
     if (!facts.isDisturbed(edit.lane, edit.segment)) return 'certain';
     const shown = edit.shown ?? ((await this.isShownAsPredicted(edit)) ? edit.after[0] : undefined);
     if (!whyOwed(facts, edit, { shown, by })) return 'inDoubt';
+    if (!edit.shown && this.mayBeReplaced(edit)) return 'inDoubt';
     const { excuse, isUnsure } = edit.shown
       ? tokenTakenBack(facts, edit)
       : takenBack(facts, edit, this.changesAfter(edit, by), false);
@@ -91,6 +92,20 @@ class OrderSearch {
     if (!this.predicted.has(edit))
       this.predicted.set(edit, (await this.apply(before.state.text, edit)) === after[0].state.text);
     return this.predicted.get(edit)!;
+  }
+
+  /** Its write failed, and it may have been taken back unseen, just as another client's edit with the same effect came. */
+  private mayBeReplaced(edit: Edit): boolean {
+    const { facts } = this;
+    if (facts.premises.durable || !failedWriteOf(facts, edit)) return false;
+    const { traffic, reads } = facts.lane(edit.lane);
+    const until = edit.settledWhileShown ?? reads.at(-1)!;
+    return facts.edits.some(
+      ({ lane, segment, began }) =>
+        lane !== edit.lane &&
+        segment === edit.segment &&
+        traffic.hasArrivalBetween({ index: Math.max(began.index, edit.began.index) }, until),
+    );
   }
 
   /** Each later change of its author's page that no action of the author's explains. */

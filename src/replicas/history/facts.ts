@@ -36,6 +36,8 @@ export class Lane {
   stuck?: Instant & { error?: string };
   /** The state of its next read. */
   state?: State;
+  /** The index of the first of its last reads that all show the same. */
+  unchangedSince = 0;
   /** Its edits that the next read speaks for. */
   watched: Edit[] = [];
 
@@ -201,6 +203,7 @@ export class Facts {
     lane.reads.push(read);
     if (lane.id === SERVER_LANE) return;
     const isNew = previous?.state !== read.state || previous.page !== read.page;
+    if (previous?.state.text !== read.state.text) lane.unchangedSince = read.index;
     for (const edit of this.edits) {
       if (isNew || edit.sightings.length === 0) this.sight(edit, read, previous);
       if (read.settled && edit.lane === lane.id) this.noteSettled(edit, read);
@@ -238,7 +241,8 @@ export class Facts {
     // A token that shows only later is not vouched for by what came before it.
     if (!edit.shown && edit.sightings.length > 0) return;
     if (!edit.settled || edit.settled.index < since.index) edit.settled = read;
-    const isShown = edit.shown ? countIn(read.state, edit) > 0 : read.state.text === since.state.text;
+    // A counter may be back at the same value with another edit in this one's place.
+    const isShown = edit.shown ? countIn(read.state, edit) > 0 : this.lane(read.lane).unchangedSince <= since.index;
     if (isShown && (edit.settledWhileShown?.index ?? -1) < since.index) edit.settledWhileShown = read;
   }
 
