@@ -24,6 +24,12 @@ export default class FaultsReporter implements Reporter {
   private config!: FullConfig;
   private progress?: ProgressDisplay;
   private readonly tests = new Set<TestCase>();
+  private isTerminated = false;
+  /** CI ends a job by SIGTERM, at which Playwright would die on the spot. At SIGINT it writes its reports. */
+  private readonly onTerminate = (): void => {
+    this.isTerminated = true;
+    process.kill(process.pid, 'SIGINT');
+  };
 
   constructor(private readonly options: ReporterOptions = {}) {
     // Playwright adds options of its own, and `onlyFailures` under --list.
@@ -37,6 +43,7 @@ export default class FaultsReporter implements Reporter {
 
   onBegin(config: FullConfig): void {
     this.config = config;
+    process.once('SIGTERM', this.onTerminate);
     const names = config.reporter.map(([name]) => name);
     // Stdout may be another reporter's JSON or XML.
     const isStdoutData = config.reporter.some(
@@ -83,6 +90,11 @@ export default class FaultsReporter implements Reporter {
     } catch (error) {
       warn(error);
     }
+  }
+
+  async onExit(): Promise<void> {
+    process.off('SIGTERM', this.onTerminate);
+    if (this.isTerminated) process.kill(process.pid, 'SIGTERM');
   }
 
   private isAfterHtml(): boolean {

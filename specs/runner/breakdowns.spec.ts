@@ -52,23 +52,25 @@ for (const [breakdown, { code, told }] of Object.entries(BREAKDOWNS)) {
   });
 }
 
-test('Ctrl-C keeps the smallest plan so far', async ({ project }) => {
-  writeToySpec(
-    project,
-    `test.sim('slow', ({ toy }) => toy.fuzz({ generate: () => ({ url: 'http://a.test/?code=42', steps: [3, 7, ...Array(18).fill(0)] }), async judge(steps) {
+for (const signal of ['SIGINT', 'SIGTERM'] as const) {
+  test(`${signal} keeps the smallest plan so far`, async ({ project }) => {
+    writeToySpec(
+      project,
+      `test.sim('slow', ({ toy }) => toy.fuzz({ generate: () => ({ url: 'http://a.test/?code=42', steps: [3, 7, ...Array(18).fill(0)] }), async judge(steps) {
   if (steps.length < 6) await new Promise(() => console.log('stuck'));
   return steps.includes(3) && steps.includes(7) && 'pair';
 } }));`,
-  );
-  const { child, printed, done } = project.playwright(['test']);
-  await expect.poll(printed, { timeout: 60_000 }).toContain('stuck');
-  child.kill('SIGINT');
-  const { code, output } = await done;
-  expect(code).toBe(130);
-  expect(output).toContain('Shrinking was cut short');
-  expect(project.readJson('faults-report/summary.json').counterexamples[0].steps).toBeLessThan(20);
-  expect(project.read(/FAULTS_REPLAY=(\S+)/.exec(output)![1]!), 'the plan is as it ran').toContain('?code=42');
-});
+    );
+    const { child, printed, done } = project.playwright(['test']);
+    await expect.poll(printed, { timeout: 60_000 }).toContain('stuck');
+    child.kill(signal);
+    const { code, output } = await done;
+    expect(child.signalCode ?? code).toBe(signal === 'SIGINT' ? 130 : signal);
+    expect(output).toContain('Shrinking was cut short');
+    expect(project.readJson('faults-report/summary.json').counterexamples[0].steps).toBeLessThan(20);
+    expect(project.read(/FAULTS_REPLAY=(\S+)/.exec(output)![1]!), 'the plan is as it ran').toContain('?code=42');
+  });
+}
 
 test('a failure is shrunk and told although no file can be written', async ({ project }) => {
   // A file in a folder's place fails every write below it, as a full disk does.
