@@ -1,6 +1,6 @@
 import { expect, test } from '@playwright/test';
 import { CHECKPOINT, act, add, fault, hold, offline } from '../support/plans.js';
-import { Client, Posting } from './support/client.js';
+import { Client, Posting, WipedByResync } from './support/client.js';
 import { COUNTER, DELETES, type Op } from './support/data.js';
 import { replay, run, settled, verdictOf } from './support/memory.js';
 import { AppliesAgain, Server } from './support/server.js';
@@ -81,5 +81,17 @@ test.describe('a counter whose failed write is taken back', () => {
 
   test("is not blamed if another's edit takes its place unseen", async () => {
     expect(await verdictOf(app, [...failed, act('increase', 1)])).toBe('pass');
+  });
+
+  test('is not blamed if it goes with its socket, and is if the reconnect wipes it', async () => {
+    class GivesUpAtClose extends Client {
+      override onClose() {
+        this.outbox = [];
+        super.onClose();
+      }
+    }
+    const steps = [hold(0, 'up'), act('increase', 0), act('increase', 1), fault('cut', 0)];
+    expect(await verdictOf({ ...app, Client: GivesUpAtClose }, steps)).toBe('pass');
+    expect(await verdictOf({ ...app, Client: WipedByResync }, steps)).toBe('model');
   });
 });

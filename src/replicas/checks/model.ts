@@ -5,7 +5,7 @@ import { canonical, stateDiff } from '../../format/state-diff.js';
 import { type Linearization, type OrderedOperation, checkLinearizableAsync } from '../../linearize/index.js';
 import { type Edit, type Read, countIn } from '../history/edit.js';
 import type { Facts } from '../history/facts.js';
-import { type Undoing, failedWriteOf, takenBack, tokenTakenBack, whyOwed } from '../history/owed.js';
+import { type TakingBack, type Undoing, takenBack, tokenTakenBack, whyOwed } from '../history/owed.js';
 import type { Check, UserChecks, Violation } from './check.js';
 import { groupsOf, namesOf } from './states.js';
 
@@ -75,10 +75,7 @@ class OrderSearch {
     if (!facts.isDisturbed(edit.lane, edit.segment)) return 'certain';
     const shown = edit.shown ?? ((await this.isShownAsPredicted(edit)) ? edit.after[0] : undefined);
     if (!whyOwed(facts, edit, { shown, by })) return 'inDoubt';
-    if (!edit.shown && this.mayBeReplaced(edit)) return 'inDoubt';
-    const { excuse, isUnsure } = edit.shown
-      ? tokenTakenBack(facts, edit)
-      : takenBack(facts, edit, this.changesAfter(edit, by), false);
+    const { excuse, isUnsure } = edit.shown ? tokenTakenBack(facts, edit) : this.takenBackWithoutToken(edit, by);
     return excuse ? 'inDoubt' : isUnsure ? 'unsure' : 'certain';
   }
 
@@ -94,10 +91,21 @@ class OrderSearch {
     return this.predicted.get(edit)!;
   }
 
-  /** Its write failed, and it may have been taken back unseen, just as another client's edit with the same effect came. */
+  private takenBackWithoutToken(edit: Edit, by: number): TakingBack {
+    const undoings = this.changesAfter(edit, by);
+    if (!this.mayBeReplaced(edit)) return takenBack(this.facts, edit, undoings, false);
+    // A state that stayed the same proves nothing then, and nor does `settled` beside it.
+    const unvouched = { ...edit, settledWhileShown: undefined };
+    return takenBack(this.facts, unvouched, undoings.length > 0 ? undoings : [this.atAnyTime(edit)], false);
+  }
+
+  private atAnyTime({ before, lane }: Edit): Undoing {
+    return { previous: before!, read: this.facts.lane(lane).reads.at(-1)! };
+  }
+
+  /** It may have been taken back unseen, just as another client's edit with the same effect came. */
   private mayBeReplaced(edit: Edit): boolean {
     const { facts } = this;
-    if (facts.premises.durable || !failedWriteOf(facts, edit)) return false;
     const { traffic, reads } = facts.lane(edit.lane);
     const until = edit.settledWhileShown ?? reads.at(-1)!;
     return facts.edits.some(
@@ -125,9 +133,7 @@ class OrderSearch {
       );
     const unexplained = changes.filter(({ previous, read }) => !hasActionBetween(previous, read));
     // It may have gone in one read with a later action. Nobody can tell that it went by itself then.
-    return unexplained.length > 0 || changes.length === 0
-      ? unexplained
-      : [{ previous: edit.before!, read: this.facts.lane(edit.lane).reads.at(-1)! }];
+    return unexplained.length > 0 || changes.length === 0 ? unexplained : [this.atAnyTime(edit)];
   }
 
   private async standingsIn(segment: number): Promise<Map<Edit, Standing>> {
