@@ -1,20 +1,7 @@
 // The benchmark's apps for `sim.replicas`: the same servers, and clients with no page. None names a trigger.
 import { createServer } from 'node:http';
 import { WebSocketServer } from 'ws';
-
-const socketUrlOf = (origin) => origin.replace('http', 'ws');
-
-const LIST = {
-  read: (list) => [...list.items()],
-  actions: {
-    add: (list, { token }) => list.add(token),
-    remove: {
-      targets: (items) => items,
-      removes: true,
-      run: (list, { target }) => list.remove(list.items().indexOf(target)),
-    },
-  },
-};
+import { LIST, listOfYjs, socketUrlOf } from '../list.js';
 
 /** Serves one of the modules that the browsers' benchmark serves. */
 const serverOf = (file, version) =>
@@ -48,11 +35,8 @@ async function openHocuspocus({ origin, runId }) {
   const { HocuspocusProvider } = await import('@hocuspocus/provider');
   const provider = new HocuspocusProvider({ url: socketUrlOf(origin), name: runId });
   await new Promise((resolve) => provider.on('synced', resolve));
-  const items = provider.document.getArray('items');
   return {
-    items: () => items.toArray(),
-    add: (text) => items.push([text]),
-    remove: (index) => items.delete(index),
+    ...listOfYjs(provider.document.getArray('items')),
     isSaved: () => provider.synced && !provider.hasUnsyncedChanges,
   };
 }

@@ -1,6 +1,6 @@
 import { createServer } from 'node:http';
 import { WebSocketServer } from 'ws';
-import { LIST, socketUrlOf } from './common.js';
+import { LIST, socketUrlOf } from '../../list.js';
 
 export const automergeRepo = {
   ...LIST,
@@ -20,7 +20,7 @@ export const automergeRepo = {
     return {
       items: () => handle.doc().items,
       add: (text) => handle.change(({ items }) => items.push(text)),
-      remove: (text) => handle.change(({ items }) => items.splice(items.indexOf(text), 1)),
+      remove: (index) => handle.change(({ items }) => items.splice(index, 1)),
     };
   },
   // Its documents are in the server's memory.

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LIST, listOfYjs, socketUrlOf } from './common.js';
+import { LIST, listOfYjs, socketUrlOf } from '../../list.js';
 
 const DATABASE_MS = 50;
 

@@ -1,6 +1,6 @@
 import { createServer } from 'node:http';
 import { WebSocketServer } from 'ws';
-import { LIST, socketUrlOf } from './common.js';
+import { LIST, socketUrlOf } from '../../list.js';
 
 export const sharedb = {
   ...LIST,
@@ -24,7 +24,7 @@ export const sharedb = {
     return {
       items: () => doc.data,
       add: (text) => doc.submitOp([{ p: [doc.data.length], li: text }]),
-      remove: (text) => doc.submitOp([{ p: [doc.data.indexOf(text)], ld: text }]),
+      remove: (index) => doc.submitOp([{ p: [index], ld: doc.data[index] }]),
       isSaved: () => !doc.hasWritePending(),
     };
   },

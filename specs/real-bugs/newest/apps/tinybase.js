@@ -1,6 +1,6 @@
 import { createServer } from 'node:http';
 import { WebSocketServer } from 'ws';
-import { LIST, socketUrlOf } from './common.js';
+import { LIST, socketUrlOf } from '../../list.js';
 
 const MERGEABLE_ONLY = 2;
 
@@ -35,10 +35,11 @@ export const tinybase = (...channelId) => ({
     const synchronizer = await createWsSynchronizer(store, socket, ...channelId);
     await synchronizer.startSync();
     socket.addEventListener('open', () => synchronizer.load().then(() => synchronizer.save()));
+    const items = () => store.getRowIds('items').sort((one, other) => one.localeCompare(other));
     return {
-      items: () => store.getRowIds('items').sort((one, other) => one.localeCompare(other)),
+      items,
       add: (text) => store.setRow('items', text, { isDone: false }),
-      remove: (text) => store.delRow('items', text),
+      remove: (index) => store.delRow('items', items()[index]),
     };
   },
 });

@@ -1,6 +1,6 @@
 import { createServer } from 'node:http';
 import { WebSocketServer } from 'ws';
-import { LIST, listOfYjs, socketUrlOf } from './common.js';
+import { LIST, listOfYjs, socketUrlOf } from '../../list.js';
 
 export const yWebsocket = {
   ...LIST,

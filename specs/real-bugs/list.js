@@ -1,6 +1,7 @@
+// What the apps for `sim.replicas` share.
 export const socketUrlOf = (origin) => origin.replace('http', 'ws');
 
-/** For a client with `items`, `add` and `remove`. */
+/** For a client with `items()`, `add(text)` and `remove(index)`. */
 export const LIST = {
   read: (list) => [...list.items()],
   actions: {
@@ -8,7 +9,7 @@ export const LIST = {
     remove: {
       targets: (items) => items,
       removes: true,
-      run: (list, { target }) => list.remove(target),
+      run: (list, { target }) => list.remove(list.items().indexOf(target)),
     },
   },
 };
@@ -16,5 +17,5 @@ export const LIST = {
 export const listOfYjs = (items) => ({
   items: () => items.toArray(),
   add: (text) => items.push([text]),
-  remove: (text) => items.delete(items.toArray().indexOf(text)),
+  remove: (index) => items.delete(index),
 });
