@@ -4,11 +4,12 @@ export function count(amount: number, noun: string, plural = `${noun}s`): string
   return `${amount < 1000 ? amount : amount.toLocaleString('en-US')} ${amount === 1 ? noun : plural}`;
 }
 
-const LIST = new Intl.ListFormat('en-GB');
+// Made at its first use, as every worker imports this file.
+let list: Intl.ListFormat | undefined;
 
 /** "a", "a and b", "a, b and c". */
 export function listed(items: Iterable<string>): string {
-  return LIST.format(items);
+  return (list ??= new Intl.ListFormat('en-GB')).format(items);
 }
 
 export function seconds(ms: number): string {

@@ -20,7 +20,7 @@ export function campaignMessage(findings: readonly Finding[]): string {
   ].join('\n\n');
 }
 
-export function failureMessage(finding: Finding): string {
+function failureMessage(finding: Finding): string {
   const { failure } = finding.counterexample;
   const paragraphs = [
     `${failure.check}: ${failure.message}`,

@@ -97,14 +97,19 @@ async function readFrame(reader: ByteReader): Promise<Frame> {
   return { flags, isMasked, bytes, payload: isMasked ? masked(payload, bytes.subarray(maskAt, payloadAt)) : payload };
 }
 
-function plainFrame(opcode: number, body: Buffer, isMasked: boolean): Buffer {
-  const { length } = body;
+/** Of a final frame, up to its mask. */
+export function frameHead(opcode: number, length: number, isMasked: boolean): Buffer {
   const lengthBytes = length < LENGTH.short ? 0 : length <= 0xffff ? 2 : 8;
   const head = Buffer.alloc(2 + lengthBytes);
   head[0] = BIT.final | opcode;
   head[1] = (isMasked ? BIT.masked : 0) | (lengthBytes === 0 ? length : lengthBytes === 2 ? LENGTH.short : LENGTH.long);
   if (lengthBytes === 2) head.writeUInt16BE(length, 2);
   if (lengthBytes === 8) head.writeBigUInt64BE(BigInt(length), 2);
+  return head;
+}
+
+function plainFrame(opcode: number, body: Buffer, isMasked: boolean): Buffer {
+  const head = frameHead(opcode, body.length, isMasked);
   const mask = randomBytes(4);
   return Buffer.concat(isMasked ? [head, mask, masked(body, mask)] : [head, body]);
 }

@@ -8,8 +8,6 @@ export const LIMITS_MS = {
   serverAnswer: 10_000,
   /** From SIGTERM to SIGKILL. */
   serverStop: 5000,
-  /** Playwright's own timeout says what it was waiting for, so ours comes this much later. */
-  afterOwnTimeout: 500,
   /** A page in an endless loop answers no command. The plan goes on, and `recovers` reports it. */
   command: 5000,
   unload: 15_000,

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { BrowserContext, Page } from '@playwright/test';
+import { CALLBACK_MS } from '../run/limits.js';
 import type { PageObserver } from '../run/world.js';
 import { bestEffort } from '../../browser/best-effort.js';
 import { BLANK, PageCdp } from './cdp.js';
@@ -33,7 +34,7 @@ export class Tab {
       clearTimeout(overdue);
       if (calls.delete(overdue) && calls.size === 0) page.setDefaultTimeout(this.host.use.actionTimeout ?? 0);
     };
-    const overdue = setTimeout(end, limitMs + LIMITS_MS.afterOwnTimeout).unref();
+    const overdue = setTimeout(end, limitMs + CALLBACK_MS.lead).unref();
     calls.add(overdue);
     page.setDefaultTimeout(limitMs);
     try {

@@ -7,6 +7,7 @@ import { HarnessError, loopbackUnreachable, messageOf } from '../../format/error
 import { redactError } from '../../format/secrets/redact.js';
 import type { Stage } from '../../search/driver.js';
 import type { AppSpec } from '../options.js';
+import { CALLBACK_MS } from '../run/limits.js';
 import type { World } from '../run/world.js';
 import type { Run, StopSignal } from '../types.js';
 import type { DevicePool } from './device-pool.js';
@@ -142,7 +143,7 @@ export class BrowserWorld implements World {
     limitMs: number,
     callback: (page: Page) => T,
   ): Promise<Awaited<T>> {
-    return callUser(`${what} on ${this.nameOf(device)}`, limitMs + LIMITS_MS.afterOwnTimeout, () =>
+    return callUser(`${what} on ${this.nameOf(device)}`, limitMs + CALLBACK_MS.lead, () =>
       device.call(limitMs, callback),
     );
   }

@@ -28,7 +28,7 @@ export class Tally {
   private readonly changingActions = new Set<string>();
   private readonly endpoints = new Set<string>();
   /** What a rule against false alarms let pass, and how often. */
-  private readonly waived = new Map<string, number>();
+  private readonly waived = new Counts();
 
   constructor(
     private readonly spec: Spec,
@@ -39,7 +39,7 @@ export class Tally {
   }
 
   waive(what: string): void {
-    this.waived.set(what, (this.waived.get(what) ?? 0) + 1);
+    this.waived.add(what);
   }
 
   async add({ facts, events }: History, user: UserChecks): Promise<void> {
@@ -62,7 +62,7 @@ export class Tally {
 
   coverage(learned: Learned): Coverage {
     const { spec, fired, waived, goals } = this;
-    const waivers = [...waived].map(([name, times]) => `${name} (${times.toLocaleString('en-US')})`);
+    const waivers = Object.entries(waived.record).map(([name, times]) => `${name} (${times.toLocaleString('en-US')})`);
     const enabled = Object.keys(spec.faults);
     const endpoints = [...this.endpoints].sort();
     const more = endpoints.length > MAX_ENDPOINTS ? ` and ${endpoints.length - MAX_ENDPOINTS} more` : '';
@@ -79,7 +79,7 @@ export class Tally {
         `Syncing took ${timeInWords(times[times.length >> 1]!)} at the median, and ${timeInWords(times.at(-1)!)} at worst`,
       lessons.length > 0 && `Learned: ${lessons.join('; ')}`,
       `${count(this.owedTokens, 'token')} owed; ${count(this.skippedSteps, 'step')} skipped`,
-      waived.size > 0 && `Waived: ${waivers.join(', ')}`,
+      !waived.isEmpty && `Waived: ${waivers.join(', ')}`,
     ];
 
     const idle = spec.pickable.filter(

@@ -30,6 +30,8 @@ export type Trait =
   | 'endsConnections'
   /** The client has to connect again by itself. A page that opens anew does so anyway. */
   | 'needsReconnect'
+  /** With `cut` turned off, it waits until nothing is in flight. */
+  | 'startsDrained'
   | 'endsPage'
   /** After it, nobody may show an edit that is owed. */
   | 'mayEraseEdits'

@@ -74,7 +74,7 @@ export const NETWORK_FAULTS = {
 
   offline: defineFault({
     byDefault: true,
-    traits: ['firesAtOnce', 'endsConnections', 'needsReconnect', 'keepsApart', 'keepsAway'],
+    traits: ['firesAtOnce', 'endsConnections', 'needsReconnect', 'startsDrained', 'keepsApart', 'keepsAway'],
     async start(_, { client }) {
       client.link.goOffline();
       await client.setConditions({ isOffline: true });
@@ -89,7 +89,7 @@ export const NETWORK_FAULTS = {
 
   outage: defineFault<{ forMs: number }, { maxMs: number }>({
     ...LASTING,
-    traits: ['endsConnections', 'needsReconnect'],
+    traits: ['endsConnections', 'needsReconnect', 'startsDrained'],
     start(_, { client: { link } }) {
       link.goOffline('outage');
       return () => link.goOnline('outage');
@@ -100,7 +100,7 @@ export const NETWORK_FAULTS = {
   /** It ends the client's connections itself, as a change of network does. Else there might never be a new one. */
   slowConnect: defineFault<{ forMs: number }, { maxMs: number }>({
     ...LASTING,
-    traits: ['endsConnections', 'needsReconnect'],
+    traits: ['endsConnections', 'needsReconnect', 'startsDrained'],
     needs: 'stream',
     start(_, { client: { link } }) {
       link.cut();

@@ -56,11 +56,14 @@ export interface Edit extends Omit<ActionBegan, 'type'> {
   home?: { step?: string; except: readonly Place[] };
 }
 
+function isAmong(places: readonly Place[], place: Place): boolean {
+  return places.some((each) => isSamePlace(place, each));
+}
+
 export function placesIn(state: State, { token, home }: Edit): readonly Place[] {
   const places = state.placesOf(token);
   if (!home) return places;
-  const counts = (place: Place): boolean =>
-    place.at(-1) === home.step && !home.except.some((other) => isSamePlace(place, other));
+  const counts = (place: Place): boolean => place.at(-1) === home.step && !isAmong(home.except, place);
   return places.filter((place) => counts(general(place)));
 }
 
@@ -78,7 +81,6 @@ export function needsHome({ token }: Edit): boolean {
  * item was removed before its author saw it.
  */
 export function homeIn(state: State, { token, before }: Edit, usual: readonly Place[]): Edit['home'] {
-  const isAmong = (places: readonly Place[], place: Place): boolean => places.some((each) => isSamePlace(place, each));
   const old = (before?.state.placesOf(token) ?? []).map(general);
   const all = state.placesOf(token).map(general);
   const fitting = all.filter((place) => usual.length === 0 || usual.some((each) => each.at(-1) === place.at(-1)));

@@ -45,7 +45,7 @@ function itemsOf(items: readonly Json[]): Children {
   return items.map((item, index) => [hasLabels ? `[${labels[index]}]` : ANY_ITEM, item]);
 }
 
-export function textOf(json: Json | undefined): string {
+function textOf(json: Json | undefined): string {
   return typeof json === 'string' ? json : (JSON.stringify(json) ?? '');
 }
 

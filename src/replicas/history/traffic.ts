@@ -8,7 +8,7 @@ export interface Exchange extends Omit<ConnectionBegan, 'type'> {
   status?: number;
   isStream?: boolean;
   answerBytes: number;
-  ended?: Instant & { by: Closer };
+  ended?: Instant;
   /** When the page learned that it had not worked. */
   failed?: Instant;
 }
@@ -103,7 +103,7 @@ export class Traffic {
   ended(exchange: Exchange, by: Closer, at: Instant, isDisturbed: boolean): void {
     const { streams } = this;
     this.open.delete(exchange);
-    exchange.ended = { ...at, by };
+    exchange.ended = at;
     const isOfOldPage = exchange.began.index < this.pageStart && by === 'page';
     if (streams.includes(exchange)) {
       if (isOfOldPage) return;

@@ -42,7 +42,7 @@ export async function generate(
     : index % SHORT_PLAN_EVERY === SHORT_PLAN_EVERY - 1;
   const features: Features = {
     clients: clientsFor(spec, dice, firstPlan ? 1 : isShort ? 0.35 : 0.75),
-    actions: actionsFor(spec, learned, dice, firstPlan ? 'tokens' : poolFor(index)),
+    actions: actionsFor(spec, learned, actions, dice, firstPlan ? 'tokens' : poolFor(index)),
     faults: firstPlan ? faults : dice.swarm(faults),
     // Waits are what a long plan cannot afford.
     tempo: isShort && !firstPlan ? dice.pick(['synced', 'racy', 'racy'] as const) : 'quiet',
@@ -82,7 +82,7 @@ export function generateAimed(
   const actions = actionsOf(spec, learned);
   const features: Features = {
     clients: clientsFor(spec, dice, 1),
-    actions: actionsFor(spec, learned, dice, 'tokens'),
+    actions: actionsFor(spec, learned, actions, dice, 'tokens'),
     faults,
     tempo: 'quiet',
   };
@@ -186,8 +186,8 @@ function poolFor(index: number): ActionPool {
   return index % 2 === 0 ? 'all' : 'keeping';
 }
 
-function actionsFor(spec: Spec, learned: Learned, dice: Dice, from: ActionPool): string[] {
-  const { all, removing, hasToken: showsToken } = actionsOf(spec, learned);
+function actionsFor(spec: Spec, learned: Learned, known: Actions, dice: Dice, from: ActionPool): string[] {
+  const { all, removing, hasToken: showsToken } = known;
   const keeping = all.filter((name) => !removing.includes(name));
   const allowed = from === 'all' || keeping.length === 0 ? all : keeping;
   const changing = preferring(allowed, (name) => learnedOf(learned, name).changesState);

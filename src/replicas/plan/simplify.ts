@@ -167,7 +167,11 @@ async function plainest(step: Step, spec: Spec): Promise<Step> {
 
 async function withSimplestArgs(step: ActionStep, spec: Spec): Promise<ActionStep> {
   let simplest = step;
-  for (let depth = 0; depth < 8; depth++) simplest = (await withSimplerArgs(simplest, spec))[0] ?? simplest;
+  for (let depth = 0; depth < 8; depth++) {
+    const [simpler] = await withSimplerArgs(simplest, spec);
+    if (!simpler) break;
+    simplest = simpler;
+  }
   return simplest;
 }
 

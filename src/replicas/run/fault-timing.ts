@@ -1,16 +1,15 @@
 import { untilQuiet } from '../../wire/quiet.js';
-import { type Fault, type FaultName, hasTrait } from '../faults/index.js';
+import { type Fault, hasTrait } from '../faults/index.js';
 import type { Client } from './client.js';
 import { DRAINED_MS, DRAIN_LIMIT_MS, SEND_MS } from './limits.js';
 import type { LiveRun } from './live-run.js';
-
-const DRAINING: FaultName[] = ['offline', 'outage', 'slowConnect'];
 
 /** Waits for the moment at which a fault does what its plan means. */
 export async function untilFaultIsDue(run: LiveRun, fault: Fault): Promise<void> {
   if (fault.kind === 'hold') await untilLastEditIsSent(run);
   if (hasTrait(fault.kind, 'endsConnections')) await untilHoldsCatch(run, fault);
-  if (DRAINING.includes(fault.kind) && !run.spec.faults.cut) await untilDrained(run, run.client(fault.client!)!);
+  if (hasTrait(fault.kind, 'startsDrained') && !run.spec.faults.cut)
+    await untilDrained(run, run.client(fault.client!)!);
 }
 
 /** On a busy machine, a link looks quiet while an edit is still in the browser. A hold after it must not catch it. */

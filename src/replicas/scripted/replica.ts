@@ -1,8 +1,8 @@
 import type { Page } from '@playwright/test';
-import { type Rule, aNumber, aString, anInteger, anything, fields, oneOf } from '../../format/options.js';
+import { type Rule, aString, anInteger, anything, fields, oneOf } from '../../format/options.js';
 import type { Direction } from '../../wire/observer.js';
 import { FAULT_NAMES, type Fault, type FaultName, definitionOf, hasTrait } from '../faults/index.js';
-import { DIRECTIONS, RELEASES, type Release } from '../faults/network.js';
+import { DIRECTIONS, RELEASES, type Release, aDurationMs } from '../faults/network.js';
 import type { Pace } from '../plan/plan.js';
 import type { ActStep, Replica } from './types.js';
 
@@ -17,8 +17,7 @@ export interface Moves {
   heal(words: string, fits: (fault: Fault) => boolean, release?: Release): Promise<void>;
 }
 
-export const aPace: Rule = (value, name) =>
-  (typeof value === 'number' ? aNumber(0, 600_000) : oneOf(['now', 'synced']))(value, name);
+const aPace: Rule = (value, name) => (typeof value === 'number' ? aDurationMs : oneOf(['now', 'synced']))(value, name);
 
 /** A client as a scripted test sees it. It has a method for each fault, made from that fault's definition. */
 export function replicaOf(client: number, moves: Moves): Replica<unknown> {

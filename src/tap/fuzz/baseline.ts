@@ -5,7 +5,7 @@ import { indented } from '../../format/words.js';
 import { isLong } from './bulk.js';
 import { type FirstRun, firstRun } from './first-run.js';
 import { lookAt } from './look.js';
-import { DEFAULT_GRACE_MS, type Patience, READ_LIMIT_MS, TIMERS_MS, quietFor, readLimitsFor } from './patience.js';
+import { type Patience, READ_LIMIT_MS, TIMERS_MS, quietFor, readLimitsFor } from './patience.js';
 import { type Reading, setupError } from './reading.js';
 import type { WiredPage } from './wired-page.js';
 import { Run } from './run.js';
@@ -59,7 +59,7 @@ type PlainRun = Omit<Baseline, 'isStable' | 'withheldKey' | 'eventMs'> & { bulkM
 
 /** Runs with the stream withheld, and then twice without faults. Throws a SetupError if `read` is no use as an oracle. */
 export async function learnBaseline(wired: WiredPage, checksOracle: boolean): Promise<Baseline> {
-  const { graceMs = DEFAULT_GRACE_MS } = wired.options;
+  const { graceMs } = wired;
   if (wired.nonAnswers.size === wired.tape.streams.length) throw noAnswerError(wired.tape.streams, wired.name);
   const first = await firstRun(wired, graceMs);
   if (!first.hasStopped) {
@@ -76,7 +76,8 @@ export async function learnBaseline(wired: WiredPage, checksOracle: boolean): Pr
 }
 
 async function baselineAfter(first: FirstRun, wired: WiredPage, checksOracle: boolean): Promise<Baseline> {
-  const { graceMs = DEFAULT_GRACE_MS, expectError } = wired.options;
+  const { graceMs } = wired;
+  const { expectError } = wired.options;
   const { withheld, pauseMs, eventMs } = first;
   const patience = { quietMs: quietFor({ pauseMs }), graceMs, timersMs: 0, readMs: READ_LIMIT_MS };
   const one =
@@ -137,7 +138,7 @@ async function plainRunInBulk(wired: WiredPage, patience: Patience, first: First
 
 async function plainRun(wired: WiredPage, patience: Patience, first: FirstRun, expectedKey: string): Promise<PlainRun> {
   const start = performance.now();
-  const run = new Run(wired, { steps: [], bulk: wired.bulk });
+  const run = new Run(wired);
   try {
     await run.requested();
     const startMs = performance.now() - start;
@@ -182,13 +183,13 @@ async function plainRun(wired: WiredPage, patience: Patience, first: FirstRun, e
 
 /** Whether a run without faults still gives the baseline. */
 export async function givesBaseline(wired: WiredPage, baseline: Baseline): Promise<boolean> {
-  const run = new Run(wired, { steps: [], bulk: wired.bulk });
+  const run = new Run(wired);
   return reachesBaseline(run, wired, baseline).finally(() => run.end());
 }
 
 /** The same for a run that is to go on from there. */
 export async function reachesBaseline(run: Run, wired: WiredPage, baseline: Baseline): Promise<boolean> {
-  const { graceMs = DEFAULT_GRACE_MS } = wired.options;
+  const { graceMs } = wired;
   const isUsual = ({ key, error }: Reading): boolean =>
     baseline.isStable ? key === baseline.key : !error && key !== baseline.withheldKey;
   try {
@@ -209,7 +210,7 @@ export async function reachesBaseline(run: Run, wired: WiredPage, baseline: Base
 
 /** Whether the page keeps asking for its streams with no fault too, at about this pace or faster. */
 export async function polls(wired: WiredPage, baseline: Baseline, gapMs: number): Promise<boolean> {
-  const run = new Run(wired, { steps: [], bulk: wired.bulk });
+  const run = new Run(wired);
   run.usualRequests = baseline.requests;
   try {
     await run.requested();
@@ -222,7 +223,7 @@ export async function polls(wired: WiredPage, baseline: Baseline, gapMs: number)
 
 /** Gives the page the time to show, with no fault, that it retries this endpoint at this pace by habit. */
 export async function learnHabit(wired: WiredPage, endpoint: string, gapMs: number): Promise<void> {
-  const run = new Run(wired, { steps: [], bulk: wired.bulk });
+  const run = new Run(wired);
   try {
     await run.requested();
     await run.streamsOver();

@@ -6,7 +6,7 @@ import { actionOf } from './actions.js';
 import { type Baseline, reachesBaseline } from './baseline.js';
 import type { Guesses } from './guesses.js';
 import { type TapOptions, keepsMeaning } from './options.js';
-import { DEFAULT_GRACE_MS, TIMERS_MS, quietFor, readLimitsFor } from './patience.js';
+import { TIMERS_MS, quietFor, readLimitsFor } from './patience.js';
 import type { Step } from './plan.js';
 import type { Reading } from './reading.js';
 import { Run } from './run.js';
@@ -135,7 +135,7 @@ export class References {
   /** Gives nothing if the stream alone no longer gives the baseline. */
   private async tryAfterEnd(pauses: readonly Pause[], isPatient: boolean): Promise<Reference | undefined> {
     const { wired, baseline } = this;
-    const run = new Run(wired, { steps: [], bulk: wired.bulk });
+    const run = new Run(wired);
     this.owner.onRun();
     try {
       if (!(await reachesBaseline(run, wired, baseline))) return undefined;
@@ -162,7 +162,7 @@ export class References {
 
   private rest(run: Run, since: number, isPatient: boolean): Promise<Reading> {
     const { wired, baseline } = this;
-    const { graceMs = DEFAULT_GRACE_MS } = wired.options;
+    const { graceMs } = wired;
     const quietMs = quietFor(baseline) + (isPatient ? graceMs : Math.min(graceMs, QUICK_QUIET_MS));
     const timersMs = isPatient ? TIMERS_MS : QUICK_TIMERS_MS;
     const hasTimer = async (): Promise<boolean> =>

@@ -65,7 +65,7 @@ export class Run {
 
   constructor(
     private readonly wired: WiredPage,
-    readonly pacing: Pacing,
+    readonly pacing: Pacing = { steps: [], bulk: wired.bulk },
   ) {
     const { steps, tracer, beforeEnd = () => within(wired.runTailMs, this.running) } = pacing;
     const { player, page, options } = wired;

@@ -2,7 +2,7 @@ import { endsEarly } from '../replay/faults.js';
 import { type Baseline, learnHabit, polls } from './baseline.js';
 import { type Trial, verdictsOn } from './judge.js';
 import { keepsMeaning } from './options.js';
-import { DEFAULT_GRACE_MS, type Patience, TIMERS_MS, quietFor, readLimitsFor } from './patience.js';
+import { type Patience, TIMERS_MS, quietFor, readLimitsFor } from './patience.js';
 import type { TapPlan } from './plan.js';
 import type { Reading } from './reading.js';
 import { awaitRest } from './rest.js';
@@ -157,7 +157,7 @@ export class Watcher {
 
   private patience({ run, expected }: Trial, isShort: boolean): Patience {
     const { baseline } = this;
-    const { graceMs = DEFAULT_GRACE_MS } = this.wired.options;
+    const { graceMs } = this.wired;
     const quietMs = quietFor(baseline) + (this.wired.options.serve ? 20 : 0);
     const readLimits = readLimitsFor(baseline, isShort ? 0 : graceMs);
     const finalKey = expected()?.key;

@@ -20,6 +20,7 @@ import { Guesses } from './guesses.js';
 import { LiveServer } from './live-server.js';
 import { watchRequests } from './off-tape.js';
 import type { TapOptions } from './options.js';
+import { DEFAULT_GRACE_MS } from './patience.js';
 
 // A back end's reads cannot be watched, so chunks are kept apart by time: this long, or less on a long stream.
 const SERVED_GAP_MS = { least: 2, most: 15, inAll: 400 };
@@ -99,6 +100,10 @@ export class WiredPage implements Library {
     const events = Math.max(...this.tape.streams.map(({ chunks }) => chunks.length));
     this.longestStream = tape.streams.indexOf(this.tape.streams.findLast(({ chunks }) => chunks.length === events)!);
     this.gapMs = Math.max(SERVED_GAP_MS.least, Math.min(SERVED_GAP_MS.most, SERVED_GAP_MS.inAll / events));
+  }
+
+  get graceMs(): number {
+    return this.options.graceMs ?? DEFAULT_GRACE_MS;
   }
 
   async open(): Promise<void> {
