@@ -9,6 +9,7 @@ import { ourReporterIndex, reportFolder } from '../src/search/report-folder.js';
 import { writeFinding } from '../src/viewer/artifacts.js';
 import { campaignMessage } from '../src/viewer/message.js';
 import { ProgressDisplay } from './progress.js';
+import { fitRetries } from './retries.js';
 import { type FinishedTest, writeSummary } from './summary.js';
 
 export interface ReporterOptions {
@@ -55,7 +56,8 @@ export default class FaultsReporter implements Reporter {
     );
   }
 
-  onTestBegin(test: TestCase): void {
+  onTestBegin(test: TestCase, { retry }: TestResult): void {
+    if (retry === 0) fitRetries(test, journalOf(test));
     this.progress?.watch(test.id, test.title, journalOf(test));
   }
 

@@ -77,16 +77,26 @@ test.sim('skips, or never gets there', async ({ toy }, info) => {
   });
 }
 
-test("an ordinary error runs the body again only for the user's own retries", async ({ project }) => {
-  writeToySpec(
-    project,
-    `test.sim('breaks', async ({}, { retry }) => { log('body ' + retry); throw new Error('plainly broken'); });`,
-  );
-  const { code, tests } = await project.test(['--retries=1']);
-  expect(code).toBe(1);
-  expect(logOf(project)).toEqual(['body 0', 'body 1']);
-  expect(errorOf(tests[0].results.at(-1))).toMatch(/^Error: plainly broken/);
-});
+for (const { name, config, flags, bodies, attempts } of [
+  { name: 'none', config: {}, flags: [], bodies: 1, attempts: 1 },
+  { name: 'three in the config', config: { retries: 3 }, flags: [], bodies: 4, attempts: 4 },
+  { name: 'none, without our reporter', config: {}, flags: ['--reporter=line'], bodies: 1, attempts: 3 },
+  { name: 'three, without it', config: {}, flags: ['--reporter=line', '--retries', '3'], bodies: 4, attempts: 4 },
+]) {
+  test(`an ordinary error gets just the user's own retries: ${name}`, async ({ project }) => {
+    const reporter = [['line'], ['playwright-faults/reporter']];
+    writeToySpec(
+      project,
+      `test.afterEach(() => log('hook'));
+test.sim('breaks', () => { log('body'); throw new Error('plainly ' + 'broken'); });`,
+    ).write({ 'playwright.config.js': `export default ${JSON.stringify({ reporter, ...config })};` });
+    const { code, output, tests } = await project.test(flags);
+    expect(code).toBe(1);
+    expect(logOf(project)).toEqual(Array(bodies).fill(['body', 'hook']).flat());
+    expect(output.match(/plainly broken/g)).toHaveLength(bodies);
+    expect(tests[0].results).toHaveLength(attempts);
+  });
+}
 
 test('a campaign that is not awaited, or never started, fails its test', async ({ project }) => {
   writeToySpec(
@@ -100,7 +110,7 @@ test.sim('runs', ({ sim }) => sim.run({ seed: 1, nodes: 1, process: class { init
   );
   const { code, tests } = await project.test();
   expect(code).toBe(1);
-  expect(tests[0].results.map(errorOf)).toEqual(Array(3).fill(expect.stringContaining('Put `await` in front')));
+  expect(tests[0].results.map(errorOf)).toEqual([expect.stringContaining('Put `await` in front')]);
   expect(errorOf(tests[1].results[0])).toContain('Put `await` in front');
   expect(tests.slice(2).map(({ outcome, results }) => [outcome, errorOf(results.at(-1))])).toEqual([
     ['unexpected', expect.stringContaining('never used `replicas`, `tap` or `sim`')],

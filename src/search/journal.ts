@@ -28,7 +28,7 @@ export interface CampaignSummary extends Totals {
 export interface TestState {
   campaigns: CampaignSummary[];
   violation?: { phase: Phase; findings: Finding[] };
-  ordinaryError?: { message?: string; stack?: string };
+  hasOurRetries?: boolean;
 }
 
 export interface Progress {
@@ -40,14 +40,14 @@ export interface Progress {
 /** The hidden attachment that takes a test's `TestState`, less its trace, to reporters and through merged shards. */
 export const STATE_ATTACHMENT = '_playwright-faults';
 
-export function redactState({ campaigns, violation, ordinaryError }: TestState): TestState {
+export function redactState({ campaigns, violation, hasOurRetries }: TestState): TestState {
   return {
     campaigns: campaigns.map((each) => ({
       ...each,
       ...redactJson({ coverage: each.coverage, lines: each.lines, warnings: each.warnings }),
     })),
     violation: violation && { ...violation, findings: violation.findings.map(redactFinding) },
-    ordinaryError: redactJson(ordinaryError),
+    hasOurRetries,
   };
 }
 
