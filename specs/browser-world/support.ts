@@ -1,4 +1,4 @@
-import { test as base } from '@playwright/test';
+import { test as base } from 'playwright-faults';
 import type { BrowserDevice } from '../../dist/src/replicas/browser/device.js';
 import { Host } from '../../dist/src/replicas/browser/host.js';
 import type { BrowserWorld } from '../../dist/src/replicas/browser/world.js';

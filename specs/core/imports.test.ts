@@ -50,17 +50,26 @@ test("the simulator's engine and the protocols import no package, and nothing of
   expect(pure.flatMap((file) => importsOf(file).filter(({ isLocal, isType }) => !isLocal && !isType))).toEqual([]);
 });
 
-test('src/replicas has no circle of imports, not even of types', () => {
+/** Among the files of a folder. */
+function circlesIn(folder: string, { countsTypes }: { countsTypes: boolean }) {
   const cleared = new Set<string>();
   function circlesFrom(file: string, path: string[]): string[] {
     if (path.includes(file)) return [[...path.slice(path.indexOf(file)), file].join(' > ')];
     if (cleared.has(file)) return [];
     cleared.add(file);
     return importsOf(file)
-      .filter(({ name }) => name.startsWith('src/replicas/'))
+      .filter(({ name, isType }) => name.startsWith(folder) && name.endsWith('.js') && (countsTypes || !isType))
       .flatMap(({ name }) => circlesFrom(name.replace(/\.js$/, '.ts'), [...path, file]));
   }
-  const files = sources.filter((file) => file.startsWith('src/replicas/'));
-  expect(files.flatMap((file) => circlesFrom(file, []))).toEqual([]);
-  expect(cleared.size).toBeGreaterThan(50);
+  const circles = sources.filter((file) => file.startsWith(folder)).flatMap((file) => circlesFrom(file, []));
+  expect(cleared.size).toBeGreaterThan(20);
+  return circles;
+}
+
+test('src/replicas has no circle of imports, not even of types', () => {
+  expect(circlesIn('src/replicas/', { countsTypes: true })).toEqual([]);
+});
+
+test('src/sim has no circle of imports but of types', () => {
+  expect(circlesIn('src/sim/', { countsTypes: false })).toEqual([]);
 });

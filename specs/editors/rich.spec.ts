@@ -1,12 +1,11 @@
 import type { Frame, Page } from '@playwright/test';
 import { editorText, expect } from 'playwright-faults';
-import { RICH_EDITORS } from './server.js';
 import { act, beforeNextInput, test } from './support.js';
 
 const ownText = (where: Page | Frame) => where.evaluate('editor.text()');
 const poll = (read: () => unknown) => expect.poll(read, { intervals: [20] });
 
-for (const kind of RICH_EDITORS) {
+for (const kind of ['prosemirror', 'lexical', 'codemirror']) {
   test(`${kind}: every action, in a page and in a frame, beside a remote caret`, async ({ page, context, origin }) => {
     const url = `${origin}/${kind}/${crypto.randomUUID()}`;
     const other = await context.newPage();

@@ -1,38 +1,48 @@
+// The ready actions on real editors with their Yjs bindings. PROOF_SHARE=0.1 does a tenth of the runs.
 import type { Page } from '@playwright/test';
 import { test, textActions } from 'playwright-faults';
-import { RICH_EDITORS, serveEditors } from '../editors/server.js';
+import { serveEditors } from '../editors/server.js';
 import { startRichText } from '../support/vite-example.js';
 import { gate } from './gate.js';
+import { shareOf } from './share.js';
 
-const RUNS = 9;
+const RUNS = shareOf(50);
+const MAX_STEPS = 16;
 
-const editor = (page: Page) => page.locator('[contenteditable=true]');
-const allActions = textActions(editor);
-// Lexical's Yjs binding really diverges on `emoji` and on `undo`: see docs/editors.md.
-const { insert, paste, compose, newLine, deleteRange } = allActions;
+/** Each goes without the actions that show a real bug in it. docs/editors.md has those. */
+const EDITORS: Record<string, string[]> = {
+  quill: ['compose'],
+  tiptap: [],
+  slate: [],
+  monaco: [],
+  prosemirror: [],
+  codemirror: [],
+  lexical: ['emoji', 'undo', 'redo'],
+  'rich-text': [],
+};
 
-const apps = [
-  ...RICH_EDITORS.map((kind) => ({ name: kind, start: serveEditors, path: `/${kind}/` })),
-  { name: 'examples/rich-text', start: startRichText, path: '/' },
-];
+const editor = (page: Page) => page.locator('[contenteditable=true], .monaco-editor[data-uri]');
 
-for (const { name, start, path } of apps) {
-  test(`a default campaign on ${name} raises no false alarm`, async ({ replicas }) => {
-    const server = await start();
+test.describe.configure({ mode: 'parallel' });
+
+for (const [name, leftOut] of Object.entries(EDITORS)) {
+  test(`no false alarm on ${name}`, async ({ replicas }) => {
+    const [server, path] = name === 'rich-text' ? [await startRichText(), ''] : [await serveEditors(), `${name}/`];
     const { runs, actions, counterexample } = await replicas
       .search({
-        open: (page, { runId }) => page.goto(`${server.origin}${path}${runId}`),
+        open: (page, { runId }) => page.goto(`${server.origin}/${path}${runId}`),
         editor,
-        actions: name === 'lexical' ? { insert, paste, compose, newLine, deleteRange } : allActions,
+        actions: Object.fromEntries(Object.entries(textActions(editor)).filter(([each]) => !leftOut.includes(each))),
         seed: 1,
         runs: RUNS,
-        shrinkBudgetMs: 20_000,
+        maxSteps: MAX_STEPS,
+        shrinkBudgetMs: 30_000,
       })
       .finally(() => server.close());
-    if (counterexample) console.log(JSON.stringify(counterexample));
+    if (counterexample) console.log(counterexample.failure, JSON.stringify(counterexample.plan.steps));
     await gate({
       name: `Alarms on ${name}`,
-      target: 'none',
+      target: `none in ${RUNS} runs`,
       measured: `${counterexample ? counterexample.failure.message : 'none'} in ${runs} runs with ${actions} actions`,
       passed: !counterexample && actions > 0,
     });

@@ -3,7 +3,7 @@ import { SetupError } from '../../src/format/errors.js';
 import { resolveOptions } from '../../src/replicas/options.js';
 import { add } from '../support/plans.js';
 import type { Client } from './support/client.js';
-import { rehearse, replay } from './support/memory.js';
+import { rehearse, replay, run } from './support/memory.js';
 
 test('a bad option is named, with the nearest good one', () => {
   const run = () => {};
@@ -40,4 +40,15 @@ test('an unstable read and idle actions are mistakes in the set-up', async () =>
 test('a limit of ours that `read` meets makes the run inconclusive', async () => {
   const read = (page: Client) => (page.read().length > 0 ? Promise.reject(new SetupError('Too long to read')) : []);
   expect((await replay({ read }, [add(0)])).reason).toContain('Too long to read');
+});
+
+test('a state past the limit is refused at once, and a large one cuts a long plan short', async () => {
+  const padded = (length: number) => ({ read: (page: Client) => [page.read(), ' '.repeat(length)] });
+  await expect(rehearse(padded(10e6))).rejects.toThrow(
+    'The state of client 0 is 10.1 MB as JSON, and the limit is 4 MB',
+  );
+  const { check, coverage } = await run(padded(3e6), Array(40).fill(add(0)), { rehearses: false });
+  expect(check).toBe('pass');
+  expect(coverage.actions.add).toBeGreaterThan(3);
+  expect(coverage.actions.add).toBeLessThan(20);
 });

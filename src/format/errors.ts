@@ -17,3 +17,8 @@ export function loopbackUnreachable(listener: string): HarnessError {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** In Chromium's words, or Firefox's. */
+export function isProxyUnreachable(error: unknown): boolean {
+  return /ERR_PROXY_CONNECTION_FAILED|NS_ERROR_PROXY_CONNECTION_REFUSED/.test(messageOf(error));
+}

@@ -10,8 +10,12 @@ interface StateEvent {
 /** Collects the events of one run, each with its time. */
 export class TraceRecorder<Body extends { type: string }> {
   readonly events: ({ t: number } & (Body | StateEvent))[] = [];
+  /** How many characters of its trace are states. */
+  stateLength = 0;
   private readonly start: number;
-  private readonly lastStates = new Map<string, string>();
+  private readonly lastStates = new Map<string, Json>();
+  /** By their text, so that equal states are kept once. */
+  private readonly states = new Map<string, Json>();
   private lastId = 0;
 
   constructor(private readonly clock: Clock) {
@@ -33,10 +37,12 @@ export class TraceRecorder<Body extends { type: string }> {
   }
 
   /** Adds nothing if that is the lane's state already. */
-  addState(lane: string, value: Json): void {
-    const text = JSON.stringify(value);
-    if (this.lastStates.get(lane) === text) return;
-    this.lastStates.set(lane, text);
+  addState(lane: string, state: Json, text = JSON.stringify(state)): void {
+    if (!this.states.has(text)) this.states.set(text, state);
+    const value = this.states.get(text)!;
+    if (this.lastStates.get(lane) === value) return;
+    this.lastStates.set(lane, value);
+    this.stateLength += text.length;
     this.add({ type: 'state', lane, value });
   }
 

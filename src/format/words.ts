@@ -20,6 +20,10 @@ export function clipped(text: string, maxLength: number): string {
   return text.length <= maxLength ? text : `${text.slice(0, maxLength - 1)}…`;
 }
 
+export function firstLine(text: string): string {
+  return text.split('\n', 1)[0]!;
+}
+
 export function indented(text: string, by = '  '): string {
   return text.replace(/^(?=.)/gm, by);
 }

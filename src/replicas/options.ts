@@ -23,7 +23,7 @@ import type { UserChecks } from './checks/check.js';
 import { CHECKS, CHECK_NAMES, type CheckName } from './checks/index.js';
 import { someContextOptions } from './context-options.js';
 import { editorText } from './editor/editor-text.js';
-import { textActions } from './editor/text-actions.js';
+import { insertsText, textActions } from './editor/text-actions.js';
 import { FAULTS } from './faults/index.js';
 import type { Action, App, BuiltInCheck, FaultTunings, ReplicasOptions, Who } from './types.js';
 
@@ -36,6 +36,8 @@ export interface AppSpec extends Omit<AnyApp, 'clients' | 'read'> {
   clients: readonly BrowserContextOptions[];
   read(page: Page, who: Who<unknown>): unknown;
   graceMs: number;
+  /** It has `editor`, or a ready action that inserts text. */
+  usesEditor?: boolean;
 }
 
 /** A campaign's options with their defaults filled in. */
@@ -53,6 +55,8 @@ export interface Spec extends AppSpec, UserChecks {
   lastWriteWins: boolean;
   /** Time is virtual, so no timer is fired early and no wait is cut short. */
   isSimulated?: boolean;
+  /** What the user has asked for and the browser cannot do, in words. */
+  leftOut?: string[];
 }
 
 export const MAX_CLIENTS = 8;
@@ -194,6 +198,7 @@ export function specOf(options: AnyOptions, { needsActions = true, isSimulated =
     ...app,
     invariants: options.invariants as Spec['invariants'],
     always: options.always as Spec['always'],
+    usesEditor: !!options.editor || [...actions.values()].some(insertsText),
     actions,
     pickable,
     writers,

@@ -1,6 +1,7 @@
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import type { Counterexample, Failure, Plan } from '../format/counterexample.js';
 import { count, listed } from '../format/words.js';
+import { Counts } from './counts.js';
 import { Dice, seedFor } from './dice.js';
 import type { Coverage, Driver, Failed, RunOptions } from './driver.js';
 import { TimeLimit } from './limits.js';
@@ -70,7 +71,7 @@ class Search<P extends Plan> {
   private readonly limit: TimeLimit;
   private readonly queue: RunQueue<P>;
   /** How many runs had each remark. */
-  private readonly remarks = new Map<string, number>();
+  private readonly remarks = new Counts();
   private readonly endedByIgnored = new Set<string>();
   private firstDoubt?: string;
   private hasRunEnded = false;
@@ -94,14 +95,14 @@ class Search<P extends Plan> {
   async run(part: Part, onProgress: OnProgress): Promise<Searched<P>> {
     const found = (await this.rehearse()) ?? (await this.runPlans(part, onProgress).finally(() => this.queue.abort()));
     const { totals } = this;
-    const { vacuous, untested, unmet, ...coverage } = this.driver.coverage();
+    const { vacuous, untested, unmet, leftOut = [], ...coverage } = this.driver.coverage();
     const warnings = [
       // A search that stopped at a failure has left much untried, and that is no news.
       ...(found ? [] : coverage.warnings),
       ...(this.isStuck ? [STUCK] : []),
-      ...Array.from(this.remarks, ([remark, runs]) => `${count(runs, 'run')} ${remark}`),
+      ...Object.entries(this.remarks.record).map(([remark, runs]) => `${count(runs, 'run')} ${remark}`),
     ];
-    const missing = totals.runs > 0 ? coverage.missing : ['no plan was run', ...coverage.missing];
+    const missing = [...(totals.runs > 0 ? [] : ['no plan was run']), ...leftOut, ...coverage.missing];
     const doubts = totals.runs > 0 &&
       !found && {
         vacuous: this.hasRunEnded ? vacuous : this.whyNoRunEnded(),
@@ -194,7 +195,7 @@ class Search<P extends Plan> {
   }
 
   private count(remarks: Set<string>): void {
-    for (const remark of remarks) this.remarks.set(remark, (this.remarks.get(remark) ?? 0) + 1);
+    for (const remark of remarks) this.remarks.add(remark);
   }
 
   private whyNoRunEnded(): string {

@@ -122,6 +122,8 @@ export interface Coverage {
   actions: Record<string, number>;
   /** What has yet to happen, in words. With none, the coverage is complete. */
   missing: string[];
+  /** What cannot happen here, in words. It counts as missing, but keeps no search going. */
+  leftOut?: string[];
   /** Why a campaign that ends at the time limit must fail, and what to set: a fault that could have fired never did. */
   unmet?: string;
   lines: string[];

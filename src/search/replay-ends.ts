@@ -1,5 +1,5 @@
 import type { Counterexample } from '../format/counterexample.js';
-import { count } from '../format/words.js';
+import { count, firstLine } from '../format/words.js';
 
 const IN_WORDS = {
   differed: 'failed in another way',
@@ -25,7 +25,7 @@ export function afterRepeat({ failed, of }: Counterexample['reproduced']): Count
 /** What the reader must know besides the count. Timing is blamed only on the evidence of replays that passed. */
 export function noteOn(replays: readonly ReplayEnd[], isDeterministic: boolean): string | undefined {
   const { failed, of } = reproducedIn(replays);
-  const others = replays.flatMap((end) => ('why' in end ? `${IN_WORDS[end.how]}: ${end.why.split('\n')[0]}` : []));
+  const others = replays.flatMap((end) => ('why' in end ? `${IN_WORDS[end.how]}: ${firstLine(end.why)}` : []));
   const lines = [...new Set(others)].map(
     (words) => `${count(others.filter((each) => each === words).length, 'replay')} ${words}`,
   );

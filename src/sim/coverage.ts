@@ -15,15 +15,15 @@ export class SimCoverage {
   /** The faults that have had something to act on. */
   private readonly possible = new Set<string>();
   private readonly fired: Counts;
-  private readonly reached: Map<string, number>;
+  private readonly reached: Counts;
 
   constructor(
     private readonly arena: Arena,
-    sometimes: string[],
+    private readonly sometimes: string[],
   ) {
     const kinds = [...(arena.requests ? ['request'] : []), ...Object.keys(arena.faults)];
     this.fired = new Counts(kinds);
-    this.reached = new Map(sometimes.map((name) => [name, 0]));
+    this.reached = new Counts(sometimes);
   }
 
   add(sim: Simulation): void {
@@ -34,20 +34,19 @@ export class SimCoverage {
     if (sim.adversary instanceof StrategicAdversary && sim.adversary.hasMetMessage)
       for (const kind of MESSAGE_KINDS) if (this.arena.faults[kind]?.maxRate) this.possible.add(kind);
     for (const { kind } of sim.script.fired) this.fired.add(kind);
-    for (const [name, runs] of this.reached) {
-      if (!sim.checks.unreached.some(([unreached]) => unreached === name)) this.reached.set(name, runs + 1);
-    }
+    for (const name of this.sometimes)
+      if (!sim.checks.unreached.some(([unreached]) => unreached === name)) this.reached.add(name);
   }
 
   report(): Coverage {
     const idle = this.fired.zeros;
-    const missed = [...this.reached].filter(([, runs]) => runs === 0).map(([name]) => `"${name}"`);
+    const missed = this.reached.zeros.map((name) => `"${name}"`);
     const lines = [
       `${count(Math.round(this.simulatedMs / 1000), 'simulated second')}; ${count(this.reruns, 'run')} repeated, with the same trace`,
       ...this.fired.lines('Steps'),
-      ...Array.from(
-        this.reached,
-        ([name, runs]) => `Sometimes ${name}: in ${count(runs, 'run')} of ${this.runs.toLocaleString('en-US')}`,
+      ...this.sometimes.map(
+        (name) =>
+          `Sometimes ${name}: in ${count(this.reached.of(name), 'run')} of ${this.runs.toLocaleString('en-US')}`,
       ),
     ];
     const warnings = neverFiredLines(idle);

@@ -2,7 +2,7 @@ import { basename, relative } from 'node:path';
 import type { FailedCheck } from '../format/counterexample.js';
 import type { Finding } from '../format/finding.js';
 import { redactText } from '../format/secrets/redact.js';
-import { clipped, count, indented, shellWord } from '../format/words.js';
+import { clipped, count, firstLine, indented, shellWord } from '../format/words.js';
 
 const MAX_TITLE_LENGTH = 160;
 
@@ -10,7 +10,7 @@ const MAX_TITLE_LENGTH = 160;
 export function campaignMessage(findings: readonly Finding[]): string {
   if (findings.length === 1) return failureMessage(findings[0]!);
   const titles = findings.map(({ counterexample: { failure } }) => {
-    const line = redactText(`${failure.check}: ${failure.message}`).split('\n')[0]!;
+    const line = firstLine(redactText(`${failure.check}: ${failure.message}`));
     return clipped(line, MAX_TITLE_LENGTH);
   });
   return [

@@ -2,6 +2,7 @@ import { registerRichText } from '@lexical/rich-text';
 import * as collab from '@lexical/yjs';
 import { $getRoot, COMMAND_PRIORITY_EDITOR, REDO_COMMAND, UNDO_COMMAND, createEditor } from 'lexical';
 import * as Y from 'yjs';
+import { startWithParagraph } from './main.js';
 
 export function lexical(parent, doc, provider, name) {
   parent.innerHTML = '<div contenteditable="true"></div><div class="hint">Write here</div><div></div>';
@@ -48,7 +49,7 @@ export function lexical(parent, doc, provider, name) {
   const history = collab.createUndoManager(binding, shared);
   editor.registerCommand(UNDO_COMMAND, () => (history.undo(), true), COMMAND_PRIORITY_EDITOR);
   editor.registerCommand(REDO_COMMAND, () => (history.redo(), true), COMMAND_PRIORITY_EDITOR);
-  Y.applyUpdate(doc, firstParagraph(), 'start');
+  startWithParagraph(doc, '__type');
 
   return {
     text,
@@ -57,14 +58,4 @@ export function lexical(parent, doc, provider, name) {
       root.contentEditable = String(isEnabled);
     },
   };
-}
-
-/** The same update on every client, so that the document starts with one paragraph and not with one for each. */
-function firstParagraph() {
-  const start = new Y.Doc();
-  start.clientID = 0;
-  const paragraph = new Y.XmlText();
-  paragraph.setAttribute('__type', 'paragraph');
-  start.get('root', Y.XmlText).insertEmbed(0, paragraph);
-  return Y.encodeStateAsUpdate(start);
 }

@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { type BrowserContext, chromium } from '@playwright/test';
 import { SetupError, messageOf } from '../../format/errors.js';
+import { firstLine } from '../../format/words.js';
 import { isLocal } from '../../tap/mirror/local.js';
 import { findBrowser } from '../find-browser.js';
 
@@ -38,7 +39,7 @@ export function launching(profile: string, headless: boolean): Connector {
         });
       } catch (error) {
         const isTaken = /ProcessSingleton|existing browser session|already in use/i.test(messageOf(error));
-        const cause = isTaken ? 'another Chrome is using it. Close that, or give another --profile' : firstLine(error);
+        const cause = isTaken ? 'another Chrome is using it. Close that, or give another --profile' : causeOf(error);
         throw new SetupError(`Cannot launch Chrome with the profile ${profile}: ${cause}.`);
       }
     },
@@ -61,7 +62,7 @@ export function attachingTo(target: string): Connector {
         return browser.contexts()[0]!;
       } catch (error) {
         throw new SetupError(
-          `Cannot attach to ${address}: ${firstLine(error)}. Start Chrome with --remote-debugging-port=${new URL(address).port} and a --user-data-dir of its own.`,
+          `Cannot attach to ${address}: ${causeOf(error)}. Start Chrome with --remote-debugging-port=${new URL(address).port} and a --user-data-dir of its own.`,
         );
       }
     },
@@ -81,9 +82,8 @@ function withScheme(text: string): string {
 }
 
 /** Playwright's errors start with the name of the call, and go on with its log. */
-export function firstLine(error: unknown): string {
-  return messageOf(error)
-    .split('\n')[0]!
+export function causeOf(error: unknown): string {
+  return firstLine(messageOf(error))
     .replace(/^\w+\.\w+: /, '')
     .replace(/\.$/, '');
 }

@@ -6,7 +6,7 @@ import type { Role } from '../../tap/mirror/protocol.js';
 import { type TapSettings, checkedSettings, readSettings, writeSettings } from '../../tap/mirror/settings.js';
 import { noop } from '../../tap/noop.js';
 import type { Redact } from '../../tap/tape/redact.js';
-import { type Connector, firstLine } from './chrome.js';
+import { type Connector, causeOf } from './chrome.js';
 import { Connection, type Tab } from './connection.js';
 import { Tagger } from './tagger.js';
 
@@ -94,7 +94,7 @@ export class Controller {
       await tab.page.goto(address, { waitUntil: 'commit', timeout: OPEN_TIMEOUT_MS }).catch((error: unknown) => {
         this.unopened.add(tab.page);
         this.mirror.changed.notify();
-        throw new SetupError(`The ${role} did not open: ${firstLine(error)}.`);
+        throw new SetupError(`The ${role} did not open: ${causeOf(error)}.`);
       });
       this.notices = this.notices.filter(({ text }) => !text.startsWith(`The ${role} did not open`));
     });

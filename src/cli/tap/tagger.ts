@@ -2,7 +2,7 @@ import { SetupError } from '../../format/errors.js';
 import type { Mirror } from '../../tap/mirror/mirror.js';
 import type { Probe } from '../../tap/mirror/probe.js';
 import type { Source } from '../../tap/mirror/source.js';
-import { firstLine } from './chrome.js';
+import { causeOf } from './chrome.js';
 import type { View } from './model.js';
 
 type TaggerView = Pick<View, 'elements' | 'rendererTags' | 'picked' | 'isPicking'>;
@@ -62,7 +62,7 @@ export class Tagger {
     try {
       await state.source.page.locator(selector).count();
     } catch (error) {
-      throw new SetupError(`That is not a selector: ${firstLine(error)}.`);
+      throw new SetupError(`That is not a selector: ${causeOf(error)}.`);
     }
   }
 

@@ -4,8 +4,7 @@ import { within } from '../../browser/callback.js';
 import { watchPageErrors } from '../../browser/page-errors.js';
 import type { PageObserver } from '../run/world.js';
 import { LIMITS_MS } from './limits.js';
-
-export const BLANK = 'about:blank';
+import { BLANK, type PageControl } from './page-control.js';
 
 /** Commands for a whole browser. Its session is made at the first one. */
 export class BrowserCdp {
@@ -34,13 +33,16 @@ export class BrowserCdp {
 }
 
 /** Commands for one page. */
-export class PageCdp {
+export class PageCdp implements PageControl {
   private startScript?: Promise<{ identifier: string }>;
 
-  private constructor(private readonly session: CDPSession) {}
+  private constructor(
+    private readonly session: CDPSession,
+    private readonly browser: BrowserCdp,
+  ) {}
 
   /** Tells `observer` of all but the page's console. */
-  static async attach(page: Page, observer: PageObserver): Promise<PageCdp> {
+  static async attach(page: Page, observer: PageObserver, browser: BrowserCdp): Promise<PageCdp> {
     const session = await page.context().newCDPSession(page);
     // Playwright's `framenavigated` also fires for `pushState`, and its `domcontentloaded` after the first requests.
     session.on('Page.frameNavigated', ({ frame }) => {
@@ -58,20 +60,19 @@ export class PageCdp {
         (error) => observer.handled(error),
       ),
     ]);
-    return new PageCdp(session);
+    return new PageCdp(session, browser);
   }
 
-  async contextId(): Promise<string | undefined> {
-    return (await this.session.send('Target.getTargetInfo')).targetInfo.browserContextId;
-  }
-
-  allowScripts(areAllowed: boolean): Promise<void> {
-    return limited(this.session.send('Emulation.setScriptExecutionDisabled', { value: !areAllowed }));
-  }
-
-  /** Also works while scripts are off. */
-  eraseListeners(): Promise<void> {
-    return limited(this.session.send('Runtime.evaluate', { expression: 'void document.open()' }));
+  async crash(cutLink: () => void, unload: () => Promise<void>): Promise<void> {
+    const { session } = this;
+    await limited(session.send('Emulation.setScriptExecutionDisabled', { value: true }));
+    // A shared worker would outlive its page for a moment, and could save what a real crash loses.
+    await this.browser.endSharedWorkers((await session.send('Target.getTargetInfo')).targetInfo.browserContextId);
+    cutLink();
+    // This erases its listeners. It may unload only after the next page has loaded, when scripts are on again.
+    await limited(session.send('Runtime.evaluate', { expression: 'void document.open()' }));
+    await unload();
+    await limited(session.send('Emulation.setScriptExecutionDisabled', { value: false }));
   }
 
   /** `Page.setWebLifecycleState` freezes nothing; the debugger does. */
@@ -84,7 +85,6 @@ export class PageCdp {
     return limited(this.session.send('Debugger.disable'));
   }
 
-  /** Runs `source` first in each new document, in place of the last one given. */
   setStartScript(source: string): Promise<void> {
     const { session } = this;
     // A page that is loading may not know the old one. Where that stays, the new one runs after it and prevails.

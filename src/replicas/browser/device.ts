@@ -1,9 +1,10 @@
 import type { TimerChoice } from '../../browser/timers-script.js';
 import type { BrowserContext, Page, Response, Worker } from '@playwright/test';
-import { messageOf } from '../../format/errors.js';
+import { isProxyUnreachable } from '../../format/errors.js';
 import { withoutQueries } from '../../format/secrets/redact.js';
 import { urlMatcher } from '../../format/url-pattern.js';
 import { ClientProxy } from '../../wire/proxy.js';
+import { exposeMonaco } from '../editor/monaco.js';
 import type { AppSpec } from '../options.js';
 import type { Device, PageObserver } from '../run/world.js';
 import type { Who } from '../types.js';
@@ -68,6 +69,7 @@ export class BrowserDevice implements Device {
     const device = new BrowserDevice(host, app, index, proxy, context);
     try {
       await device.timers.install();
+      if (app.usesEditor) await context.addInitScript(exposeMonaco);
       await device.addTab();
     } catch (error) {
       await device.close();
@@ -106,7 +108,7 @@ export class BrowserDevice implements Device {
       const withPage = callback as (page: Page) => T;
       return await (limitMs === undefined ? withPage(this.page) : this.tab.call(limitMs, withPage));
     } catch (error) {
-      this.cannotReachProxy ||= messageOf(error).includes('ERR_PROXY_CONNECTION_FAILED');
+      this.cannotReachProxy ||= isProxyUnreachable(error);
       throw error;
     }
   }
@@ -151,11 +153,11 @@ export class BrowserDevice implements Device {
 
   freeze(): Promise<void> {
     this.isFrozen = true;
-    return this.tab.cdp.freeze();
+    return this.tab.control.freeze();
   }
 
   async thaw(): Promise<void> {
-    await this.tab.cdp.thaw();
+    await this.tab.control.thaw();
     this.isFrozen = false;
     await this.applyConditions();
   }

@@ -1,6 +1,9 @@
-import type { Browser, BrowserContextOptions } from '@playwright/test';
+import type { Browser, BrowserContextOptions, Page } from '@playwright/test';
 import { proxyKeyHash } from '../../wire/certificate.js';
-import { BrowserCdp } from './cdp.js';
+import type { PageObserver } from '../run/world.js';
+import { BrowserCdp, PageCdp } from './cdp.js';
+import { FirefoxPage } from './firefox.js';
+import type { PageControl } from './page-control.js';
 
 /** What a test's project sets, of what the proxy must know. */
 export type ProjectUse = Pick<BrowserContextOptions, 'baseURL' | 'proxy' | 'ignoreHTTPSErrors'> & {
@@ -26,21 +29,35 @@ export async function launchWithProxyKey(
   return browser;
 }
 
+export const FIREFOX_PREFERENCES = {
+  // Otherwise loopback goes round the proxy, and no fault touches it.
+  'network.proxy.allow_hijacking_localhost': true,
+  // After each failure it would hold the next handshake back, for up to a minute.
+  'network.websocket.delay-failed-reconnects': false,
+};
+
 /** The browser that clients run in. */
 export class Host {
-  readonly cdp: BrowserCdp;
+  readonly isFirefox: boolean;
+  private readonly cdp: BrowserCdp;
   private trustsProxies?: Promise<unknown>;
 
   constructor(
     readonly browser: Browser,
     readonly use: ProjectUse,
   ) {
+    this.isFirefox = browser.browserType().name() === 'firefox';
     this.cdp = new BrowserCdp(browser);
+  }
+
+  controlOf(page: Page, observer: PageObserver): Promise<PageControl> {
+    return this.isFirefox ? FirefoxPage.attach(page, observer) : PageCdp.attach(page, observer, this.cdp);
   }
 
   /** For a browser that was not launched with the proxies' key, the only way is to ignore all certificate errors. */
   async trustProxyCertificates(): Promise<void> {
-    if (browsersWithKey.has(this.browser)) return;
+    // In Firefox, a context's `ignoreHTTPSErrors` covers its workers.
+    if (this.isFirefox || browsersWithKey.has(this.browser)) return;
     await (this.trustsProxies ??= this.cdp.ignoreCertificateErrors());
   }
 

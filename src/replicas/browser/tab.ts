@@ -3,10 +3,10 @@ import type { BrowserContext, Page } from '@playwright/test';
 import { CALLBACK_MS } from '../run/limits.js';
 import type { PageObserver } from '../run/world.js';
 import { bestEffort } from '../../browser/best-effort.js';
-import { BLANK, PageCdp } from './cdp.js';
 import { type Conditions, applyConditions } from '../../browser/conditions-script.js';
 import type { Host } from './host.js';
 import { LIMITS_MS, UNLOAD_PAUSE_MS, UNLOAD_TRIES } from './limits.js';
+import { BLANK, type PageControl } from './page-control.js';
 
 /** A page, and what faults can do to it. */
 export class Tab {
@@ -17,14 +17,14 @@ export class Tab {
   private constructor(
     private readonly host: Host,
     readonly page: Page,
-    readonly cdp: PageCdp,
+    readonly control: PageControl,
   ) {
     page.on('crash', () => (this.isKilled = true));
   }
 
   static async open(host: Host, context: BrowserContext, observer: PageObserver): Promise<Tab> {
     const page = await context.newPage();
-    return new Tab(host, page, await PageCdp.attach(page, observer));
+    return new Tab(host, page, await host.controlOf(page, observer));
   }
 
   /** While the callback runs, `limitMs` is the page's default timeout. A scripted test then uses the page itself. */
@@ -60,16 +60,8 @@ export class Tab {
   }
 
   /** Ends the page with no unload handler. The tab stays, with its session storage, as after a real crash. */
-  async crash(onceSilenced: () => void): Promise<void> {
-    const { cdp } = this;
-    await cdp.allowScripts(false);
-    // A shared worker would outlive its page for a moment, and could save what a real crash loses.
-    await this.host.cdp.endSharedWorkers(await cdp.contextId());
-    onceSilenced();
-    // It may unload only after the next page has loaded, when scripts are on again.
-    await cdp.eraseListeners();
-    await this.unload();
-    await cdp.allowScripts(true);
+  crash(cutLink: () => void): Promise<void> {
+    return this.control.crash(cutLink, () => this.unload());
   }
 
   /** They hold for the page as it is, and for whatever it loads next. */
@@ -77,7 +69,7 @@ export class Tab {
     const { page } = this;
     const source = `(${applyConditions.toString()})(${JSON.stringify(conditions)})`;
     await Promise.all([
-      this.cdp.setStartScript(source),
+      this.control.setStartScript(source),
       ...page.frames().map((frame) => bestEffort(frame.evaluate(source))),
       ...page.workers().map((worker) => bestEffort(worker.evaluate(source))),
     ]);

@@ -9,7 +9,7 @@ type PageError = Facts['errors'][number];
 const MISTAKE = /^(?:Type|Reference|Range|Syntax)Error\b/;
 // But `fetch` rejects with a TypeError too.
 const FETCH_FAILED =
-  /^TypeError: (?:failed to fetch|fetch failed|network ?error|network request failed|load failed|terminated)/i;
+  /^TypeError: (?:failed to fetch|fetch failed|network ?error|network request failed|load failed|terminated|error in (?:body|input) stream)/i;
 const NOT_JSON = /^SyntaxError: .*JSON/;
 const OF_THE_NETWORK =
   /network|offline|time[ds]? ?out|^AbortError|failed to fetch|disconnected|not connected|\b(?:socket|connection|stream)\b.{0,20}\b(?:closed|lost|reset|refused|failed|error)|\b(?:HTTP|status|code)\W{0,3}(?:429|5\d\d)\b/i;

@@ -102,6 +102,7 @@ export class Tally {
         ...unfired.map((fault) => `${fault} never fired${fired.of(fault) > 0 ? ' with an edit at stake' : ''}`),
         ...goals.pairs.map(({ pair }) => pairInWords(pair)),
       ],
+      leftOut: spec.leftOut,
       unmet:
         unfired.length > 0
           ? `${listed(unfired)} never fired with an edit at stake. Give a \`budgetMs\` to accept what fits into it, or leave that out with \`faults: { ${unfired.map((fault) => `${fault}: false`).join(', ')} }\`.`

@@ -8,8 +8,8 @@ export interface Aim {
   keepsCaret?: boolean;
   /** How many words to select from there. */
   words?: number;
-  /** Text to paste at once. The real clipboard is shared by all clients, and is the user's own in a headed browser. */
-  paste?: string;
+  /** Text that the page itself enters at once. */
+  input?: { type: 'insertFromPaste' | 'insertText'; text: string };
   /** No input follows. */
   onlySelects?: boolean;
 }
@@ -25,8 +25,8 @@ export type GuardedWindow = Window & { [key: symbol]: (() => Landing) | undefine
  */
 export async function aim(
   scanEditor: () => Scan,
-  { gap, keepsCaret, words = 0, paste, onlySelects, timersKey }: Aim & { timersKey: string },
-): Promise<'disabled' | 'missed' | 'arrived' | 'guardedInPage' | 'guardedInFrame'> {
+  { gap, keepsCaret, words = 0, input, onlySelects, timersKey }: Aim & { timersKey: string },
+): Promise<'disabled' | 'readOnly' | 'missed' | 'arrived' | 'guardedInPage' | 'guardedInFrame'> {
   const guardKey = Symbol.for('playwright-faults.guard');
   const guarded = window as unknown as GuardedWindow;
   // An action that was given up on has left its guard.
@@ -34,7 +34,8 @@ export async function aim(
   const { host, field } = scanEditor();
   const root = host.getRootNode() as Document;
   const selection = (): Selection => root.getSelection()!;
-  const isEnabled = (): boolean => host.matches(':read-write:not([aria-readonly=true], [aria-disabled=true])');
+  const isEnabled = (): boolean =>
+    (field && scanEditor().isEnabled) ?? host.matches(':read-write:not([aria-readonly=true], [aria-disabled=true])');
   let isRange = false;
 
   function pointAt(pieces: Piece[], index: number): [Node, number] {
@@ -69,8 +70,8 @@ export async function aim(
     const now = scanEditor();
     const { anchorNode, anchorOffset, focusNode, focusOffset } = selection();
     if (!field && !(host.contains(anchorNode) && host.contains(focusNode))) return false;
-    const ends = field
-      ? [field.selectionStart!, field.selectionEnd!]
+    const ends = now.field
+      ? [now.field.selectionStart!, now.field.selectionEnd!]
       : [indexAt(now, anchorNode!, anchorOffset), indexAt(now, focusNode!, focusOffset)];
     const isInWord = (index: number): boolean => index > 0 && /^\w\w/.test(now.text.slice(index - 1, index + 1));
     return (ends[0] !== ends[1]) === isRange && !ends.some(isInWord);
@@ -81,7 +82,7 @@ export async function aim(
     host.dispatchEvent(new KeyboardEvent('keyup', { key: 'Unidentified', bubbles: true, composed: true }));
   }
 
-  if (!isEnabled()) return 'disabled';
+  if (!isEnabled()) return scanEditor().isEnabled === false ? 'readOnly' : 'disabled';
   if (!document.hasFocus()) window.focus();
   if (!host.contains(root.activeElement)) host.focus();
   // Twice, because an editor that has just got the focus may take the first move for the browser's, and revert it.
@@ -94,20 +95,19 @@ export async function aim(
   if (!isOnTarget()) return 'missed';
   if (onlySelects) return 'arrived';
 
-  if (paste !== undefined) {
-    const data = new DataTransfer();
-    data.setData('text/plain', paste);
+  if (input) {
+    const { type: inputType, text } = input;
+    const isPaste = inputType === 'insertFromPaste';
+    const dataTransfer = new DataTransfer();
+    dataTransfer.setData('text/plain', text);
     const init = { bubbles: true, cancelable: true, composed: true };
+    // Firefox ignores `clipboardData` in the constructor.
+    const paste = Object.defineProperty(new ClipboardEvent('paste', init), 'clipboardData', { value: dataTransfer });
+    const content = isPaste && !field ? { dataTransfer } : { data: text };
     const isUnhandled =
-      host.dispatchEvent(new ClipboardEvent('paste', { ...init, clipboardData: data })) &&
-      host.dispatchEvent(
-        new InputEvent('beforeinput', {
-          ...init,
-          inputType: 'insertFromPaste',
-          ...(field ? { data: paste } : { dataTransfer: data }),
-        }),
-      );
-    if (isUnhandled) document.execCommand('insertText', false, paste);
+      (!isPaste || host.dispatchEvent(paste)) &&
+      host.dispatchEvent(new InputEvent('beforeinput', { ...init, inputType, ...content }));
+    if (isUnhandled) document.execCommand('insertText', false, text);
     releaseKey();
     return 'arrived';
   }
@@ -128,6 +128,9 @@ export async function aim(
   }
   for (const type of ['keydown', 'beforeinput', 'compositionstart'])
     window.addEventListener(type, guard, { capture: true, signal: listening.signal });
+  // Where there is an EditContext, a composition goes there and to no element.
+  for (const type of ['compositionstart', 'textupdate'])
+    (host as { editContext?: EventTarget }).editContext?.addEventListener(type, guard, { signal: listening.signal });
   guarded[guardKey] = () => {
     const wasKey = listening.signal.aborted;
     listening.abort();

@@ -1,12 +1,14 @@
 import type { Locator } from '@playwright/test';
+import { scanMonaco } from './monaco.js';
 import { scan } from './scan.js';
 
 export type Script<Arg, Result> = (scanEditor: () => ReturnType<typeof scan>, arg: Arg) => Result | Promise<Result>;
 type InPage<Target, Result> = (target: Target, arg: unknown) => Promise<Result>;
 
-/** Makes a function that runs `script` in an editor's frame. Playwright sends one function, so `scan` is spliced in. */
+/** Makes a function that runs `script` in an editor's frame. Playwright sends one function, so the scans are spliced in. */
 export function inEditor<Arg, Result>(script: Script<Arg, Result>): (editor: Locator, arg: Arg) => Promise<Result> {
-  const call = `await (${String(script)})(() => (${String(scan)})(element), arg)`;
+  const scanEditor = `() => (${String(scanMonaco)})(element) ?? (${String(scan)})(element)`;
+  const call = `await (${String(script)})(${scanEditor}, arg)`;
   const onOne = pageFunction<Element, Result>(`async (element, arg) => ${call}`);
   const onAll = pageFunction<Element[], [Result] | undefined>(
     `async ([element, other], arg) => element && !other ? [${call}] : undefined`,

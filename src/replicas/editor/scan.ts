@@ -8,9 +8,12 @@ export interface Piece {
 }
 
 export interface Scan {
-  /** The input, textarea or editing host: the located element, or the first one inside it. */
+  /** What takes the input: the located element, or the first field or editing host inside it. */
   host: HTMLElement;
-  field?: HTMLInputElement | HTMLTextAreaElement;
+  /** Set if the selection is kept as two indices, and not in the DOM. */
+  field?: Pick<HTMLInputElement, 'type' | 'selectionStart' | 'selectionEnd' | 'setSelectionRange'>;
+  /** Set if `host` does not show that. */
+  isEnabled?: boolean;
   text: string;
   pieces: Piece[];
   /** The editor draws only the part of its document that is near the screen. */

@@ -1,5 +1,6 @@
 import type { CDPSession, Locator, Page } from '@playwright/test';
 import * as fc from 'fast-check';
+import { SetupError } from '../../format/errors.js';
 import { aFunction, rule } from '../../format/options.js';
 import type { Action, Awaitable } from '../types.js';
 import type { Aim } from './aim.js';
@@ -36,6 +37,7 @@ const isMultiline = inEditor((scanEditor) => scanEditor().host.localName !== 'in
 const sessions = new WeakMap<Page, CDPSession>();
 
 const inserting = new WeakSet<object>();
+const composing = new WeakSet<object>();
 const runOf = (action: { run: object }): object => action.run;
 
 /** Whether it is one of the ready actions that insert text, under whatever name. */
@@ -43,17 +45,30 @@ export function insertsText(action?: { run: object }): boolean {
   return !!action && inserting.has(runOf(action));
 }
 
+export function usesIme(action?: { run: object }): boolean {
+  return !!action && composing.has(runOf(action));
+}
+
+const isFirefox = (page: Page): boolean => page.context().browser()?.browserType().name() === 'firefox';
+
 /** Ready actions for a text editor. Pick from them, and spread them into your own. */
 export function textActions(editor: Editor): TextActions {
   const gap = someGap();
   const args = fc.record({ gap });
+  // In stock Firefox, Playwright's `insertText` changes the DOM behind the editor's back.
   const type = async (page: Page, target: Aim, text: string): Promise<void> =>
-    enter(await editor(page), target, () => page.keyboard.insertText(text));
+    isFirefox(page)
+      ? enter(await editor(page), { ...target, input: { type: 'insertText', text } })
+      : enter(await editor(page), target, () => page.keyboard.insertText(text));
+  // The real clipboard is shared by all clients, and is the user's own in a headed browser.
+  const paste = async (page: Page, target: Aim, text: string): Promise<void> =>
+    enter(await editor(page), { ...target, input: { type: 'insertFromPaste', text } });
   const press = async (page: Page, target: Aim, key: string): Promise<void> =>
     enter(await editor(page), target, () => page.keyboard.press(key));
 
   /** Shows a draft as an input method does, and with a `token` commits that in its place. */
   async function compose(page: Page, target: Aim, draft: string, token?: string): Promise<void> {
+    if (isFirefox(page)) throw new SetupError('Firefox has no IME to drive. Run this test in Chromium.');
     const session = sessions.get(page) ?? (await page.context().newCDPSession(page));
     sessions.set(page, session);
     const { length } = draft;
@@ -74,7 +89,7 @@ export function textActions(editor: Editor): TextActions {
       when: async (page) => isMultiline(await editor(page), undefined),
       run: (page, { args }) => press(page, args, 'Enter'),
     },
-    paste: { args, run: async (page, { args, token }) => enter(await editor(page), { ...args, paste: `${token} ` }) },
+    paste: { args, run: (page, { args, token }) => paste(page, args, `${token} `) },
     emoji: {
       args: fc.record({ gap, emoji: fc.constantFrom(...EMOJI) }),
       run: (page, { args, token }) => type(page, args, `${args.emoji}${token} `),
@@ -95,6 +110,7 @@ export function textActions(editor: Editor): TextActions {
     redo: { removes: 'anywhere', run: (page) => press(page, {}, 'ControlOrMeta+Shift+Z') },
   };
   for (const name of ['insert', 'paste', 'emoji', 'compose'] as const) inserting.add(runOf(actions[name]));
+  composing.add(runOf(actions.compose));
   return actions;
 }
 

@@ -1,3 +1,4 @@
+import type { Json } from '../../format/codec.js';
 import { type Edit, type Read, countIn, homeIn, needsHome, placeOfTarget } from './edit.js';
 import { type Event, JOINER_LANE, type Instant, type PageThrew, SERVER_LANE } from './events.js';
 import { type Learned, learnedOf } from './learned.js';
@@ -60,7 +61,7 @@ export class Facts {
   /** When the plan was over. */
   end?: Instant;
   messageCount = 0;
-  private readonly states = new Map<string, State>();
+  private readonly states = new Map<Json, State>();
   private readonly exchanges = new Map<number, Exchange>();
   private readonly messages = new Map<
     number,
@@ -120,9 +121,9 @@ export class Facts {
         this.lane(event.lane).stuck = { ...at, error: event.error };
         return;
       case 'state': {
-        const text = JSON.stringify(event.value);
-        if (!this.states.has(text)) this.states.set(text, new State(event.value));
-        this.lane(event.lane).state = this.states.get(text);
+        const { value } = event;
+        if (!this.states.has(value)) this.states.set(value, new State(value));
+        this.lane(event.lane).state = this.states.get(value);
         return;
       }
       case 'read': {

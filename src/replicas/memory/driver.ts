@@ -2,7 +2,7 @@ import type { Coverage, Failed, Outcome, RehearsalOptions, RunOptions } from '..
 import { ReplicasDriver } from '../driver.js';
 import { nothingLearned } from '../history/learned.js';
 import type { Spec } from '../options.js';
-import type { ReplicasPlan } from '../plan/plan.js';
+import { type ReplicasPlan, emptyPlan } from '../plan/plan.js';
 import { Determinism } from './determinism.js';
 import { resolveSimOptions } from './options.js';
 import { withOneRunId } from './run-ids.js';
@@ -61,8 +61,7 @@ export class SimReplicasDriver extends ReplicasDriver {
   private async load(plan?: ReplicasPlan): Promise<void> {
     if (this.hasLoaded) return;
     this.hasLoaded = true;
-    const clients = [...this.spec.clients.keys()];
-    await this.determinism.traceOf({ clients, steps: [], checkpoints: [], joins: [], learned: nothingLearned() });
+    await this.determinism.traceOf(emptyPlan([...this.spec.clients.keys()], nothingLearned()));
     if (plan) await this.determinism.traceOf(plan);
   }
 }

@@ -66,6 +66,10 @@ export function planBefore(plan: ReplicasPlan, position: number): ReplicasPlan {
   };
 }
 
+export function emptyPlan(clients: number[], learned: Learned): ReplicasPlan {
+  return { clients, steps: [], checkpoints: [], joins: [], learned };
+}
+
 // Enough for the steps after them to have something to work on.
 const BUILDING_STEPS = 2;
 

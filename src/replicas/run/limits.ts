@@ -1,4 +1,7 @@
-// Every time that a run waits for, in milliseconds.
+// Every time that a run waits for, in milliseconds, and what it may keep.
+
+/** In characters of JSON. A run keeps all its states, so a search cuts a plan short once they add up to `inRun`. */
+export const STATE_LENGTH = { one: 4_000_000, inRun: 48_000_000 };
 
 /** The most that one of the user's callbacks may take. */
 export const CALLBACK_MS = {

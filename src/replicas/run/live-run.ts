@@ -1,7 +1,7 @@
 import { CallbackError } from '../../browser/callback.js';
 import type { Clock } from '../../format/clock.js';
-import { HarnessError, SetupError, loopbackUnreachable, messageOf } from '../../format/errors.js';
-import { indented } from '../../format/words.js';
+import { HarnessError, SetupError, isProxyUnreachable, loopbackUnreachable, messageOf } from '../../format/errors.js';
+import { firstLine, indented } from '../../format/words.js';
 import type { RunOptions } from '../../search/driver.js';
 import { untilQuiet } from '../../wire/quiet.js';
 import type { UserChecks } from '../checks/check.js';
@@ -180,7 +180,7 @@ export class LiveRun {
     let cause = error;
     try {
       this.world.assertRunning();
-      if (!(error instanceof HarnessError)) this.assertServersUp(messageOf(error).split('\n')[0]);
+      if (!(error instanceof HarnessError)) this.assertServersUp(firstLine(messageOf(error)));
     } catch (gone) {
       cause = gone;
     }
@@ -190,7 +190,7 @@ export class LiveRun {
       error.message +=
         `\n\nBefore that, ${nameOf(thrown.lane)} had an uncaught error: ${thrown.text}\n${indented(thrown.frames)}`.trimEnd();
     await this.close().catch(() => {});
-    return messageOf(error).includes('ERR_PROXY_CONNECTION_FAILED') ? loopbackUnreachable("its client's proxy") : cause;
+    return isProxyUnreachable(error) ? loopbackUnreachable("its client's proxy") : cause;
   }
 
   /** Throws a CallbackError if `teardown` fails, once all is closed. */

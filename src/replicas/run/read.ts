@@ -4,7 +4,7 @@ import { SetupError, messageOf } from '../../format/errors.js';
 import type { Read } from '../history/edit.js';
 import { SERVER_LANE, nameOf } from '../history/events.js';
 import type { Client } from './client.js';
-import { CALLBACK_MS } from './limits.js';
+import { CALLBACK_MS, STATE_LENGTH } from './limits.js';
 import type { LiveRun } from './live-run.js';
 
 /** Reads every client that is present, and the server if it can be read. A read that fails is recorded so. */
@@ -82,6 +82,17 @@ async function record(
     if ((error as Error).cause instanceof SetupError) throw error;
     return history.add({ type: 'read', lane, page, began, error: messageOf(error) });
   }
-  history.addState(lane, encode(result.state, `The state of ${nameOf(lane)}`));
+  const state = encode(result.state, `The state of ${nameOf(lane)}`);
+  const text = JSON.stringify(state);
+  if (text.length > STATE_LENGTH.one)
+    throw new SetupError(
+      `The state of ${nameOf(lane)} is ${megabytes(text.length)} as JSON, and the limit is ${megabytes(STATE_LENGTH.one)}. ` +
+        'Have `read` return only what the actions change, or a hash in place of a large part that holds no tokens.',
+    );
+  history.addState(lane, state, text);
   history.add({ type: 'read', lane, page, began, settled: result.settled });
+}
+
+function megabytes(length: number): string {
+  return `${Math.ceil(length / 1e5) / 10} MB`;
 }

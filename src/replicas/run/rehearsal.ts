@@ -11,7 +11,7 @@ import { type Edit, hasChangedState } from '../history/edit.js';
 import { nameOf } from '../history/events.js';
 import { habitsOf } from '../history/habits.js';
 import { learnedOf } from '../history/learned.js';
-import type { ActionStep, ReplicasPlan } from '../plan/plan.js';
+import { type ActionStep, type ReplicasPlan, emptyPlan } from '../plan/plan.js';
 import { act } from './act.js';
 import { noTraffic } from './hints.js';
 import { lastChecks, untilShown } from './last-checks.js';
@@ -31,7 +31,7 @@ const NOTHING_SEEN = { changesState: false, showsToken: false, removes: false };
  */
 export async function rehearse(run: LiveRun): Promise<Failed<ReplicasPlan> | undefined> {
   const { spec, learned, clients } = run;
-  const plan: ReplicasPlan = { clients: [...spec.clients.keys()], steps: [], checkpoints: [], joins: [], learned };
+  const plan = emptyPlan([...spec.clients.keys()], learned);
   await assertSteady(run);
   let violation = await checkpoint(run);
   // How long a page takes to load says nothing of how long an edit takes.

@@ -1,6 +1,7 @@
 import { decode } from '../../format/codec.js';
 import { redactJson, redactText } from '../../format/secrets/redact.js';
 import { tokenAt } from '../../format/tokens.js';
+import { firstLine } from '../../format/words.js';
 import type { Failed, Outcome } from '../../search/driver.js';
 import type { Violation } from '../checks/check.js';
 import { CHECKS, failureOf } from '../checks/index.js';
@@ -13,6 +14,7 @@ import { targetInWords } from './act.js';
 import { evidenceOf } from './evidence.js';
 import { hintFor } from './hints.js';
 import { lastChecks } from './last-checks.js';
+import { STATE_LENGTH } from './limits.js';
 import type { LiveRun } from './live-run.js';
 import { checkpoint, doAction, finishAction, healFaults, join, startFault } from './moves.js';
 import { suspectsOf } from './suspects.js';
@@ -85,7 +87,7 @@ export async function followPlan(run: LiveRun, plan: ReplicasPlan): Promise<Foll
     if (move.at > position) {
       followed.end = position = move.at;
 
-      if (isLate(run) || (await verdictNow(run, checksAt(run, 'step')))) return followed;
+      if (mustStop(run) || (await verdictNow(run, checksAt(run, 'step')))) return followed;
     }
     await makeMove(run, plan, move, followed);
     if (followed.violation || undecidedOf(run)) return followed;
@@ -93,10 +95,12 @@ export async function followPlan(run: LiveRun, plan: ReplicasPlan): Promise<Foll
   return { ...followed, end: Infinity };
 }
 
-function isLate({ options, story, facts }: LiveRun): boolean {
+function mustStop({ options, story, facts, history }: LiveRun): boolean {
   const { deadline = Infinity, lastDeadline = deadline } = options;
   const now = performance.now();
-  if (now <= deadline || story.length === 0) return false;
+  if (story.length === 0) return false;
+  if (options.purpose === 'search' && history.stateLength > STATE_LENGTH.inRun) return true;
+  if (now <= deadline) return false;
   return now > lastDeadline || facts.faults.some((fault) => hasFiredAtStake(facts, fault));
 }
 
@@ -164,7 +168,7 @@ function undecidedOf({ spec, facts }: LiveRun): string | undefined {
 function brokenActions({ facts }: LiveRun): string | undefined {
   if (facts.edits.some(({ completed }) => completed)) return undefined;
   const error = facts.edits.find((edit) => edit.error && !facts.isDisturbed(edit.lane, edit.segment))?.error;
-  return error && `no action completed. ${error.split('\n')[0]}`;
+  return error && `no action completed. ${firstLine(error)}`;
 }
 
 /** Has the late joiner made, and the clients of the next run. */

@@ -1,5 +1,6 @@
 import { CallbackError } from '../../browser/callback.js';
 import { SetupError } from '../../format/errors.js';
+import { firstLine } from '../../format/words.js';
 import type { RunOptions } from '../../search/driver.js';
 import { checkOf } from '../checks/index.js';
 import { JOINER_LANE } from '../history/events.js';
@@ -118,7 +119,7 @@ export class SureRuns {
       if (!(error instanceof CallbackError)) throw error;
       if (options.purpose !== 'search' || ++this.failedStarts === MAX_FAILED_STARTS_IN_A_ROW)
         throw new SetupError(error.message);
-      const reason = error.message.split('\n')[0]!;
+      const reason = firstLine(error.message);
       return { run, outcome: { verdict: 'inconclusive', reason, ...workOf(run) }, skippedSteps: 0, end: 0 };
     }
   }

@@ -11,7 +11,7 @@ import type { Release } from '../faults/network.js';
 import { type Learned, learnedOf } from '../history/learned.js';
 import { type Spec, canRestart } from '../options.js';
 import { describeAction, subjectOfStep } from '../plan/describe.js';
-import type { ActionStep, Pace, ReplicasPlan } from '../plan/plan.js';
+import { type ActionStep, type Pace, type ReplicasPlan, emptyPlan } from '../plan/plan.js';
 import { targetInWords } from '../run/act.js';
 import type { Client } from '../run/client.js';
 import { evidenceOf } from '../run/evidence.js';
@@ -260,6 +260,6 @@ export class ScriptedGroup implements Group<unknown, unknown> {
 }
 
 function revived(learned: unknown): Learned {
-  const plan = { clients: [0], steps: [], checkpoints: [], joins: [], learned: structuredClone(learned) };
+  const plan = emptyPlan([0], structuredClone(learned) as Learned);
   return validated<ReplicasPlan>('replicas-plan', plan, 'The option "learned" of launch').learned;
 }

@@ -1,6 +1,6 @@
 import { SetupError, messageOf } from '../../format/errors.js';
 import { complaintOf } from '../../search/invariants.js';
-import { refusePromise } from './host.js';
+import { refusePromise } from './handler-ends.js';
 import type { Simulation } from './simulation.js';
 import type { Conditions, World } from './types.js';
 

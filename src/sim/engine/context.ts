@@ -1,6 +1,7 @@
 import { SetupError } from '../../format/errors.js';
 import { copyOf } from './copy.js';
-import { CRASHED, type Host } from './host.js';
+import { CRASHED } from './handler-ends.js';
+import type { Host } from './host.js';
 import { fraction } from './random.js';
 import type { Simulation } from './simulation.js';
 import type { Ctx, Message } from './types.js';

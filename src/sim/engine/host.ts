@@ -4,15 +4,13 @@ import { isTypoOf, unknownName } from '../../format/options.js';
 import { contextFor } from './context.js';
 import { copyOf } from './copy.js';
 import type { NodeEvent } from './events.js';
+import { CRASHED, refusePromise } from './handler-ends.js';
 import { InstantKeys, mix } from './random.js';
 import type { Simulation } from './simulation.js';
 import { Timers } from './timers.js';
 import type { Ctx, Process, ProcessClass } from './types.js';
 
 type Fields = Record<string, unknown>;
-
-/** Thrown through a handler whose node has crashed under it. */
-export const CRASHED = new Error('This node has crashed.');
 
 const CONSTRUCTOR = 'its constructor';
 
@@ -140,13 +138,6 @@ export class Host {
 
 function handlerOf({ kind }: NodeEvent): string {
   return kind === 'timer' ? 'onTimer' : kind === 'request' ? 'onRequest' : 'onMessage';
-}
-
-export function refusePromise(result: unknown, name: string): void {
-  if (!(result instanceof Promise)) return;
-  // Whatever it does later must not end the whole process.
-  result.catch(() => {});
-  throw new SetupError(`${name} returned a promise, but everything in the simulator must be synchronous.`);
 }
 
 function checkProcess(process: Process<unknown>, id: number): void {

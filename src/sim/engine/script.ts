@@ -1,5 +1,6 @@
 import { FIRST_SEQUENCE, type FaultEvent } from './events.js';
-import { CRASHED, type Host } from './host.js';
+import { CRASHED } from './handler-ends.js';
+import type { Host } from './host.js';
 import type { Simulation } from './simulation.js';
 import { type CrashStep, type LastingStep, type MessageStep, type Step, isMessageStep } from './steps.js';
 

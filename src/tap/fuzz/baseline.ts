@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SetupError } from '../../format/errors.js';
 import { briefly, stateDiff } from '../../format/state-diff.js';
 import { indented } from '../../format/words.js';
+import { actionOf } from './actions.js';
 import { isLong } from './bulk.js';
 import { type FirstRun, firstRun } from './first-run.js';
 import { lookAt } from './look.js';
@@ -117,9 +118,7 @@ async function baselineAfter(first: FirstRun, wired: WiredPage, checksOracle: bo
 
 /** A real model words each answer anew. That will do if the user has said what must hold. */
 function mayVary({ live, options }: WiredPage): boolean {
-  const needsOneResult = Object.values(options.actions ?? {}).some(
-    (each) => typeof each === 'object' && each.sameResult,
-  );
+  const needsOneResult = Object.keys(options.actions ?? {}).some((name) => actionOf(options, name).sameResult);
   return !!live && !needsOneResult && !!(options.invariants ?? options.always ?? options.maxTaskMs);
 }
 

@@ -4,6 +4,7 @@ import { Counts } from '../../search/counts.js';
 import type { Coverage, Outcome } from '../../search/driver.js';
 import { neverFired, neverFiredLines } from '../../search/fault-choice.js';
 import type { FaultKind } from '../replay/faults.js';
+import { actionOf } from './actions.js';
 import { type TapOptions, keepsMeaning } from './options.js';
 import type { Goal, TapPlan } from './plan.js';
 import type { LastRun, PlanRunner } from './plan-runner.js';
@@ -70,8 +71,8 @@ export class TapCoverage {
     const nearMisses = runner?.wired.tape.nearMisses;
     const isJudged = !!options.invariants || !!options.always;
     const unjudged = isJudged ? [] : faults.filter((kind) => !keepsMeaning({ kind }));
-    const unjudgedActions = Object.entries(isJudged ? {} : (options.actions ?? {})).flatMap(([name, action]) =>
-      typeof action === 'object' && action.sameResult ? [] : `"${name}"`,
+    const unjudgedActions = Object.keys(isJudged ? {} : (options.actions ?? {})).flatMap((name) =>
+      actionOf(options, name).sameResult ? [] : `"${name}"`,
     );
     const unfired = neverFired(this.awaited(planner), 'Use a shorter tape');
     const idle = ran.zeros.map((name) => `"${name}"`);

@@ -15,6 +15,8 @@ export class PausePlaces {
   readonly all: Position[];
   /** Plain text has few line ends, and so few events. It comes in words. */
   readonly isPlainText: boolean;
+  /** After the first event of each kind, where a page changes what it is doing. */
+  readonly turns: Position[];
   private readonly texts: string[];
 
   constructor(private readonly layout: Layout) {
@@ -30,6 +32,7 @@ export class PausePlaces {
       return words.slice(0, -1).map((word) => ({ byte: (byte += Buffer.byteLength(word)) }));
     };
     this.all = [...eventEnds.flatMap((_, event) => [{ event }, ...inside(event)]), { event: eventEnds.length }];
+    this.turns = turnsIn(this.texts);
   }
 
   get middle(): Position {
@@ -56,18 +59,17 @@ export class PausePlaces {
     );
   }
 
-  /** After the first event of each kind, where a page changes what it is doing. */
-  get turns(): Position[] {
-    const firsts = new Map<string | undefined, number>();
-    for (const [event, text] of this.texts.entries()) {
-      const kind = EVENT_KIND.exec(text)?.slice(1).join();
-      if (!firsts.has(kind) && firsts.size < MAX_KINDS) firsts.set(kind, event);
-    }
-    return Array.from(firsts.values(), (event) => ({ event: event + 1 }));
-  }
-
   /** Greater for a later place. */
   orderOf({ at, afterEnd }: PausePlace): number {
     return afterEnd ? Number.MAX_VALUE : at ? this.layout.offsetOf(at) : -1;
   }
+}
+
+function turnsIn(texts: readonly string[]): Position[] {
+  const firsts = new Map<string | undefined, number>();
+  for (const [event, text] of texts.entries()) {
+    const kind = EVENT_KIND.exec(text)?.slice(1).join();
+    if (!firsts.has(kind) && firsts.size < MAX_KINDS) firsts.set(kind, event);
+  }
+  return Array.from(firsts.values(), (event) => ({ event: event + 1 }));
 }

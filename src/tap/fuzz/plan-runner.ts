@@ -1,7 +1,7 @@
 import type { CallbackError } from '../../browser/callback.js';
 import { SetupError } from '../../format/errors.js';
 import { redactFailure } from '../../format/secrets/counterexamples.js';
-import { indented } from '../../format/words.js';
+import { firstLine, indented } from '../../format/words.js';
 import type { Failed, Outcome, RunOptions } from '../../search/driver.js';
 import { type PlacedFault, isPause } from '../replay/faults.js';
 import { endpointsOf } from '../tape/catalogue.js';
@@ -119,7 +119,7 @@ export class PlanRunner {
     const joins = last.fired.some((step) => step.kind === 'rechunk' && step.until);
     const look = (await lookAt(wired.page))?.key;
     const looksUsual = baseline.look === undefined || look === baseline.look;
-    return joins && looksUsual ? inconclusive(last, failed.detail!.split('\n')[0]!) : failed;
+    return joins && looksUsual ? inconclusive(last, firstLine(failed.detail!)) : failed;
   }
 
   /** Gives a doubt in place of an outcome, if it is not yet known whether the page polls. */
@@ -190,9 +190,9 @@ export class PlanRunner {
     const isThrown = verdict?.failure.check === 'noPageError';
     // Nobody knows how much of itself such an action has done.
     const [error] = run.pacer.errors.values();
-    if (error && !isThrown) return firstLine(error);
+    if (error && !isThrown) return firstLine(error.message);
     if (!verdict && reading.error && run.hasActed && !trial.expected())
-      return `after an action, ${firstLine(reading.error)}`;
+      return `after an action, ${firstLine(reading.error.message)}`;
     // An app may recover from a fault by a request that the tape does not have. The 404 is ours.
     const mayMiss = run.isHarmed || run.fired.some(isPause);
     const miss = mayMiss ? wired.player.misses[0]?.message.split(/ The nearest entries:|\n/)[0] : undefined;
@@ -287,8 +287,4 @@ function workOf({ fired, errors }: LastRun): { steps: number; actions: number } 
 
 function inconclusive(last: LastRun, reason: string): Outcome<TapPlan> {
   return { verdict: 'inconclusive', reason, ...workOf(last) };
-}
-
-function firstLine({ message }: Error): string {
-  return message.split('\n')[0]!;
 }

@@ -1,0 +1,72 @@
+// What Chromium does through CDP, done with Playwright's public API and a script in each frame.
+import type { Page } from '@playwright/test';
+import { bestEffort, hasLoaded } from '../../browser/best-effort.js';
+import { type PageError, errorOf } from '../../browser/page-errors.js';
+import { SetupError } from '../../format/errors.js';
+import type { PageObserver } from '../run/world.js';
+import { type Notice, watchFrame } from './firefox-script.js';
+import { BLANK, type PageControl } from './page-control.js';
+
+const BINDING = '__playwrightFaults';
+const SILENCE = 'playwright-faults.silence';
+const NO_DOCUMENT = [204, 205];
+
+export class FirefoxPage implements PageControl {
+  private constructor(private readonly page: Page) {}
+
+  /** Tells `observer` of all but the page's console. */
+  static async attach(page: Page, observer: PageObserver): Promise<FirefoxPage> {
+    watchLoads(page, observer);
+    const rejections = new Map<string, PageError>();
+    await page.exposeFunction(BINDING, (notice: Notice) => {
+      if (notice.type === 'dialog') observer.said('dialog', notice.text);
+      else if (notice.type === 'threw') {
+        const error = errorOf(notice.text + framesOf(notice.stack), notice.isRejection);
+        if (error.isRejection) rejections.set(notice.id, error);
+        observer.threw(error);
+      } else if (rejections.has(notice.id)) observer.handled(rejections.get(notice.id)!);
+    });
+    await page.addInitScript(watchFrame, { binding: BINDING, silenceKey: SILENCE });
+    return new FirefoxPage(page);
+  }
+
+  /** The page may still hear that its sockets have closed, as after a cut just before a crash. */
+  async crash(cutLink: () => void, unload: () => Promise<void>): Promise<void> {
+    const frames = this.page.frames().filter(hasLoaded);
+    await Promise.all(frames.map((frame) => bestEffort(frame.evaluate(`window[Symbol.for('${SILENCE}')]()`))));
+    cutLink();
+    await unload();
+  }
+
+  freeze(): Promise<void> {
+    return Promise.reject(new SetupError('Firefox has no way to freeze a page. Run this test in Chromium.'));
+  }
+
+  async thaw(): Promise<void> {}
+
+  async setStartScript(source: string): Promise<void> {
+    await this.page.addInitScript(source);
+  }
+}
+
+/** `framenavigated` also fires for `pushState`, but then no document has come before it. */
+function watchLoads(page: Page, observer: PageObserver): void {
+  let hasDocument = false;
+  page.on('response', (response) => {
+    if (response.request().isNavigationRequest() && response.frame() === page.mainFrame())
+      hasDocument = !NO_DOCUMENT.includes(response.status());
+  });
+  page.on('download', () => (hasDocument = false));
+  page.on('framenavigated', (frame) => {
+    if (frame !== page.mainFrame()) return;
+    if (hasDocument && frame.url() !== BLANK) observer.loaded();
+    hasDocument = false;
+  });
+}
+
+/** Firefox writes a frame as `name@place`. */
+function framesOf(stack: string): string {
+  return Array.from(stack.matchAll(/^(.*?)@(.+)$/gm), ([, name, place]) =>
+    name ? `\n  at ${name} (${place})` : `\n  at ${place}`,
+  ).join('');
+}
