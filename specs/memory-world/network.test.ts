@@ -269,3 +269,42 @@ test('a server can tell connections apart as it does real ones', async ({ start 
   expect([kinds('key'), kinds('remotePort')]).toEqual([3, 3]);
   expect(seen[0]!.agent).toBe(await ann.run(() => navigator.userAgent));
 });
+
+test('a client keeps its own cookies over a reload, and sends them by their path until they expire', async ({
+  start,
+}) => {
+  const got: unknown[] = [];
+  const cookies = ['id=ann; Path=/; HttpOnly', 'soon=1; Max-Age=60', 'old=1; Expires=Thu, 01 Jan 1970 00:00:00 GMT'];
+  const serve = () =>
+    socketServer(
+      (_, __, { headers }) => got.push(headers.cookie),
+      ({ url, headers }, response) => {
+        if (url === '/api/login') response.setHeader('set-cookie', cookies);
+        else got.push(headers.cookie);
+        response.end();
+      },
+    );
+  const { ann, bob, sleep } = await start({ serve });
+  await ann.run(() => fetch('/api/login'));
+  await ann.open();
+  for (const user of [ann, bob]) await user.run(() => fetch('/api/items'));
+  await ann.run(() => loggedSocket([], '/apiary'));
+  await sleep(61_000);
+  await ann.run(() => fetch('/api/items'));
+  expect(got).toEqual(['id=ann; soon=1', undefined, 'id=ann', 'id=ann']);
+});
+
+test("a response's timeout fires on virtual time", async ({ start }) => {
+  const serve = () => createServer((_, response) => response.setTimeout(25_000, () => response.end('no news')));
+  const { ann } = await start({ serve });
+  const timed = async (began = Date.now()) => [await (await fetch('/')).text(), Math.round((Date.now() - began) / 1e3)];
+  expect(await ann.run(async () => [await timed(), await timed()])).toEqual(Array(2).fill(['no news', 25]));
+});
+
+test('a page that wraps `fetch` does so for itself alone, and its `timeOrigin` is virtual', async ({ start }) => {
+  const { ann, bob } = await start({ serve: () => echoServer() });
+  await ann.run(() => (globalThis.fetch = async () => new Response('wrapped')));
+  const answer = async () => (await fetch('/a')).text();
+  expect([await ann.run(answer), await bob.run(answer)]).toEqual(['wrapped', 'GET app.test/a undefined ']);
+  expect(await bob.run(() => Math.abs(performance.timeOrigin + performance.now() - Date.now()))).toBeLessThan(1);
+});

@@ -47,8 +47,8 @@ test('a state past the limit is refused at once, and a large one cuts a long pla
   await expect(rehearse(padded(10e6))).rejects.toThrow(
     'The state of client 0 is 10.1 MB as JSON, and the limit is 4 MB',
   );
-  const { check, coverage } = await run(padded(3e6), Array(40).fill(add(0)), { rehearses: false });
+  const { check, steps } = await run(padded(3e6), Array(40).fill(add(0)), { rehearses: false });
   expect(check).toBe('pass');
-  expect(coverage.actions.add).toBeGreaterThan(3);
-  expect(coverage.actions.add).toBeLessThan(20);
+  expect(steps).toBeGreaterThan(3);
+  expect(steps).toBeLessThan(20);
 });

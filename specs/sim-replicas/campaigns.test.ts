@@ -221,3 +221,22 @@ test('options and faults that mean nothing here are refused by name', async ({ s
   for (const [options, message] of refusals)
     await expect(sim.replicas.search({ ...LIST, ...options })).rejects.toThrow(message);
 });
+
+test('a mistake that an action runs into fails noPageError, and a refusal on purpose does not', async ({ sim }) => {
+  const whenOffline = (deed: () => unknown) => ({
+    ...LIST,
+    faults: ['offline' as const],
+    actions: { add: (list: any, { token }: any) => (navigator.onLine ? list.add(token) : deed()) },
+  });
+  const mistaken = await sim.replicas.search(whenOffline(() => new globalThis.WebSocket('/').send('too early')));
+  expect(mistaken.counterexample!.failure.message).toContain('had an uncaught error: InvalidStateError');
+  for (const deed of [() => Promise.reject(new Error('Locked')), () => fetch('/items')])
+    expect((await sim.replicas.search(whenOffline(deed))).counterexample).toBeNull();
+});
+
+test('a campaign that gets nowhere names the refusals, and what was logged', async ({ sim }) => {
+  const serve = () => createServer((_, response) => (console.error('No login'), response.writeHead(401).end('[]')));
+  await expect(sim.replicas.search({ ...LIST, serve })).rejects.toThrow(
+    /actions do nothing[^]*answered 401 to GET \/items[^]*the server, console: "No login"/,
+  );
+});

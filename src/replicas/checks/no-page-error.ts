@@ -38,6 +38,11 @@ export const noPageError: Check = {
     facts.errors.flatMap((error) => (isCausedByFault(facts, error) ? 'unhandled rejections that a fault caused' : [])),
 };
 
+/** No fault excuses such an error. */
+export function isMistake(text: string): boolean {
+  return MISTAKE.test(text) && !FETCH_FAILED.test(text) && !NOT_JSON.test(text);
+}
+
 function wasDisturbed(facts: Facts, { lane, at }: PageError): boolean {
   return facts.lane(lane).disturbances.some(({ index }) => index < at.index);
 }
@@ -48,7 +53,7 @@ function isCausedByFault(facts: Facts, error: PageError): boolean {
   const { traffic } = facts.lane(lane);
   const failed = traffic.exchanges.filter((exchange) => exchange.failed && exchange.failed.index < at.index);
   if (NOT_JSON.test(text)) return failed.some(({ status, failed: when }) => status && when!.t > at.t - REACTION_MS);
-  if (MISTAKE.test(text) && !FETCH_FAILED.test(text)) return false;
+  if (isMistake(text)) return false;
   // A request that was lost may time out long after its fault has healed.
   if (OF_THE_NETWORK.test(text) || FETCH_FAILED.test(text)) return true;
 

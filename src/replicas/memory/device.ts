@@ -3,11 +3,13 @@ import type { Conditions } from '../../browser/conditions-script.js';
 import { learnSecrets } from '../../format/secrets/known.js';
 import { namedIn, secretsInStorage } from '../../format/secrets/origins.js';
 import type { Watched } from '../../wire/quiet.js';
+import { isMistake } from '../checks/no-page-error.js';
 import type { Device, PageObserver } from '../run/world.js';
 import type { Who } from '../types.js';
 import type { MemoryApp } from './app.js';
 import type { SimulatedHost } from './host.js';
 import type { Network } from './network/network.js';
+import { Cookies } from './page/cookies.js';
 import { Page, type Profile } from './page/page.js';
 import { outsideRealms } from './realm.js';
 import { Tab } from './tab.js';
@@ -18,6 +20,7 @@ export class MemoryDevice implements Device, Profile {
   readonly mayOpenOffline = false;
   readonly hasWorkers = false;
   readonly localStorage = new Map<string, string>();
+  readonly cookies = new Cookies();
   readonly pages = new Set<Page>();
   /** The one in front is the last. */
   private readonly tabs = [new Tab()];
@@ -37,6 +40,12 @@ export class MemoryDevice implements Device, Profile {
 
   call<T>(_limitMs: number | undefined, callback: (page: never) => T): Promise<Awaited<T>> {
     return this.front.call(callback as (value: unknown) => T) as Promise<Awaited<T>>;
+  }
+
+  /** An action calls the app as a click's handler would. What an app throws on purpose stands for a disabled button. */
+  noteActionError(error: unknown): void {
+    const isInvalid = error instanceof DOMException && error.name === 'InvalidStateError';
+    if (isInvalid || (error instanceof Error && isMistake(String(error)))) this.front.page?.report(error, false);
   }
 
   async open(who: Who<unknown>): Promise<boolean> {

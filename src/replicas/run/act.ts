@@ -107,6 +107,7 @@ export async function act(run: LiveRun, step: ActionStep, options: ActOptions = 
           thrown = error;
           history.add({ type: 'actionEnd', id, error: error.message });
           history.add({ type: 'log', lane, text: error.message });
+          if (!isStrict && spec.isSimulated) client.device.noteActionError?.(error.cause);
           if (!isStrict) await dismissDialog(run, client);
         },
       )

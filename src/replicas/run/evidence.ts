@@ -36,7 +36,7 @@ export async function evidenceOf(
     lanes: lanes.length > 0 ? lanes : undefined,
     tokens: tokens?.length ? tokens : undefined,
   });
-  const detail = [violation.detail, whatPagesSaid(history.facts, violation), await serverLog(run)]
+  const detail = [violation.detail, whatTheConcernedSaid(history.facts, violation), await serverLog(run)]
     .filter(Boolean)
     .join('\n\n');
   return { detail: detail || undefined, trace: traceOf(history) };
@@ -49,11 +49,15 @@ export async function withLastSteps(error: Error, run: LiveRun): Promise<Error> 
   return error;
 }
 
-/** The console errors and dialogs of the clients concerned. */
-function whatPagesSaid(facts: Facts, { lanes, edits = [] }: Violation): string {
+function whatTheConcernedSaid(facts: Facts, { lanes, edits = [] }: Violation): string {
   const since = Math.min(startOfLastSteps(facts), ...edits.map(({ began }) => began.index));
-  const concerned = lanes.length > 0 ? [...edits.map(({ lane }) => lane), ...lanes] : facts.lanes.keys();
-  const lines = [...new Set(concerned)].flatMap((lane) => {
+  const concerned = lanes.length > 0 ? [...edits.map(({ lane }) => lane), ...lanes] : [...facts.lanes.keys()];
+  return whatPagesSaid(facts, concerned, since);
+}
+
+/** Their console errors and dialogs after the event with this index. */
+export function whatPagesSaid(facts: Facts, lanes: readonly string[], since: number): string {
+  const lines = [...new Set(lanes)].flatMap((lane) => {
     const said = facts
       .lane(lane)
       .said.filter(

@@ -1,17 +1,39 @@
 // What is likely wrong with the set-up, when a run fails with no fault and no race.
+import { listed } from '../../format/words.js';
 import type { Violation } from '../checks/check.js';
 import { JOINER_LANE } from '../history/events.js';
+import type { Facts } from '../history/facts.js';
 import type { Spec } from '../options.js';
 import { STEADY_MS } from './limits.js';
 import type { LiveRun } from './live-run.js';
 import { tryRead } from './read.js';
+
+const MAX_REFUSED = 3;
 
 /** It may open a new page to find out, so it comes after the run's evidence has been taken. */
 export async function hintFor(run: LiveRun, violation: Violation): Promise<string | undefined> {
   const { faults, edits } = run.facts;
   const hasRace = edits.some((edit, index) => !edit.isFinal && edit.segment === edits[index - 1]?.segment);
   if (faults.length > 0 || hasRace || run.options.purpose === 'shrink') return violation.hint;
-  return `This fails with no faults at all. ${(await likelyCause(run, violation)) ?? ''}`.trim();
+  const isUnsynced = run.spec.isSimulated && violation.check === 'convergence';
+  return [
+    'This fails with no faults at all.',
+    await likelyCause(run, violation),
+    refusedRequests(run.facts),
+    isUnsynced && 'A simulated client has no `window`, and a timer that a module sets as it loads never fires.',
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+/** In words, or nothing if the server has refused none. */
+export function refusedRequests({ lanes }: Facts): string {
+  const refused = [...lanes.values()].flatMap(({ traffic }) =>
+    traffic.exchanges.flatMap(({ endpoint, status = 0, isOwn }) =>
+      isOwn && status >= 400 ? `${status} to ${endpoint}` : [],
+    ),
+  );
+  return refused.length > 0 ? `The server answered ${listed([...new Set(refused)].slice(0, MAX_REFUSED))}.` : '';
 }
 
 async function likelyCause(run: LiveRun, { check, hint, edits = [] }: Violation): Promise<string | undefined> {

@@ -13,7 +13,8 @@ import { habitsOf } from '../history/habits.js';
 import { learnedOf } from '../history/learned.js';
 import { type ActionStep, type ReplicasPlan, emptyPlan } from '../plan/plan.js';
 import { act } from './act.js';
-import { noTraffic } from './hints.js';
+import { whatPagesSaid } from './evidence.js';
+import { noTraffic, refusedRequests } from './hints.js';
 import { lastChecks, untilShown } from './last-checks.js';
 import { SLOW_SYNC_MS, STEADY_LIMIT_MS, STEADY_MS } from './limits.js';
 import type { LiveRun } from './live-run.js';
@@ -173,9 +174,10 @@ function assertNotVacuous({ learned, facts, spec }: LiveRun): void {
       `no action ever ran, because \`when\` was false, or \`targets\` gave none, for ${listed(spec.pickable)}.`,
     );
   if (!Object.values(learned.actions).some(({ changesState }) => changesState)) {
+    const signs = [refusedRequests(facts), whatPagesSaid(facts, [...facts.lanes.keys()], -1)].filter(Boolean);
     const suspects = spec.isSimulated ? 'them' : 'their locators';
     throw vacuous(
-      `the actions do nothing. None of them (${ran.join(', ')}) changed the state that \`read\` gives. Check ${suspects}, and that \`open\` waits until the app is ready.`,
+      `the actions do nothing. None of them (${ran.join(', ')}) changed the state that \`read\` gives. Check ${suspects}, and that \`open\` waits until the app is ready.${signs.map((sign) => `\n\n${sign}`).join('')}`,
     );
   }
   if (facts.messageCount === 0) throw vacuous(noTraffic(spec));

@@ -103,6 +103,8 @@ export interface Device {
    * `unknown`, such as a worker, or a stream that the browser is about to connect.
    */
   pendingWork(withinMs: number): Promise<'nothing' | 'timers' | 'unknown'>;
+  /** Is told what an action has thrown, where that may be the app's own error. */
+  noteActionError?(error: unknown): void;
   /** Tries to close a dialog that the page has drawn since it opened, and gives its text. */
   dismissDialog?(): Promise<string | undefined>;
   /** A JPEG of the page in front, if there is one to be had. */

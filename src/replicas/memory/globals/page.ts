@@ -52,7 +52,9 @@ export function replacePageGlobals(replace: Replacements): void {
   replace.value(Response, Symbol.hasInstance, function (this: unknown, value: unknown): boolean {
     return (this === Response && value instanceof PageResponse) || Object[Symbol.hasInstance].call(this, value);
   });
-  for (const [name, value] of Object.entries({ ...OF_ALL_HOSTS, ...OF_PAGES })) replaceInPages(replace, name, value);
+  // A page that wraps `fetch` does so for itself alone.
+  const values = { ...OF_ALL_HOSTS, ...OF_PAGES, fetch };
+  for (const [name, value] of Object.entries(values)) replaceInPages(replace, name, value);
 }
 
 function replaceInPages(replace: Replacements, name: string, value: unknown): void {

@@ -23,6 +23,13 @@ export function replaceTime(replace: Replacements): void {
     return controller.signal;
   });
   replace.inRealms(performance, 'now', (realm) => realm.performanceNow());
+  const { timeOrigin } = performance;
+  replace.define(performance, 'timeOrigin', {
+    get() {
+      const realm = currentRealm();
+      return realm ? realm.dateNow() - Math.floor(realm.performanceNow()) : timeOrigin;
+    },
+  });
   replaceHrtime(replace);
   replaceDate(replace);
 }

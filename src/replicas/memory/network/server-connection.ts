@@ -51,11 +51,12 @@ export class ServerConnection implements Outlet {
     server.runTask(() => {
       this.socket ??= server.accept(
         new ServerSocket(
+          server.timers,
           (written) => this.isReadable && this.down.write(written),
           () => this.endDown(),
         ),
       );
-      this.socket.push(bytes);
+      this.socket.receive(bytes);
     });
   }
 

@@ -1,5 +1,6 @@
 import type { AddressInfo } from 'node:net';
 import { Duplex } from 'node:stream';
+import type { Timer, Timers } from '../time/timers.js';
 
 /** What an http.Server takes for a net.Socket. */
 export class ServerSocket extends Duplex {
@@ -11,9 +12,13 @@ export class ServerSocket extends Duplex {
   readonly localPort = 80;
   /** Set by the server. It is native memory, which only a socket's `close` event or `abandon` frees. */
   declare parser?: { close(): void } | null;
+  /** Set by the server: the response that it is writing. */
+  declare _httpMessage?: object | null;
+  private idleTimer?: Timer;
 
   /** `onEnd` comes once it will write no more. */
   constructor(
+    private readonly timers: Timers,
     private readonly onWrite: (bytes: Buffer) => void,
     private readonly onEnd: () => void,
   ) {
@@ -39,7 +44,12 @@ export class ServerSocket extends Duplex {
     return this;
   }
 
-  setTimeout(): this {
+  /** One that waits for its next request stays open. That request could meet the close, and a browser would repeat it. */
+  setTimeout(ms: number, onTimeout?: () => void): this {
+    const timeOut = (): unknown => (this._httpMessage || !this.parser) && this.emit('timeout');
+    this.idleTimer?.close();
+    this.idleTimer = ms > 0 ? this.timers.set('timeout', timeOut, ms, []) : undefined;
+    if (onTimeout) this[ms > 0 ? 'once' : 'off']('timeout', onTimeout);
     return this;
   }
 
@@ -51,9 +61,15 @@ export class ServerSocket extends Duplex {
     return this;
   }
 
+  receive(bytes: Buffer): void {
+    this.idleTimer?.refresh();
+    this.push(bytes);
+  }
+
   override _read(): void {}
 
   override _write(bytes: Buffer, _encoding: string, done: () => void): void {
+    this.idleTimer?.refresh();
     // Its writer may use the buffer again.
     if (bytes.length > 0) this.onWrite(Buffer.from(bytes));
     done();
@@ -65,6 +81,7 @@ export class ServerSocket extends Duplex {
   }
 
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
+    this.idleTimer?.close();
     this.onEnd();
     done(error);
   }

@@ -2,8 +2,10 @@ import type { Conditions } from '../../../browser/conditions-script.js';
 import { SetupError } from '../../../format/errors.js';
 import type { PageObserver } from '../../run/world.js';
 import type { SimulatedHost } from '../host.js';
+import type { MemoryHop, MemoryRequest, Receiver } from '../network/hop.js';
 import type { Network } from '../network/network.js';
 import { Realm, currentRealm } from '../realm.js';
+import type { Cookies } from './cookies.js';
 import { PageEvents, fire } from './events.js';
 
 /** From the link to a page's code. It is not 0, so that a loop of requests does not stop the clock. */
@@ -14,6 +16,7 @@ export interface Profile {
   readonly host: SimulatedHost;
   readonly network: Network;
   readonly localStorage: Map<string, string>;
+  readonly cookies: Cookies;
   /** Those that have not ended. */
   readonly pages: Set<Page>;
   readonly observer?: PageObserver;
@@ -56,6 +59,17 @@ export class Page extends Realm {
     if (hostname === this.url.hostname || this.profile.network.hasThirdParties) return;
     const advice = `Only \`origin\` exists in a simulation: ${this.url.origin}. Send it there, or leave it out.`;
     throw this.escape(`tried real I/O, a request to ${address}`, advice);
+  }
+
+  /** Adds its cookies to a request, and keeps those of the answer. */
+  send(request: MemoryRequest, receiver: Receiver): MemoryHop {
+    const { cookies, network } = this.profile;
+    const headers = { ...cookies.headersFor(request.url, this.dateNow()), ...request.headers };
+    const head: Receiver['head'] = (status, fields) => {
+      cookies.keep(request.url, fields['set-cookie'], this.dateNow());
+      receiver.head(status, fields);
+    };
+    return network.send({ ...request, headers }, { ...receiver, head });
   }
 
   /** For what comes from the network, in order. */

@@ -31,7 +31,7 @@ export function request(page: Page, outgoing: Outgoing, receiver: Receiver): () 
     hop.leave();
   }
   if (!isKeptAlive) page.onEnd.add(hangUp);
-  const hop = page.profile.network.send(
+  const hop = page.send(
     { kind, method, url, headers, body, upload, isWebSocket: !!upload },
     {
       head: (status, fields) => deliver(() => receiver.head(status, fields)),

@@ -61,7 +61,7 @@ export class WebSocket extends PageEvents {
     const upload = this.#upload.reader;
     page.connecting.add(this);
     page.onEnd.add(this.#goAway);
-    this.#hop = page.profile.network.send(
+    this.#hop = page.send(
       { kind: 'data', method: 'GET', url, headers, isWebSocket: true, body: Buffer.alloc(0), upload },
       {
         head: (status, fields) => this.#onHead(status, fields['sec-websocket-protocol'] ?? '', !!offered),
