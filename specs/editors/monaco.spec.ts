@@ -33,10 +33,10 @@ test('on Monaco, input waits, and never lands inside a word @chromium', async ({
   await act(monaco, 'compose', { gap: 0 }, 'one');
   await act(monaco, 'insert', { gap: 0 }, 'two');
   beforeNextInput(page, () => page.evaluate('editor.moveCaret()'));
-  await act(monaco, 'insert', { gap: 0 }, 'three');
+  await act(monaco, 'newLine', { gap: 0 });
   await page.evaluate('editor.setEnabled(false); setTimeout(editor.setEnabled, 150, true)');
   await act(monaco, 'insert', { gap: 0 }, 'four');
-  expect(await editorText(monaco)).toBe('four three two 日one ');
+  expect(await editorText(monaco)).toBe('four \ntwo 日one ');
 
   await page.evaluate('delete window.monaco');
   await expect(editorText(monaco)).rejects.toThrow('`window.monaco` does not know it');

@@ -8,14 +8,22 @@ export interface Aim {
   keepsCaret?: boolean;
   /** How many words to select from there. */
   words?: number;
-  /** Text that the page itself enters at once. */
-  input?: { type: 'insertFromPaste' | 'insertText'; text: string };
+  /** Text that the page itself enters at once. With `isSentLater`, only if real input could not be guarded. */
+  input?: { type: 'insertFromPaste' | 'insertText'; text: string; isSentLater?: boolean };
   /** No input follows. */
   onlySelects?: boolean;
 }
 
 /** `lost`: no input was seen and yet the text changed, so a second try might type it twice. */
 export type Landing = 'arrived' | 'missed' | 'lost';
+
+/** What an editor such as Monaco takes its input from. No event comes before that input, so none can stop it. */
+interface EditContext extends EventTarget {
+  selectionStart: number;
+  selectionEnd: number;
+  updateText(start: number, end: number, text: string): void;
+}
+declare const TextUpdateEvent: new (type: string, init: object) => Event;
 
 export type GuardedWindow = Window & { [key: symbol]: (() => Landing) | undefined };
 
@@ -32,6 +40,7 @@ export async function aim(
   // An action that was given up on has left its guard.
   guarded[guardKey]?.();
   const { host, field } = scanEditor();
+  const { editContext } = host as { editContext?: EditContext | null };
   const root = host.getRootNode() as Document;
   const selection = (): Selection => root.getSelection()!;
   const isEnabled = (): boolean =>
@@ -82,6 +91,29 @@ export async function aim(
     host.dispatchEvent(new KeyboardEvent('keyup', { key: 'Unidentified', bubbles: true, composed: true }));
   }
 
+  function updateText(context: EditContext, text: string): void {
+    const [updateRangeStart, updateRangeEnd] = [context.selectionStart, context.selectionEnd];
+    const caret = updateRangeStart + text.length;
+    context.updateText(updateRangeStart, updateRangeEnd, text);
+    const update = { text, updateRangeStart, updateRangeEnd, selectionStart: caret, selectionEnd: caret };
+    context.dispatchEvent(new TextUpdateEvent('textupdate', update));
+  }
+
+  function enterHere({ type: inputType, text }: NonNullable<Aim['input']>): void {
+    const isPaste = inputType === 'insertFromPaste';
+    if (editContext && !isPaste) return updateText(editContext, text);
+    const dataTransfer = new DataTransfer();
+    dataTransfer.setData('text/plain', text);
+    const init = { bubbles: true, cancelable: true, composed: true };
+    // Firefox ignores `clipboardData` in the constructor.
+    const paste = Object.defineProperty(new ClipboardEvent('paste', init), 'clipboardData', { value: dataTransfer });
+    const content = isPaste && !field ? { dataTransfer } : { data: text };
+    const isUnhandled =
+      (!isPaste || host.dispatchEvent(paste)) &&
+      host.dispatchEvent(new InputEvent('beforeinput', { ...init, inputType, ...content }));
+    if (isUnhandled) document.execCommand('insertText', false, text);
+  }
+
   if (!isEnabled()) return scanEditor().isEnabled === false ? 'readOnly' : 'disabled';
   if (!document.hasFocus()) window.focus();
   if (!host.contains(root.activeElement)) host.focus();
@@ -95,19 +127,8 @@ export async function aim(
   if (!isOnTarget()) return 'missed';
   if (onlySelects) return 'arrived';
 
-  if (input) {
-    const { type: inputType, text } = input;
-    const isPaste = inputType === 'insertFromPaste';
-    const dataTransfer = new DataTransfer();
-    dataTransfer.setData('text/plain', text);
-    const init = { bubbles: true, cancelable: true, composed: true };
-    // Firefox ignores `clipboardData` in the constructor.
-    const paste = Object.defineProperty(new ClipboardEvent('paste', init), 'clipboardData', { value: dataTransfer });
-    const content = isPaste && !field ? { dataTransfer } : { data: text };
-    const isUnhandled =
-      (!isPaste || host.dispatchEvent(paste)) &&
-      host.dispatchEvent(new InputEvent('beforeinput', { ...init, inputType, ...content }));
-    if (isUnhandled) document.execCommand('insertText', false, text);
+  if (input && (!input.isSentLater || editContext)) {
+    enterHere(input);
     releaseKey();
     return 'arrived';
   }
@@ -128,9 +149,8 @@ export async function aim(
   }
   for (const type of ['keydown', 'beforeinput', 'compositionstart'])
     window.addEventListener(type, guard, { capture: true, signal: listening.signal });
-  // Where there is an EditContext, a composition goes there and to no element.
   for (const type of ['compositionstart', 'textupdate'])
-    (host as { editContext?: EventTarget }).editContext?.addEventListener(type, guard, { signal: listening.signal });
+    editContext?.addEventListener(type, guard, { signal: listening.signal });
   guarded[guardKey] = () => {
     const wasKey = listening.signal.aborted;
     listening.abort();

@@ -55,11 +55,11 @@ const isFirefox = (page: Page): boolean => page.context().browser()?.browserType
 export function textActions(editor: Editor): TextActions {
   const gap = someGap();
   const args = fc.record({ gap });
-  // In stock Firefox, Playwright's `insertText` changes the DOM behind the editor's back.
-  const type = async (page: Page, target: Aim, text: string): Promise<void> =>
-    isFirefox(page)
-      ? enter(await editor(page), { ...target, input: { type: 'insertText', text } })
-      : enter(await editor(page), target, () => page.keyboard.insertText(text));
+  async function type(page: Page, target: Aim, text: string): Promise<void> {
+    // In stock Firefox, Playwright's `insertText` changes the DOM behind the editor's back.
+    const input = { type: 'insertText', text, isSentLater: !isFirefox(page) } as const;
+    await enter(await editor(page), { ...target, input }, () => page.keyboard.insertText(text));
+  }
   // The real clipboard is shared by all clients, and is the user's own in a headed browser.
   const paste = async (page: Page, target: Aim, text: string): Promise<void> =>
     enter(await editor(page), { ...target, input: { type: 'insertFromPaste', text } });
