@@ -19,7 +19,7 @@ test('a run is set up in order, traced only after its logins, and torn down once
   await expect(device!.call(20, (page: any) => page.click('#none'))).rejects.toThrow('Timeout 20ms exceeded');
 
   echo.close();
-  await expect(device!.open(WHO, 5000)).rejects.toThrow('net::');
+  await expect(device!.open(WHO, 5000)).rejects.toThrow(/net::|NS_ERROR/);
   expect(world.serverProblem()).toContain(`The server at ${echo.origin} cannot be reached`);
   await world.restartServer('SIGTERM');
   expect(world.serverProblem()).toBeUndefined();
@@ -53,7 +53,7 @@ test('the observer hears loads, errors and dialogs, which are answered as withou
   expect(heard, 'only the tab in front counts, and no blank page').toEqual(['loaded']);
 });
 
-test('a frozen page learns of its conditions when it thaws, and they outlast a load', async ({ device }) => {
+test('a frozen page learns of its conditions when it thaws, and they outlast a load @chromium', async ({ device }) => {
   const believed = () => device.page.evaluate('[navigator.onLine, document.hidden]');
   await device.freeze();
   await device.setConditions({ isOffline: true, isHidden: true, skewMs: 0 });

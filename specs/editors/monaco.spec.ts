@@ -13,7 +13,7 @@ test('Monaco takes every action, and is read whole, also beyond the screen', asy
   const [ann, bob] = group.clients;
   const lines = `${'\ta line\n'.repeat(40)}${'wrapped '.repeat(60)}`;
   await act(editor(ann!.page), 'paste', { gap: 0 }, lines);
-  await group.converge();
+  expect(await group.converge()).toBe(`${lines} `);
   await bob!.act('insert', { token: 'one1', args: { gap: 0 } });
   await bob!.act('emoji', { token: 'two2', args: { gap: 1, emoji: '👩‍💻' } });
   await bob!.act('newLine', { args: { gap: 1 } });

@@ -56,6 +56,7 @@ test('its failure tells what was done, shows a diff, and attaches the timeline',
   list,
 }, testInfo) => {
   const group = await replicas.launch({ ...list.options({ bug: 'noCatchUp' }), clients: 3 });
+  await group.clients[1]!.page.waitForFunction('hasConnected()');
   await group.clients[1]!.offline();
   await group.clients[0]!.act('add', { token: 'kab000' });
   await group.clients[1]!.online();

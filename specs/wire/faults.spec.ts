@@ -28,7 +28,7 @@ test('hold keeps one direction waiting in order, and cut loses what it held', as
   expect(echo.received).not.toContain('lost');
 });
 
-test('a hold that lets streams open keeps only what they carry waiting', async ({ client, echo }) => {
+test('a hold that lets streams open keeps only what they carry waiting @chromium', async ({ client, echo }) => {
   await client.hold(undefined, { letsOpen: true });
   await client.page.evaluate(`socket().then(() => ws.send('up'))`);
   await client.page.evaluate(`new Promise((opened) => (new EventSource('/events').onopen = opened)).then(() => {})`);
@@ -136,7 +136,7 @@ test('latency delays and keeps the order; a half-open connection is silent until
   expect(echo.received).not.toContain('swallowed');
 });
 
-test('clockSkew, hide, freeze and newTab show in the page', async ({ client, echo }) => {
+test('clockSkew, hide and newTab show in the page', async ({ client }) => {
   const hoursAhead = () =>
     client.page.evaluate(`[Date.now(), +new Date()].map((now) => Math.round((now - ${Date.now()}) / 3600000) + 0)`);
   await client.clockSkew(7_200_000);
@@ -150,18 +150,20 @@ test('clockSkew, hide, freeze and newTab show in the page', async ({ client, ech
   await client.show();
   await sees(client, ['hidden', 'visible']);
 
-  await client.page.evaluate(`void (ws.onmessage = () => ws.send('answer'))`);
-  await client.freeze();
-  echo.send('question');
-  await new Promise((resolve) => setTimeout(resolve, 200));
-  expect(echo.received).toEqual([]);
-  await client.thaw();
-  await expect.poll(() => echo.received).toEqual(['answer']);
-
   const first = client.page;
   await first.evaluate(`localStorage.shared = 'yes'`);
   await client.newTab();
   expect([client.page === first, await client.page.evaluate('localStorage.shared')]).toEqual([false, 'yes']);
   await client.closeTab();
   expect(client.page).toBe(first);
+});
+
+test('a frozen page answers only once it thaws @chromium', async ({ client, echo }) => {
+  await client.page.evaluate(`socket().then(() => void (ws.onmessage = () => ws.send('answer')))`);
+  await client.freeze();
+  echo.send('question');
+  await new Promise((resolve) => setTimeout(resolve, 200));
+  expect(echo.received).toEqual([]);
+  await client.thaw();
+  await expect.poll(() => echo.received).toEqual(['answer']);
 });

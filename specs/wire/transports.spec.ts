@@ -18,7 +18,7 @@ const WORKERS = `
     return askAll('id');
   })`;
 
-test('an event stream with no blank line is not held back, and a piece of an event is not dropped', async ({
+test('an event stream with no blank line is not held back, and a piece of an event is not dropped @chromium', async ({
   client,
   echo,
 }) => {
@@ -33,7 +33,7 @@ test('an event stream with no blank line is not held back, and a piece of an eve
   await expect.poll(text).toBe(':ping\ndata: a\nid: 1\n\ndata: b\n\n');
 });
 
-test('server-sent events are faulted one by one, and resume with Last-Event-ID', async ({ client, echo }) => {
+test('server-sent events are faulted one by one, and resume with Last-Event-ID @chromium', async ({ client, echo }) => {
   await client.page.evaluate(
     `new Promise((onopen) => Object.assign(new EventSource('/events'), { onopen, onmessage: ({ data }) => seen.push(data) })).then(() => {})`,
   );
@@ -77,7 +77,7 @@ test('over HTTPS and WSS, faults reach pages and all three kinds of worker', asy
 
   const [client] = (await replicas.launch({ ...echo.app, clients: [{ ignoreHTTPSErrors: true }] })).clients as any[];
   const [, sharedWorker] = await client.page.evaluate(WORKERS);
-  await expect(page.goto(echo.origin), 'another context still verifies').rejects.toThrow('ERR_CERT');
+  await expect(page.goto(echo.origin), 'another context still verifies').rejects.toThrow(/ERR_CERT|SELF_SIGNED_CERT/);
   await client.page.evaluate('socket()');
   expect(await client.page.evaluate(`askAll('online')`)).toEqual([200, 200, 200]);
   await client.offline();
@@ -138,7 +138,10 @@ test("a dev server's hot-reload socket is never faulted", async ({ client, echo 
   await expect.poll(() => client.read()).toEqual(['{"type":"hot"}', 'still here', 'still here']);
 });
 
-test('the events of a compressed stream are faulted one by one, whatever its line ends', async ({ client, echo }) => {
+test('the events of a compressed stream are faulted one by one, whatever its line ends @chromium', async ({
+  client,
+  echo,
+}) => {
   const streams = [
     ['gzip', zlib.createGzip({ flush: zlib.constants.Z_SYNC_FLUSH }), '\r\n'],
     ['deflate', zlib.createDeflate({ flush: zlib.constants.Z_SYNC_FLUSH }), '\r'],
@@ -176,7 +179,7 @@ test('compressed WebSocket messages stay readable after a fault on one', async (
   await expect.poll(() => client.read()).toEqual([b, a, c]);
 });
 
-test('an EventSource is told to reconnect soon only after a fault', async ({ client, echo }) => {
+test('an EventSource is told to reconnect soon only after a fault @chromium', async ({ client, echo }) => {
   const open = `new Promise((onopen) => (new EventSource('/events').onopen = onopen)).then(() => {})`;
   await client.page.evaluate(open);
   echo.streams.forEach((stream) => stream.end());
@@ -188,7 +191,7 @@ test('an EventSource is told to reconnect soon only after a fault', async ({ cli
   await expect.poll(() => echo.streams.size, { timeout: 2000 }).toBeGreaterThanOrEqual(3);
 });
 
-test('a fetch is data whatever its path ends in, and the parts of an app are not', async ({ client }) => {
+test('a fetch is data whatever its path ends in, and the parts of an app are not @chromium', async ({ client }) => {
   const get = (...paths: string[]) =>
     client.page.evaluate(
       (all: string[]) =>

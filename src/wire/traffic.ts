@@ -39,6 +39,10 @@ export class Traffic {
 
   constructor(private readonly options: TrafficOptions) {}
 
+  get hasServiceWorker(): boolean {
+    return this.serviceWorkerUrls.size > 0;
+  }
+
   /** The page that a tab shows. One that it only passed through, such as a login provider's, is not the app. */
   noteAppPage(url: string): void {
     if (url.startsWith('http')) this.appSite = siteOf(new URL(url));

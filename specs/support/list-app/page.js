@@ -6,6 +6,7 @@ let socket;
 let connections = 0;
 
 window.items = () => [...confirmed, ...outbox.filter((item) => !confirmed.includes(item))];
+window.hasConnected = () => connections > 0;
 window.add = (item) => {
   outbox.push(item);
   if (socket.readyState === WebSocket.OPEN) send(item);

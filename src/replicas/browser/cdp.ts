@@ -1,5 +1,5 @@
 // All that the World of real pages asks of Chromium's DevTools protocol.
-import type { Browser, CDPSession, Page } from '@playwright/test';
+import type { Browser, CDPSession, Page, Response } from '@playwright/test';
 import { within } from '../../browser/callback.js';
 import { watchPageErrors } from '../../browser/page-errors.js';
 import type { PageObserver } from '../run/world.js';
@@ -37,6 +37,7 @@ export class PageCdp implements PageControl {
   private startScript?: Promise<{ identifier: string }>;
 
   private constructor(
+    private readonly page: Page,
     private readonly session: CDPSession,
     private readonly browser: BrowserCdp,
   ) {}
@@ -60,7 +61,7 @@ export class PageCdp implements PageControl {
         (error) => observer.handled(error),
       ),
     ]);
-    return new PageCdp(session, browser);
+    return new PageCdp(page, session, browser);
   }
 
   async crash(cutLink: () => void, unload: () => Promise<void>): Promise<void> {
@@ -73,6 +74,15 @@ export class PageCdp implements PageControl {
     await limited(session.send('Runtime.evaluate', { expression: 'void document.open()' }));
     await unload();
     await limited(session.send('Emulation.setScriptExecutionDisabled', { value: false }));
+  }
+
+  watchDocuments(): () => Promise<boolean> {
+    let isFromNetwork = false;
+    const onResponse = (response: Response): boolean =>
+      (isFromNetwork ||=
+        response.request().isNavigationRequest() && !response.fromServiceWorker() && !response.frame().parentFrame());
+    this.page.on('response', onResponse);
+    return async () => (this.page.off('response', onResponse), isFromNetwork);
   }
 
   /** `Page.setWebLifecycleState` freezes nothing; the debugger does. */

@@ -1,5 +1,5 @@
 import type { TimerChoice } from '../../browser/timers-script.js';
-import type { BrowserContext, Page, Response, Worker } from '@playwright/test';
+import type { BrowserContext, Page, Worker } from '@playwright/test';
 import { isProxyUnreachable } from '../../format/errors.js';
 import { withoutQueries } from '../../format/secrets/redact.js';
 import { urlMatcher } from '../../format/url-pattern.js';
@@ -92,11 +92,11 @@ export class BrowserDevice implements Device {
   }
 
   get mayOpenOffline(): boolean {
-    return this.context.serviceWorkers().length > 0 && !this.loadsOnlineOnly;
+    return this.hasServiceWorker && !this.loadsOnlineOnly;
   }
 
   get hasWorkers(): boolean {
-    return this.context.serviceWorkers().length > 0 || this.page.workers().length > 0;
+    return this.hasServiceWorker || this.page.workers().length > 0;
   }
 
   get hasKilledPage(): boolean {
@@ -122,16 +122,10 @@ export class BrowserDevice implements Device {
     if (!this.mayOpenOffline) return false;
 
     // No fault touches a document, so one may load that a browser with no network would not have got.
-    const onResponse = (response: Response): boolean => (this.loadsOnlineOnly ||= isPageFromNetwork(response));
-    tab.page.on('response', onResponse);
-    try {
-      await open();
-    } catch (error) {
-      if (!this.loadsOnlineOnly) throw error;
-    } finally {
-      tab.page.off('response', onResponse);
-    }
-    if (!this.loadsOnlineOnly) return true;
+    const wasFromNetwork = tab.control.watchDocuments();
+    const [opened] = await Promise.allSettled([open()]);
+    if (await wasFromNetwork()) this.loadsOnlineOnly = true;
+    if (!this.loadsOnlineOnly) return opened.status === 'fulfilled' || Promise.reject(opened.reason);
     if (this.opening === opening) await tab.unload().catch(() => {});
     return false;
   }
@@ -210,6 +204,11 @@ export class BrowserDevice implements Device {
     this.proxy.close();
   }
 
+  /** In Firefox, Playwright knows of none, but its script has crossed the proxy. */
+  private get hasServiceWorker(): boolean {
+    return this.host.isFirefox ? this.wiring.traffic.hasServiceWorker : this.context.serviceWorkers().length > 0;
+  }
+
   private get tab(): Tab {
     return this.tabs.at(-1)!;
   }
@@ -226,8 +225,4 @@ export class BrowserDevice implements Device {
       ...this.context.serviceWorkers().map((worker) => bestEffort(worker.evaluate(applyConditions, conditions))),
     ]);
   }
-}
-
-function isPageFromNetwork(response: Response): boolean {
-  return response.request().isNavigationRequest() && !response.fromServiceWorker() && !response.frame().parentFrame();
 }

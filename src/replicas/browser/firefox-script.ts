@@ -1,12 +1,13 @@
 /** What a frame tells of itself. An error's `id` is the same when it is `handled`. */
 export type Notice =
+  | { type: 'loaded' }
   | { type: 'threw'; id: string; text: string; stack: string; isRejection: boolean }
   | { type: 'handled'; id: string }
   | { type: 'dialog'; text: string };
 
 /** Runs in every frame before the app does, so it stands alone. It leaves a function that silences the frame. */
 export function watchFrame({ binding, silenceKey }: { binding: string; silenceKey: string }): void {
-  // A frame's first document may take over the window of its blank one.
+  // An inner frame's first document may take over the window of its blank one.
   if (Symbol.for(silenceKey) in window) return;
   const later = window.setTimeout.bind(window);
   const rejectionIds = new WeakMap<object, string>();
@@ -28,6 +29,9 @@ export function watchFrame({ binding, silenceKey }: { binding: string; silenceKe
     );
     return id;
   }
+
+  // Playwright's `framenavigated` also fires for `pushState`.
+  if (window === top && location.protocol.startsWith('http')) tell({ type: 'loaded' });
 
   addEventListener('error', (event) => {
     if (!event.isTrusted || event.message.startsWith('ResizeObserver')) return;

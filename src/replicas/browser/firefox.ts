@@ -5,21 +5,20 @@ import { type PageError, errorOf } from '../../browser/page-errors.js';
 import { SetupError } from '../../format/errors.js';
 import type { PageObserver } from '../run/world.js';
 import { type Notice, watchFrame } from './firefox-script.js';
-import { BLANK, type PageControl } from './page-control.js';
+import type { PageControl } from './page-control.js';
 
 const BINDING = '__playwrightFaults';
 const SILENCE = 'playwright-faults.silence';
-const NO_DOCUMENT = [204, 205];
 
 export class FirefoxPage implements PageControl {
   private constructor(private readonly page: Page) {}
 
   /** Tells `observer` of all but the page's console. */
   static async attach(page: Page, observer: PageObserver): Promise<FirefoxPage> {
-    watchLoads(page, observer);
     const rejections = new Map<string, PageError>();
     await page.exposeFunction(BINDING, (notice: Notice) => {
-      if (notice.type === 'dialog') observer.said('dialog', notice.text);
+      if (notice.type === 'loaded') observer.loaded();
+      else if (notice.type === 'dialog') observer.said('dialog', notice.text);
       else if (notice.type === 'threw') {
         const error = errorOf(notice.text + framesOf(notice.stack), notice.isRejection);
         if (error.isRejection) rejections.set(notice.id, error);
@@ -38,6 +37,12 @@ export class FirefoxPage implements PageControl {
     await unload();
   }
 
+  /** A document that a service worker or the cache has given has no size on the wire. */
+  watchDocuments(): () => Promise<boolean> {
+    const isFromNetwork = "performance.getEntriesByType('navigation')[0]?.transferSize > 0";
+    return async () => !!(await bestEffort(this.page.evaluate(isFromNetwork)));
+  }
+
   freeze(): Promise<void> {
     return Promise.reject(new SetupError('Firefox has no way to freeze a page. Run this test in Chromium.'));
   }
@@ -47,21 +52,6 @@ export class FirefoxPage implements PageControl {
   async setStartScript(source: string): Promise<void> {
     await this.page.addInitScript(source);
   }
-}
-
-/** `framenavigated` also fires for `pushState`, but then no document has come before it. */
-function watchLoads(page: Page, observer: PageObserver): void {
-  let hasDocument = false;
-  page.on('response', (response) => {
-    if (response.request().isNavigationRequest() && response.frame() === page.mainFrame())
-      hasDocument = !NO_DOCUMENT.includes(response.status());
-  });
-  page.on('download', () => (hasDocument = false));
-  page.on('framenavigated', (frame) => {
-    if (frame !== page.mainFrame()) return;
-    if (hasDocument && frame.url() !== BLANK) observer.loaded();
-    hasDocument = false;
-  });
 }
 
 /** Firefox writes a frame as `name@place`. */

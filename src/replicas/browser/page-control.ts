@@ -4,6 +4,8 @@ export const BLANK = 'about:blank';
 export interface PageControl {
   /** Calls `cutLink` and then `unload`, and keeps the page from noticing that it ends. */
   crash(cutLink: () => void, unload: () => Promise<void>): Promise<void>;
+  /** Call the result once the page has loaded. It says whether a document came from the network, past any service worker. */
+  watchDocuments(): () => Promise<boolean>;
   freeze(): Promise<void>;
   thaw(): Promise<void>;
   /** Runs `source` first in each new document. It prevails over those given before. */

@@ -117,6 +117,8 @@ export async function aim(
   if (!isEnabled()) return scanEditor().isEnabled === false ? 'readOnly' : 'disabled';
   if (!document.hasFocus()) window.focus();
   if (!host.contains(root.activeElement)) host.focus();
+  // In Firefox only one window has the focus, and an editor in another is not told of its own.
+  if (!document.hasFocus()) host.dispatchEvent(new FocusEvent('focus'));
   // Twice, because an editor that has just got the focus may take the first move for the browser's, and revert it.
   for (let round = 0; round < (field ? 1 : 2); round++) {
     place();
