@@ -38,7 +38,7 @@ test("the demo's bug is found and shrunk, and the coverage says what is left out
       seed: 1,
     })
     .finally(() => server.close());
-  expect(counterexample?.failure.check).toBe('noLostEdit');
+  expect(counterexample?.failure.check).toBe('noDuplicateEdit');
   expect(counterexample!.plan.steps.length).toBeLessThanOrEqual(4);
   expect(coverage.missing.join()).toMatch(/freeze is left out.*compose is left out/);
   await expect(replicas.search({ open() {}, editor, faults: ['freeze'] })).rejects.toThrow('Nothing is left to search');

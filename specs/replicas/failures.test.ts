@@ -191,3 +191,21 @@ test.describe('the trace', () => {
     });
   }
 });
+
+test('the first guess for a late joiner has the restart that lost the edit, however long ago', async () => {
+  // It keeps its own copy, so only a new client sees what the server has forgotten.
+  class Keeping extends Client {
+    private readonly all = new Set<string>();
+    override read = () => [...(super.read().forEach((item: string) => this.all.add(item)), this.all)].sort();
+  }
+  class Forgetful extends Server {
+    constructor(data: any, storage: Map<unknown, any>) {
+      super(data, storage);
+      if (storage.has('doc')) storage.set('doc', { ...storage.get('doc'), state: [] });
+    }
+  }
+  const app = { Client: Keeping, Server: Forgetful, server: { restart() {} } };
+  const steps = [add(0), CHECKPOINT, { kind: 'serverRestart' }, CHECKPOINT, add(1), CHECKPOINT, add(0)];
+  const { check, plan } = await run(app, steps);
+  expect([check, plan.suspects]).toEqual(['lateJoiner', [0, 2, 6]]);
+});

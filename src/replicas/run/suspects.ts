@@ -28,6 +28,10 @@ export function suspectsOf(facts: Facts, violation: Violation, ids: ReadonlyMap<
   const faults = facts.faults.filter(
     ({ began, hasFired, disturbs }) => began.index > since && hasFired && disturbs.some((lane) => lanes.includes(lane)),
   );
-  const wanted = new Set([...edits, ...edits.flatMap(makerOf), ...faults].map(({ id }) => id));
+  // Only a late joiner shows what the server has forgotten, and that may be many checkpoints later.
+  const erasing = (violation.check === 'lateJoiner' ? harmed : []).flatMap(
+    (edit) => facts.faults.find(({ kind, began }) => kind === 'serverRestart' && began.index > edit.began.index) ?? [],
+  );
+  const wanted = new Set([...edits, ...edits.flatMap(makerOf), ...faults, ...erasing].map(({ id }) => id));
   return [...ids].flatMap(([{ at }, id]) => (wanted.has(id) ? at : []));
 }
