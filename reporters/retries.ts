@@ -14,5 +14,8 @@ export function fitRetries(test: TestCase, journal: Journal): void {
     if (!hasOurRetries) return declared;
     return violation ? Math.max(CAMPAIGN_RETRIES, test.results.length - 1) : test.parent.project()!.retries;
   }
-  Object.defineProperty(test, 'retries', { get: needed, set: (retries: number) => (declared = retries) });
+  function declare(retries: number): void {
+    declared = retries;
+  }
+  Object.defineProperty(test, 'retries', { get: needed, set: declare });
 }

@@ -38,6 +38,7 @@ test('on Monaco, input waits, and never lands inside a word @chromium', async ({
   await act(monaco, 'insert', { gap: 0 }, 'four');
   expect(await editorText(monaco)).toBe('four \ntwo 日one ');
 
+  expect(await page.evaluate('self.MonacoEnvironment')).toBeUndefined();
   await page.evaluate('delete window.monaco');
   await expect(editorText(monaco)).rejects.toThrow('`window.monaco` does not know it');
 });

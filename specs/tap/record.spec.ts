@@ -75,7 +75,7 @@ test('XHR, EventSource, a worker and a cross-site frame are recorded and replaye
         source.onmessage = ({ data }) => events.push(data);
         await new Promise((resolve) => (source.onerror = resolve));
         source.close();
-        // Playwright may let a worker start before it is watched: see the limits in docs/tap.md.
+        // Playwright may let a worker start before it is watched: see the limits in docs/tap-reference.md.
         const script = `setTimeout(() => (${reader})(['${location.origin}/api/worker']).then(postMessage), 500)`;
         const worker = new Worker(URL.createObjectURL(new Blob([script])));
         const { data } = await new Promise<MessageEvent>((resolve) => (worker.onmessage = resolve));

@@ -17,11 +17,19 @@ interface MonacoEditor {
 
 /** Runs in every frame before the app does. With `globalAPI`, a bundled Monaco puts itself at `window.monaco` too. */
 export function exposeMonaco(): void {
-  let environment: object | undefined;
+  const standIn = { globalAPI: true };
+  let environment: object | undefined = standIn;
   Object.defineProperty(window, 'MonacoEnvironment', {
     configurable: true,
-    get: () => ('monaco' in window ? environment : Object.assign((environment ??= {}), { globalAPI: true })),
-    set: (value: object) => (environment = value),
+    get() {
+      if (!('monaco' in window)) Reflect.set((environment ??= standIn), 'globalAPI', true);
+      // The app may set its own only if there is none.
+      else if (environment === standIn && Object.keys(standIn).length === 1) environment = undefined;
+      return environment;
+    },
+    set(value: object) {
+      environment = value;
+    },
   });
 }
 
