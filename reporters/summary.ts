@@ -1,16 +1,16 @@
 import { copyFileSync, mkdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { TestResult } from '@playwright/test/reporter';
+import { nthName, prettyJson, writeWhole } from '../src/base/files.js';
+import { count, seconds } from '../src/base/words.js';
+import { redactFailure } from '../src/format/counterexample-secrets.js';
 import type { Counterexample } from '../src/format/counterexample.js';
-import { nthName, prettyJson, writeWhole } from '../src/format/files.js';
 import type { Finding } from '../src/format/finding.js';
-import { redactFailure } from '../src/format/secrets/counterexamples.js';
-import { redactJson } from '../src/format/secrets/redact.js';
-import { count, seconds } from '../src/format/words.js';
 import type { Covered } from '../src/search/campaign.js';
 import type { CampaignSummary, TestState } from '../src/search/journal.js';
 import { COUNTEREXAMPLES_FOLDER, nameFor } from '../src/search/report-folder.js';
 import { partSuffix } from '../src/search/settings.js';
+import { redactJson } from '../src/secrets/redact.js';
 import { fenced, markdownText } from '../src/viewer/markdown.js';
 import { facts, numbered } from '../src/viewer/message.js';
 

@@ -1,7 +1,7 @@
 import { expect, test } from '@playwright/test';
 import { test as ours } from 'playwright-faults';
 import { TimeKeeper } from '../../fixtures/time-keeper.js';
-import { urlMatcher } from '../../src/format/url-pattern.js';
+import { urlMatcher } from '../../src/base/url-pattern.js';
 import { searchPlans } from '../../src/search/campaign.js';
 import { defaultSeed, resolveSettings } from '../../src/search/settings.js';
 import { toyDriver } from '../support/toy-driver.mjs';

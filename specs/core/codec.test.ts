@@ -1,7 +1,8 @@
 import { expect, test } from '@playwright/test';
 import * as fc from 'fast-check';
+import { canonical } from '../../src/format/canonical.js';
 import { decode, encode } from '../../src/format/codec.js';
-import { canonical, stateDiff } from '../../src/format/state-diff.js';
+import { stateDiff } from '../../src/viewer/state-diff.js';
 
 const key = fc.oneof(fc.string(), fc.constantFrom('$type', 'value', '__proto__'));
 const anything = fc.anything({ key, withBigInt: true, withDate: true, withMap: true, withSet: true });

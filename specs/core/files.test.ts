@@ -1,5 +1,5 @@
 import { expect, test } from '@playwright/test';
-import { writeWhole } from '../../src/format/files.js';
+import { writeWhole } from '../../src/base/files.js';
 
 test('a write that fails names its file and its cause', ({}, testInfo) => {
   const file = testInfo.outputPath('a-file');

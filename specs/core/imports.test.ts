@@ -5,6 +5,8 @@ import { ROOT } from '../support/runner.js';
 
 // Each folder may import from its own, and from any on a lower level.
 const LEVELS = [
+  ['src/base'],
+  ['src/secrets'],
   ['src/format'],
   ['src/search', 'src/wire', 'src/browser', 'src/linearize', 'src/viewer'],
   ['src/replicas', 'src/tap', 'src/sim'],

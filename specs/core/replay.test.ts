@@ -1,6 +1,6 @@
 import { expect, test } from '@playwright/test';
 import * as fc from 'fast-check';
-import { redactPlan } from '../../src/format/secrets/counterexamples.js';
+import { redactPlan } from '../../src/format/counterexample-secrets.js';
 import { draw } from '../../src/search/drawn.js';
 import { replay, replaysNeeded } from '../../src/search/regressions.js';
 import { madeUpJwt } from '../support/secrets.js';

@@ -1,18 +1,13 @@
 import { expect, test } from '@playwright/test';
 import * as fc from 'fast-check';
+import { clipped } from '../../src/base/words.js';
 import { encode } from '../../src/format/codec.js';
-import { redactFailure } from '../../src/format/secrets/counterexamples.js';
-import { forgetSecrets, learnSecrets } from '../../src/format/secrets/known.js';
-import {
-  secretsInCookies,
-  secretsInEnvironment,
-  secretsInStorage,
-  secretsSent,
-} from '../../src/format/secrets/origins.js';
-import { redactError, redactLines, redactMessage, redactText, redactUrl } from '../../src/format/secrets/redact.js';
-import { isRandom } from '../../src/format/secrets/shapes.js';
-import { stateDiff } from '../../src/format/state-diff.js';
-import { clipped } from '../../src/format/words.js';
+import { redactFailure } from '../../src/format/counterexample-secrets.js';
+import { forgetSecrets, learnSecrets } from '../../src/secrets/known.js';
+import { secretsInCookies, secretsInEnvironment, secretsInStorage, secretsSent } from '../../src/secrets/origins.js';
+import { redactError, redactLines, redactMessage, redactText, redactUrl } from '../../src/secrets/redact.js';
+import { isRandom } from '../../src/secrets/shapes.js';
+import { stateDiff } from '../../src/viewer/state-diff.js';
 import { madeUpJwt } from '../support/secrets.js';
 
 test.afterEach(forgetSecrets);

@@ -1,6 +1,6 @@
 // examples/notes with each of its bindings. PROOF_SHARE=0.1 does a tenth of the seeds and runs.
 import { readdirSync } from 'node:fs';
-import { seconds } from '../../src/format/words.js';
+import { seconds } from '../../src/base/words.js';
 import { seedFor } from '../../src/search/dice.js';
 import { defaultSeed } from '../../src/search/settings.js';
 import { NOTES } from '../mutants/correct-apps.js';

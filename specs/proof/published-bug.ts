@@ -1,7 +1,7 @@
 // What the benchmarks of sync bugs and of stream bugs share. SEEDS=1,2 and VERSIONS=buggy (or fixed) run a part.
 import { execSync } from 'node:child_process';
 import { statSync } from 'node:fs';
-import { seconds } from '../../src/format/words.js';
+import { seconds } from '../../src/base/words.js';
 import type { Driver } from '../../src/search/driver.js';
 import { replayed, timesFailed } from '../support/replays.js';
 import type { Timed } from '../support/timed-search.js';

@@ -2,7 +2,7 @@
 // `-g easy` and `-g deeper` pick a set. The easy ones mostly wait out `graceMs`, so they are quicker with `--workers 2`.
 import { isDeepStrictEqual } from 'node:util';
 import { counterApp } from '../../examples/counter/counter-app.js';
-import { seconds } from '../../src/format/words.js';
+import { seconds } from '../../src/base/words.js';
 import { DEEPER_MUTANTS, EASY_MUTANTS, servedAs, titleOf } from '../mutants/mutants.js';
 import { outlineOf, sizeOf, test, withServer } from '../mutants/support.js';
 import { timesFailed } from '../support/replays.js';

@@ -1,4 +1,4 @@
-import { aNumber } from '../../src/format/options.js';
+import { aNumber } from '../../src/base/options.js';
 
 const SHARE = Number(process.env.PROOF_SHARE ?? 1);
 aNumber(0, 1)(SHARE, 'PROOF_SHARE');

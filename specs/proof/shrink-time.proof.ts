@@ -3,7 +3,7 @@
 import type { Browser } from '@playwright/test';
 import { type Counterexample, test } from 'playwright-faults';
 import { Host } from '../../dist/src/replicas/browser/host.js';
-import { seconds } from '../../src/format/words.js';
+import { seconds } from '../../src/base/words.js';
 import { BUGS, type Bug } from '../real-bugs/sync/bugs.js';
 import { FOLDER, startApp } from '../real-bugs/sync/site.js';
 import { browserDriver } from '../support/browser-driver.js';

@@ -1,17 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser } from '@playwright/test';
 import { test as base } from 'playwright-faults';
-import { ReplicasDriver } from '../../dist/src/replicas/driver.js';
 import { Host } from '../../dist/src/replicas/browser/host.js';
 import { BrowserWorlds } from '../../dist/src/replicas/browser/worlds.js';
+import { ReplicasDriver } from '../../dist/src/replicas/driver.js';
 import { resolveOptions } from '../../dist/src/replicas/options.js';
 import { Dice } from '../../dist/src/search/dice.js';
 import { minimize } from '../../dist/src/search/minimize.js';
-import { seconds } from '../../src/format/words.js';
+import { seconds } from '../../src/base/words.js';
 import { startExample } from '../support/example-server.js';
 import { startListApp } from '../support/list-app/index.js';
-import { type Measured, onBothBuilds } from './builds/index.js';
 import { addInPage, inPageCounter as app } from './builds/counter.js';
+import { type Measured, onBothBuilds } from './builds/index.js';
 import { gate, median } from './gate.js';
 import { shareOf } from './share.js';
 

@@ -1,6 +1,6 @@
 // The example on the AI SDK: its planted mistakes, and its correct form. PROOF_SHARE=0.1 does a tenth of the runs.
 import { actions, always, chatWith, invariants, test } from '../../examples/ai-chat/chat.js';
-import { seconds } from '../../src/format/words.js';
+import { seconds } from '../../src/base/words.js';
 import { timedSearch } from '../support/timed-search.js';
 import { gate } from './gate.js';
 import { chosenSeeds } from './published-bug.js';

@@ -1,6 +1,6 @@
 import { tapeFromBody } from 'playwright-faults/tape';
 import { ask, shown, test } from '../../examples/chat/chat.js';
-import { seconds } from '../../src/format/words.js';
+import { seconds } from '../../src/base/words.js';
 import { timedSearch } from '../support/timed-search.js';
 import { onBothBuilds } from './builds/index.js';
 import { gate, median } from './gate.js';

@@ -1,12 +1,12 @@
 import { expect, test } from '@playwright/test';
 import * as fc from 'fast-check';
+import { MAX_POSITIONS, tokenAt, tokenCounter, tokensIn } from '../../src/base/tokens.js';
 import { ReplicasDriver } from '../../src/replicas/driver.js';
 import { FAULT_NAMES } from '../../src/replicas/faults/index.js';
 import { resolveOptions } from '../../src/replicas/options.js';
 import { generate } from '../../src/replicas/plan/generate.js';
 import { scriptOf } from '../../src/replicas/plan/script.js';
 import { guessesFor } from '../../src/replicas/plan/simplify.js';
-import { MAX_POSITIONS, tokenAt, tokenCounter, tokensIn } from '../../src/format/tokens.js';
 import { Dice } from '../../src/search/dice.js';
 import { isSimpler, shrink } from '../../src/search/shrinker.js';
 

@@ -1,5 +1,5 @@
 import { expect, test } from '@playwright/test';
-import { SetupError } from '../../src/format/errors.js';
+import { SetupError } from '../../src/base/errors.js';
 import { resolveOptions } from '../../src/replicas/options.js';
 import { add } from '../support/plans.js';
 import type { Client } from './support/client.js';

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createGzip } from 'node:zlib';
 import type { Page } from '@playwright/test';
 import { expect } from 'playwright-faults';
-import { redactLines } from '../../dist/src/format/secrets/redact.js';
+import { redactLines } from '../../dist/src/secrets/redact.js';
 import { TapDriver } from '../../dist/src/tap/fuzz/driver.js';
 import { type Shown, WORDS, chat, sse } from './chat-page.js';
 import { SSE, streaming, test } from './support.js';

@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { expect } from 'playwright-faults';
 import { type Redact, type Tape, chunksOf, readTape, tapeFromBody, writeTape } from 'playwright-faults/tape';
-import { madeUpJwt } from '../support/secrets.js';
-import { forgetSecrets } from '../../dist/src/format/secrets/known.js';
+import { forgetSecrets } from '../../dist/src/secrets/known.js';
 import { TapeLibrary } from '../../dist/src/tap/replay/library.js';
+import { madeUpJwt } from '../support/secrets.js';
 import { cutAt, tapeOf, test } from './support.js';
 
 test.afterEach(forgetSecrets);

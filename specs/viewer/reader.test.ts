@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@playwright/test';
-import { redactText } from '../../src/format/secrets/redact.js';
 import { parseTrace } from '../../src/format/trace-reader.js';
+import { redactText } from '../../src/secrets/redact.js';
 import { timelineSvg } from '../../src/viewer/svg.js';
 import { ROOT } from '../support/runner.js';
 import { lostEdit, timelineOf, traceOf } from './traces.js';

@@ -1,5 +1,5 @@
 import { expect, test } from '@playwright/test';
-import { REAL_CLOCK } from '../../src/format/clock.js';
+import { REAL_CLOCK } from '../../src/base/clock.js';
 import { Link } from '../../src/wire/link.js';
 import { Activity, untilQuiet } from '../../src/wire/quiet.js';
 

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
-import { type Clock, REAL_CLOCK } from '../format/clock.js';
-import { messageOf } from '../format/errors.js';
-import { seconds } from '../format/words.js';
+import { type Clock, REAL_CLOCK } from '../base/clock.js';
+import { messageOf } from '../base/errors.js';
+import { seconds } from '../base/words.js';
 
 export const TIMED_OUT = Symbol('timed out');
 

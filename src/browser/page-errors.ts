@@ -1,5 +1,5 @@
 import type { CDPSession } from '@playwright/test';
-import { withoutQueries } from '../format/secrets/redact.js';
+import { withoutQueries } from '../secrets/redact.js';
 import { type Session, hasDocument, watchSessionsOf } from './sessions.js';
 import { WorkerErrors, windowOf } from './worker-errors.js';
 

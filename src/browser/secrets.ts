@@ -1,7 +1,7 @@
 // Learns a browser's secrets where they come from, so that they are masked wherever they come again.
 import type { APIRequestContext, BrowserContext, Page, Request, Response } from '@playwright/test';
-import { learnSecrets } from '../format/secrets/known.js';
-import { isCredentialName } from '../format/secrets/names.js';
+import { learnSecrets } from '../secrets/known.js';
+import { isCredentialName } from '../secrets/names.js';
 import {
   type Named,
   isLoginRequest,
@@ -13,7 +13,7 @@ import {
   secretsInUrl,
   secretsReceived,
   secretsSent,
-} from '../format/secrets/origins.js';
+} from '../secrets/origins.js';
 import { within } from './callback.js';
 import { databaseItems, storedItems } from './stored-items.js';
 

@@ -1,5 +1,5 @@
 // These run in a page, and give what it has stored.
-import type { Named } from '../format/secrets/origins.js';
+import type { Named } from '../secrets/origins.js';
 
 export function storedItems(): Named[] {
   const passwords = document.querySelectorAll<HTMLInputElement>('input[type=password]');

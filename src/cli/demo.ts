@@ -3,12 +3,12 @@ import { cpSync, existsSync, mkdirSync, readFileSync, readdirSync, rmSync, symli
 import { createRequire } from 'node:module';
 import { basename, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { HarnessError, SetupError } from '../format/errors.js';
-import { prettyJson, writeWhole } from '../format/files.js';
-import { oneOf } from '../format/options.js';
+import { HarnessError, SetupError } from '../base/errors.js';
+import { prettyJson, writeWhole } from '../base/files.js';
+import { oneOf } from '../base/options.js';
+import { playwrightCli } from '../search/playwright-cli.js';
 import { obtainBrowser } from './obtain-browser.js';
 import { openTimeline } from './open-timeline.js';
-import { playwrightCli } from '../search/playwright-cli.js';
 
 /** A demo's demo.json. */
 interface Manifest {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { chromium } from '@playwright/test';
 import which from 'which';
-import { SetupError } from '../format/errors.js';
+import { SetupError } from '../base/errors.js';
 
 const HEADLESS_SHELLS = ['chromium-headless-shell', 'chrome-headless-shell'];
 const CHROMES = ['google-chrome', 'google-chrome-stable', 'chromium', 'chromium-browser', 'chrome'];

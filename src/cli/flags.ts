@@ -1,4 +1,4 @@
-import type { Rule } from '../format/options.js';
+import type { Rule } from '../base/options.js';
 
 export function numberOf(text: string, flag: string, check: Rule): number {
   const number = text.trim() === '' ? NaN : Number(text);

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { SetupError } from '../base/errors.js';
+import { prettyJson, writeWhole } from '../base/files.js';
+import { redactCounterexample } from '../format/counterexample-secrets.js';
 import { type Counterexample, type Plan, readCounterexample } from '../format/counterexample.js';
-import { SetupError } from '../format/errors.js';
-import { prettyJson, writeWhole } from '../format/files.js';
-import { redactCounterexample } from '../format/secrets/counterexamples.js';
 import { parseTape, tapeText } from '../format/tape-file.js';
 import { regressionsFolder } from '../search/regressions.js';
 import { nameFor } from '../search/report-folder.js';

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
-import { HarnessError, SetupError } from '../format/errors.js';
+import { HarnessError, SetupError } from '../base/errors.js';
 
 const { version, description } = createRequire(import.meta.url)('playwright-faults/package.json') as {
   version: string;

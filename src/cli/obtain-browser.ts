@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { SetupError } from '../format/errors.js';
+import { SetupError } from '../base/errors.js';
 import { playwrightCli } from '../search/playwright-cli.js';
 import { findBrowser } from './find-browser.js';
 

@@ -1,4 +1,4 @@
-import { indented } from '../format/words.js';
+import { indented } from '../base/words.js';
 import { aMatch, aNumericSpeed, aPort } from '../tap/options.js';
 import type { Match } from '../tap/replay/library.js';
 import { Player } from '../tap/replay/player.js';

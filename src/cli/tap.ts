@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { SetupError, messageOf } from '../format/errors.js';
+import { SetupError, messageOf } from '../base/errors.js';
 import { isLocal, notLocalError } from '../tap/mirror/local.js';
 import { aPort } from '../tap/options.js';
 import { numberOf } from './flags.js';

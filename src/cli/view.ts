@@ -1,13 +1,13 @@
 import { existsSync, mkdtempSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
+import { SetupError } from '../base/errors.js';
+import { readText, writeWhole } from '../base/files.js';
+import { shellWord } from '../base/words.js';
 import type { Counterexample } from '../format/counterexample.js';
-import { SetupError } from '../format/errors.js';
-import { readText, writeWhole } from '../format/files.js';
 import { checkFormat } from '../format/json.js';
-import { redactLines, redactText } from '../format/secrets/redact.js';
 import { MAX_TRACE_BYTES, parseTrace } from '../format/trace-reader.js';
-import { shellWord } from '../format/words.js';
+import { redactLines, redactText } from '../secrets/redact.js';
 import { timelineHtml } from '../viewer/html.js';
 import { Timeline } from '../viewer/model/timeline.js';
 import { openTimeline } from './open-timeline.js';

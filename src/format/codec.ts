@@ -1,4 +1,4 @@
-import { SetupError } from './errors.js';
+import { SetupError } from '../base/errors.js';
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 

@@ -1,4 +1,4 @@
-import { readText } from './files.js';
+import { readText } from '../base/files.js';
 import { checkFormat, parseJson } from './json.js';
 import { validated } from './schema.js';
 

@@ -1,6 +1,6 @@
+import { redactJson, redactLines } from '../secrets/redact.js';
+import { redactCounterexample } from './counterexample-secrets.js';
 import type { Counterexample } from './counterexample.js';
-import { redactCounterexample } from './secrets/counterexamples.js';
-import { redactJson, redactLines } from './secrets/redact.js';
 
 /** A counterexample with all that explains it. It needs no driver, so a reporter can present it too. */
 export interface Finding {

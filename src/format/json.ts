@@ -1,5 +1,5 @@
+import { SetupError, messageOf } from '../base/errors.js';
 import { MAX_DEPTH } from './codec.js';
-import { SetupError, messageOf } from './errors.js';
 
 // The codec spends up to three levels of JSON on one level of a value.
 const MAX_JSON_DEPTH = 4 * MAX_DEPTH;

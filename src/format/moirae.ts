@@ -1,9 +1,9 @@
+import { SetupError } from '../base/errors.js';
+import { listed } from '../base/words.js';
 import { type Json, encode } from './codec.js';
-import { SetupError } from './errors.js';
 import { validated } from './schema.js';
-import type { PatchOperation, TraceEventBody, TraceHeader } from './trace.js';
 import type { Dialect } from './trace-reader.js';
-import { listed } from './words.js';
+import type { PatchOperation, TraceEventBody, TraceHeader } from './trace.js';
 
 /** One beyond 2^53 is a string of digits. */
 type Integer = number | string;

@@ -1,4 +1,4 @@
-import { SetupError } from './errors.js';
+import { SetupError } from '../base/errors.js';
 import { validatorOf } from './validators.js';
 
 /** Returns `value` as a `T` if it fits `schemas/<name>.json`. `where` starts the error otherwise. */

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import { SetupError } from './errors.js';
-import { readText } from './files.js';
+import { SetupError } from '../base/errors.js';
+import { readText } from '../base/files.js';
+import { count } from '../base/words.js';
 import { checkFormat, parseJson } from './json.js';
 import { validated } from './schema.js';
 import {
@@ -12,7 +13,6 @@ import {
   bufferOf,
   lowerCased,
 } from './tape.js';
-import { count } from './words.js';
 
 export const MAX_TAPE_FILE_BYTES = 500 * 1024 * 1024;
 

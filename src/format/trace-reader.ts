@@ -1,9 +1,9 @@
-import { SetupError } from './errors.js';
+import { SetupError } from '../base/errors.js';
+import { clipped } from '../base/words.js';
 import { checkFormat, parseJson } from './json.js';
 import { isMoiraeHeader, moiraeDialect } from './moirae.js';
 import { validated } from './schema.js';
 import type { TraceEvent, TraceHeader } from './trace.js';
-import { clipped } from './words.js';
 
 export interface Trace {
   header: TraceHeader;

@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
+import { clipped, count } from '../base/words.js';
 import { type TraceEvent, traceText } from '../format/trace.js';
-import { clipped, count } from '../format/words.js';
 import type { Searched } from './search.js';
 import type { Linearization, Operation } from './types.js';
 

@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein';
-import { SetupError } from '../format/errors.js';
-import { aFunction, aListOf, aNumber, anObject, fields, rule, unknownName } from '../format/options.js';
-import { count } from '../format/words.js';
+import { SetupError } from '../base/errors.js';
+import { aFunction, aListOf, aNumber, anObject, fields, rule, unknownName } from '../base/options.js';
+import { count } from '../base/words.js';
 import { refutation } from './explain.js';
 import { Precedence } from './frontier.js';
 import { type Searched, type Searching, Visits, searchOrder } from './search.js';

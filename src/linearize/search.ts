@@ -1,4 +1,4 @@
-import { SetupError } from '../format/errors.js';
+import { SetupError } from '../base/errors.js';
 import { fingerprint } from './fingerprint.js';
 import type { Entry, Frontier, Precedence } from './frontier.js';
 import type { AsyncModel } from './types.js';

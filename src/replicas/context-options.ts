@@ -1,5 +1,5 @@
 import type { BrowserContextOptions } from '@playwright/test';
-import { type Rule, anObject, isTypoOf, unknownName } from '../format/options.js';
+import { type Rule, anObject, isTypoOf, unknownName } from '../base/options.js';
 
 const USUAL: (keyof BrowserContextOptions)[] = [
   'baseURL',

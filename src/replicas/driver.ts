@@ -1,7 +1,7 @@
+import { SetupError } from '../base/errors.js';
+import { unknownName } from '../base/options.js';
 import { CallbackError } from '../browser/callback.js';
 import type { Plan } from '../format/counterexample.js';
-import { SetupError } from '../format/errors.js';
-import { unknownName } from '../format/options.js';
 import { validated } from '../format/schema.js';
 import type { Dice } from '../search/dice.js';
 import type { Arbitrary } from '../search/drawn.js';

@@ -1,5 +1,5 @@
 import type { BrowserContextOptions, Page } from '@playwright/test';
-import { SetupError } from '../format/errors.js';
+import { SetupError } from '../base/errors.js';
 import {
   type Rule,
   aBoolean,
@@ -15,8 +15,8 @@ import {
   fields,
   isRecord,
   rule,
-} from '../format/options.js';
-import { MAX_POSITIONS } from '../format/tokens.js';
+} from '../base/options.js';
+import { MAX_POSITIONS } from '../base/tokens.js';
 import { aFaultChoice, chosenFaults } from '../search/fault-choice.js';
 import { CAMPAIGN_RULES } from '../search/settings.js';
 import type { UserChecks } from './checks/check.js';

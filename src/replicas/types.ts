@@ -1,5 +1,5 @@
 import type { BrowserContextOptions, Locator, Page } from '@playwright/test';
-import type { UrlPattern } from '../format/url-pattern.js';
+import type { UrlPattern } from '../base/url-pattern.js';
 import type { Arbitrary } from '../search/drawn.js';
 import type { FaultChoice } from '../search/fault-choice.js';
 import type { Campaign } from '../search/settings.js';

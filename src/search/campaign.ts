@@ -1,6 +1,6 @@
 import { setImmediate as yieldToEvents } from 'node:timers/promises';
+import { count, listed } from '../base/words.js';
 import type { Counterexample, Failure, Plan } from '../format/counterexample.js';
-import { count, listed } from '../format/words.js';
 import { Counts } from './counts.js';
 import { Dice, seedFor } from './dice.js';
 import type { Coverage, Driver, Failed, RunOptions } from './driver.js';

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
+import { SetupError } from '../base/errors.js';
+import { isRecord } from '../base/options.js';
 import { type Json, decode, encode } from '../format/codec.js';
+import { redactDrawnValue } from '../format/counterexample-secrets.js';
 import type { Plan } from '../format/counterexample.js';
-import { SetupError } from '../format/errors.js';
-import { isRecord } from '../format/options.js';
-import { redactDrawnValue } from '../format/secrets/counterexamples.js';
 import { randomFor } from './dice.js';
 
 /** A fast-check arbitrary, by its shape: fast-check's classes for ESM and for CommonJS do not fit each other. */

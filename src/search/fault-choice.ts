@@ -1,5 +1,5 @@
-import { type Rule, aBoolean, aListOf, fields, isPlainRecord, isRecord, oneOf, rule } from '../format/options.js';
-import { listed } from '../format/words.js';
+import { type Rule, aBoolean, aListOf, fields, isPlainRecord, isRecord, oneOf, rule } from '../base/options.js';
+import { listed } from '../base/words.js';
 import type { Coverage } from './driver.js';
 
 /** A list of names, or an object laid over the defaults: `{ resend: false, latency: { maxMs: 200 } }`. */

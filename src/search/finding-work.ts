@@ -1,6 +1,6 @@
 // What is done to one finding. Each function takes and gives a Finding, so any attempt can do it.
+import { messageOf } from '../base/errors.js';
 import type { Plan } from '../format/counterexample.js';
-import { messageOf } from '../format/errors.js';
 import { CUT_SHORT, type Finding } from '../format/finding.js';
 import { unmasked } from './drawn.js';
 import type { Driver, Failed, RunOptions } from './driver.js';

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
+import { messageOf } from '../base/errors.js';
 import type { FailedCheck } from '../format/counterexample.js';
-import { messageOf } from '../format/errors.js';
 
 /** The first invariant that throws, or returns `false` or a string. */
 export async function brokenInvariant<Args extends unknown[]>(

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { writeWhole } from '../base/files.js';
 import type { FixtureKind, TestIdentity } from '../format/counterexample.js';
-import { writeWhole } from '../format/files.js';
 import { type Finding, redactFinding } from '../format/finding.js';
-import { redactJson } from '../format/secrets/redact.js';
+import { redactJson } from '../secrets/redact.js';
 import type { Covered, Totals } from './campaign.js';
 import type { Part } from './settings.js';
 

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { SetupError } from '../base/errors.js';
+import { nthName, writeWhole } from '../base/files.js';
 import { type TestIdentity, readCounterexample } from '../format/counterexample.js';
-import { SetupError } from '../format/errors.js';
-import { nthName, writeWhole } from '../format/files.js';
 import type { Stored } from './regressions.js';
 import { nameFor, slugOf } from './report-folder.js';
 import type { Part } from './settings.js';

@@ -1,6 +1,6 @@
+import { messageOf } from '../base/errors.js';
 import type { Plan } from '../format/counterexample.js';
-import { messageOf } from '../format/errors.js';
-import { redactText } from '../format/secrets/redact.js';
+import { redactText } from '../secrets/redact.js';
 import type { Driver, Failed, Outcome, RunOptions } from './driver.js';
 import { type ReplayEnd, reproducedIn } from './replay-ends.js';
 import type { Settings } from './settings.js';

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { extname, join, parse, relative } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { SetupError } from '../base/errors.js';
+import { indented } from '../base/words.js';
 import { type Counterexample, type Failure, type Plan, readCounterexample } from '../format/counterexample.js';
-import { SetupError } from '../format/errors.js';
-import { indented } from '../format/words.js';
 import { unmasked } from './drawn.js';
 import type { Driver, Failed } from './driver.js';
 import { isWithin } from './likeness.js';

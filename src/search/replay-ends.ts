@@ -1,5 +1,5 @@
+import { count, firstLine } from '../base/words.js';
 import type { Counterexample } from '../format/counterexample.js';
-import { count, firstLine } from '../format/words.js';
 
 const IN_WORDS = {
   differed: 'failed in another way',

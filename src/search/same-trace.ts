@@ -1,5 +1,5 @@
 // What both simulators need to see that a seed repeats.
-import { clipped, commonLength } from '../format/words.js';
+import { clipped, commonLength } from '../base/words.js';
 
 const SHOWN = 240;
 const RERUN_EVERY = 512;

@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
+import { type Rule, aFunction, aNumber, anInteger, fields, isTypoOf, unknownName } from '../base/options.js';
 import type { Failure } from '../format/counterexample.js';
-import { type Rule, aFunction, aNumber, anInteger, fields, isTypoOf, unknownName } from '../format/options.js';
 import { seedFor } from './dice.js';
 
 /** How much to search. In every `fuzz` and `search` call, and as `use: { campaign }`. */

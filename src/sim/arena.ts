@@ -1,5 +1,5 @@
-import { SetupError } from '../format/errors.js';
-import { aFunction, aRecordOf, anArbitrary, fields } from '../format/options.js';
+import { SetupError } from '../base/errors.js';
+import { aFunction, aRecordOf, anArbitrary, fields } from '../base/options.js';
 import { type Arbitrary, draw } from '../search/drawn.js';
 import { type FaultChoice, aFaultChoice, chosenFaults } from '../search/fault-choice.js';
 import { CAMPAIGN_RULES, type Campaign } from '../search/settings.js';

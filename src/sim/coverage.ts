@@ -1,4 +1,4 @@
-import { count, listed } from '../format/words.js';
+import { count, listed } from '../base/words.js';
 import { Counts } from '../search/counts.js';
 import type { Coverage } from '../search/driver.js';
 import { neverFired, neverFiredLines } from '../search/fault-choice.js';

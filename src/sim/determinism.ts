@@ -1,4 +1,4 @@
-import { SetupError } from '../format/errors.js';
+import { SetupError } from '../base/errors.js';
 import { firstDifference } from '../search/same-trace.js';
 
 /** Throws if two traces of one plan differ, and names the first event that does. */

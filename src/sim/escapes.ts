@@ -1,7 +1,7 @@
 import { createHook } from 'node:async_hooks';
 import { inspect } from 'node:util';
 import { promiseHooks } from 'node:v8';
-import { SetupError } from '../format/errors.js';
+import { SetupError } from '../base/errors.js';
 import { type Origin, framesIn, isSourceFrame, stackHere } from '../search/stack.js';
 import { LateUseError } from './engine/context.js';
 import type { RunFailure, Simulation } from './engine/simulation.js';

@@ -1,6 +1,6 @@
 import { inspect, stripVTControlCharacters } from 'node:util';
+import { clipped, count } from '../base/words.js';
 import type { Failure } from '../format/counterexample.js';
-import { clipped, count } from '../format/words.js';
 import type { Simulation } from './engine/simulation.js';
 import { checkOf } from './engine/tracer.js';
 import { msOf } from './plan.js';

@@ -1,4 +1,4 @@
-import { aNumber } from '../format/options.js';
+import { aNumber } from '../base/options.js';
 import type { FaultTable } from '../search/fault-choice.js';
 
 /** How often a fault hits a message, at most; and how long it lasts, at most. */

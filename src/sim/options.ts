@@ -1,4 +1,4 @@
-import { SetupError } from '../format/errors.js';
+import { SetupError } from '../base/errors.js';
 import {
   type Rule,
   aFunction,
@@ -10,8 +10,8 @@ import {
   fields,
   isRecord,
   rule,
-} from '../format/options.js';
-import { count } from '../format/words.js';
+} from '../base/options.js';
+import { count } from '../base/words.js';
 import type { Scenario } from './engine/simulation.js';
 import type { Conditions, Invariant, ProcessClass, Until, World } from './engine/types.js';
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { SetupError } from '../format/errors.js';
+import { SetupError } from '../base/errors.js';
 import { validated } from '../format/schema.js';
 import { HEALING_WORDS, type Step, nodesOf, wordsFor } from './engine/steps.js';
 

@@ -1,6 +1,6 @@
+import { SetupError } from '../base/errors.js';
+import { type Rule, aBoolean, aListOf, aNumber, anInteger, anything, fields, isRecord } from '../base/options.js';
 import { encode } from '../format/codec.js';
-import { SetupError } from '../format/errors.js';
-import { type Rule, aBoolean, aListOf, aNumber, anInteger, anything, fields, isRecord } from '../format/options.js';
 import { copyOf } from './engine/copy.js';
 import { Simulation } from './engine/simulation.js';
 import type { Step } from './engine/steps.js';

@@ -1,8 +1,8 @@
 import { inspect } from 'node:util';
 import type { Page } from '@playwright/test';
-import { SetupError } from '../format/errors.js';
-import { aListOf, aNumber, anInteger, fields, oneOf, rule } from '../format/options.js';
-import { clipped } from '../format/words.js';
+import { SetupError } from '../base/errors.js';
+import { aListOf, aNumber, anInteger, fields, oneOf, rule } from '../base/options.js';
+import { clipped } from '../base/words.js';
 
 // Rules that the fixture's methods share with each other, and with the commands.
 

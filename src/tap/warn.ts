@@ -1,4 +1,4 @@
-import { redactText } from '../format/secrets/redact.js';
+import { redactText } from '../secrets/redact.js';
 
 export type Warn = (message: string) => void;
 

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { messageOf } from '../format/errors.js';
-import { nthName, prettyJson, writeWhole } from '../format/files.js';
+import { messageOf } from '../base/errors.js';
+import { nthName, prettyJson, writeWhole } from '../base/files.js';
+import { redactCounterexample } from '../format/counterexample-secrets.js';
 import type { Finding } from '../format/finding.js';
-import { redactCounterexample } from '../format/secrets/counterexamples.js';
-import { redactLines, redactText } from '../format/secrets/redact.js';
+import { redactLines, redactText } from '../secrets/redact.js';
 import { counterexampleMarkdown } from './markdown.js';
 
 export interface Artifact {

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { readBundle } from '../format/bundles.js';
+import { readBundle } from '../base/bundles.js';
 import { escaped } from './picture/shapes.js';
 import { PICTURE_STYLES } from './picture/styles.js';
 

@@ -1,5 +1,5 @@
 import type { Finding } from '../format/finding.js';
-import { redactText } from '../format/secrets/redact.js';
+import { redactText } from '../secrets/redact.js';
 import { facts, numbered, replayCommand } from './message.js';
 
 /** Text on one line, with nothing that Markdown or HTML would act on, and no credential. */

@@ -1,8 +1,8 @@
 import { basename, relative } from 'node:path';
+import { clipped, count, firstLine, indented, shellWord } from '../base/words.js';
 import type { FailedCheck } from '../format/counterexample.js';
 import type { Finding } from '../format/finding.js';
-import { redactText } from '../format/secrets/redact.js';
-import { clipped, count, firstLine, indented, shellWord } from '../format/words.js';
+import { redactText } from '../secrets/redact.js';
 
 const MAX_TITLE_LENGTH = 160;
 

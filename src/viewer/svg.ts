@@ -1,4 +1,4 @@
-import { count } from '../format/words.js';
+import { count } from '../base/words.js';
 import { factsOf, titleOf } from './model/captions.js';
 import { type LaneState, statesAt } from './model/comparison.js';
 import { keyEvents } from './model/key-events.js';

@@ -1,4 +1,4 @@
-import type { Clock } from '../format/clock.js';
+import type { Clock } from '../base/clock.js';
 import { CR, LF, eventEnds } from '../format/sse.js';
 
 // The rest of an event comes at once, if it comes. A heartbeat of one line, or NDJSON under this type, has no rest.

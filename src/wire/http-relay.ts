@@ -1,4 +1,4 @@
-import { corsHeaders } from '../format/cors.js';
+import { corsHeaders } from '../base/cors.js';
 import { codingsOf, decoded, encoding, pieceReader } from './content-coding.js';
 import { EventSplitter } from './event-splitter.js';
 import { type Answer, type Hop, OVER, type Outlet, pour } from './hop.js';

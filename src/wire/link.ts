@@ -1,4 +1,4 @@
-import type { Clock } from '../format/clock.js';
+import type { Clock } from '../base/clock.js';
 import type { Closer, Connection, Direction, LinkObserver, Message, Opening } from './observer.js';
 
 export type MessageFault = 'drop' | 'duplicate' | 'reorder';

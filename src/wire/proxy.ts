@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { type AddressInfo, type Socket, createServer } from 'node:net';
 import { type TLSSocket, createServer as createTlsServer } from 'node:tls';
-import { REAL_CLOCK } from '../format/clock.js';
+import { REAL_CLOCK } from '../base/clock.js';
 import { ByteReader } from './byte-reader.js';
 import { proxyCertificate } from './certificate.js';
 import type { Hop } from './hop.js';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import net, { type Socket } from 'node:net';
 import tls from 'node:tls';
-import { SetupError } from '../format/errors.js';
+import { SetupError } from '../base/errors.js';
 import { ByteReader } from './byte-reader.js';
 import { readResponseHead } from './http1-framing.js';
 import { hostOf, isLocalhost, isLoopback, resolvesToLoopback } from './loopback.js';

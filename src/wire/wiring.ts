@@ -1,4 +1,4 @@
-import type { Clock } from '../format/clock.js';
+import type { Clock } from '../base/clock.js';
 import type { Link } from './link.js';
 import type { Connection } from './observer.js';
 import type { Activity } from './quiet.js';

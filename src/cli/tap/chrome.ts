@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { type BrowserContext, chromium } from '@playwright/test';
-import { SetupError, messageOf } from '../../format/errors.js';
-import { firstLine } from '../../format/words.js';
+import { SetupError, messageOf } from '../../base/errors.js';
+import { firstLine } from '../../base/words.js';
 import { isLocal } from '../../tap/mirror/local.js';
 import { findBrowser } from '../find-browser.js';
 

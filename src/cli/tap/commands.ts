@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { SetupError } from '../../format/errors.js';
-import { aString, anInteger, anything, fields, oneOf, rule } from '../../format/options.js';
+import { SetupError } from '../../base/errors.js';
+import { aString, anInteger, anything, fields, oneOf, rule } from '../../base/options.js';
 import type { SourceStream } from '../../tap/mirror/source-streams.js';
 import { addressOf } from './chrome.js';
 import type { Controller } from './controller.js';

@@ -1,6 +1,6 @@
 import type { BrowserContext, CDPSession, Page } from '@playwright/test';
+import { SetupError } from '../../base/errors.js';
 import { within } from '../../browser/callback.js';
-import { SetupError } from '../../format/errors.js';
 import { noop } from '../../tap/noop.js';
 import type { Connector } from './chrome.js';
 

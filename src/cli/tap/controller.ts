@@ -1,5 +1,5 @@
 import type { Page } from '@playwright/test';
-import { SetupError, messageOf } from '../../format/errors.js';
+import { SetupError, messageOf } from '../../base/errors.js';
 import { isLocal, notLocalError } from '../../tap/mirror/local.js';
 import { Mirror } from '../../tap/mirror/mirror.js';
 import type { Role } from '../../tap/mirror/protocol.js';

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import { redactUrl } from '../../format/secrets/redact.js';
+import { clipped } from '../../base/words.js';
 import { bufferOf } from '../../format/tape.js';
-import { clipped } from '../../format/words.js';
+import { redactUrl } from '../../secrets/redact.js';
 import type { SourceStream } from '../../tap/mirror/source-streams.js';
 import { Layout } from '../../tap/replay/layout.js';
 import { CHUNKS_PER_PAGE, type Inspection } from './model.js';

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
-import { SetupError } from '../../format/errors.js';
-import { writeWhole } from '../../format/files.js';
-import { aListOf, aString, rule } from '../../format/options.js';
-import { shellWord } from '../../format/words.js';
+import { SetupError } from '../../base/errors.js';
+import { writeWhole } from '../../base/files.js';
+import { aListOf, aString, rule } from '../../base/options.js';
+import { shellWord } from '../../base/words.js';
+import { type SourceStream, tapeOfStreams } from '../../tap/mirror/source-streams.js';
 import { linesOf } from '../../tap/mirror/spec-lines.js';
 import { trySpec } from '../../tap/mirror/spec-trial.js';
 import { codeOf, specOf } from '../../tap/mirror/spec-writer.js';
-import { type SourceStream, tapeOfStreams } from '../../tap/mirror/source-streams.js';
 import { chunksOf } from '../../tap/tape/convert.js';
 import { redactTape } from '../../tap/tape/redact.js';
 import { writeTape } from '../../tap/tape/store.js';

@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { HarnessError, SetupError, messageOf } from '../../format/errors.js';
+import { HarnessError, SetupError, messageOf } from '../../base/errors.js';
 
 /** Those of these files that are there. A link counts, also one that leads nowhere. */
 export function existing(files: readonly string[]): string[] {

@@ -1,4 +1,4 @@
-import { SetupError } from '../../format/errors.js';
+import { SetupError } from '../../base/errors.js';
 import type { Mirror } from '../../tap/mirror/mirror.js';
 import type { Probe } from '../../tap/mirror/probe.js';
 import type { Source } from '../../tap/mirror/source.js';

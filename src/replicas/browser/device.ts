@@ -1,8 +1,8 @@
 import type { TimerChoice } from '../../browser/timers-script.js';
 import type { BrowserContext, Page, Worker } from '@playwright/test';
-import { isProxyUnreachable } from '../../format/errors.js';
-import { withoutQueries } from '../../format/secrets/redact.js';
-import { urlMatcher } from '../../format/url-pattern.js';
+import { isProxyUnreachable } from '../../base/errors.js';
+import { withoutQueries } from '../../secrets/redact.js';
+import { urlMatcher } from '../../base/url-pattern.js';
 import { ClientProxy } from '../../wire/proxy.js';
 import { exposeMonaco } from '../editor/monaco.js';
 import type { AppSpec } from '../options.js';

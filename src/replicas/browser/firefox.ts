@@ -1,8 +1,8 @@
 // What Chromium does through CDP, done with Playwright's public API and a script in each frame.
 import type { Page } from '@playwright/test';
+import { SetupError } from '../../base/errors.js';
 import { bestEffort, hasLoaded } from '../../browser/best-effort.js';
 import { type PageError, errorOf } from '../../browser/page-errors.js';
-import { SetupError } from '../../format/errors.js';
 import type { PageObserver } from '../run/world.js';
 import { type Notice, watchFrame } from './firefox-script.js';
 import type { PageControl } from './page-control.js';

@@ -1,4 +1,4 @@
-import { SetupError } from '../../format/errors.js';
+import { SetupError } from '../../base/errors.js';
 import { usesIme } from '../editor/text-actions.js';
 import type { Spec } from '../options.js';
 

@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import type { Page } from '@playwright/test';
+import { REAL_CLOCK } from '../../base/clock.js';
+import { HarnessError, loopbackUnreachable, messageOf } from '../../base/errors.js';
 import { callUser } from '../../browser/callback.js';
 import { learnStoredSecrets, learnTypedText, watchForSecrets } from '../../browser/secrets.js';
-import { REAL_CLOCK } from '../../format/clock.js';
-import { HarnessError, loopbackUnreachable, messageOf } from '../../format/errors.js';
-import { redactError } from '../../format/secrets/redact.js';
 import type { Stage } from '../../search/driver.js';
+import { redactError } from '../../secrets/redact.js';
 import type { AppSpec } from '../options.js';
 import { CALLBACK_MS } from '../run/limits.js';
 import type { World } from '../run/world.js';

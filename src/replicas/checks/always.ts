@@ -1,5 +1,5 @@
-import { briefly } from '../../format/state-diff.js';
 import { brokenInvariant } from '../../search/invariants.js';
+import { briefly } from '../../viewer/state-diff.js';
 import { SERVER_LANE, nameOf } from '../history/events.js';
 import type { Lane } from '../history/facts.js';
 import type { Check, Violation } from './check.js';

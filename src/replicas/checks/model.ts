@@ -1,8 +1,9 @@
+import { SetupError } from '../../base/errors.js';
 import { callUser } from '../../browser/callback.js';
+import { canonical } from '../../format/canonical.js';
 import { type Json, decode } from '../../format/codec.js';
-import { SetupError } from '../../format/errors.js';
-import { canonical, stateDiff } from '../../format/state-diff.js';
 import { type Linearization, type OrderedOperation, checkLinearizableAsync } from '../../linearize/index.js';
+import { stateDiff } from '../../viewer/state-diff.js';
 import { type Edit, type Read, countIn } from '../history/edit.js';
 import type { Facts } from '../history/facts.js';
 import { type TakingBack, type Undoing, takenBack, tokenTakenBack, whyOwed } from '../history/owed.js';

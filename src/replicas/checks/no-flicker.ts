@@ -1,4 +1,4 @@
-import { seconds } from '../../format/words.js';
+import { seconds } from '../../base/words.js';
 import type { Edit, Sighting } from '../history/edit.js';
 import { nameOf } from '../history/events.js';
 import type { Facts } from '../history/facts.js';

@@ -1,4 +1,4 @@
-import { count, indented, listed } from '../../format/words.js';
+import { count, indented, listed } from '../../base/words.js';
 import { type Edit, countIn } from '../history/edit.js';
 import { type Instant, nameOf } from '../history/events.js';
 import type { Facts } from '../history/facts.js';

@@ -1,4 +1,4 @@
-import { indented } from '../../format/words.js';
+import { indented } from '../../base/words.js';
 import { nameOf } from '../history/events.js';
 import type { Facts } from '../history/facts.js';
 import type { Check } from './check.js';

@@ -1,6 +1,6 @@
+import { indented } from '../../base/words.js';
 import { decode } from '../../format/codec.js';
-import { briefly } from '../../format/state-diff.js';
-import { indented } from '../../format/words.js';
+import { briefly } from '../../viewer/state-diff.js';
 import { type Edit, type Read, countIn } from '../history/edit.js';
 import { effectOf } from '../history/effects.js';
 import { nameOf } from '../history/events.js';

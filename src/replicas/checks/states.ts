@@ -1,6 +1,6 @@
 // How the checks compare states and tell of them.
-import { briefly, stateDiff } from '../../format/state-diff.js';
-import { listed } from '../../format/words.js';
+import { listed } from '../../base/words.js';
+import { briefly, stateDiff } from '../../viewer/state-diff.js';
 import { type Edit, type Read, countIn } from '../history/edit.js';
 import { SERVER_LANE, nameOf } from '../history/events.js';
 import type { Facts } from '../history/facts.js';

@@ -1,6 +1,6 @@
-import { count, listed, seconds } from '../../format/words.js';
-import type { Coverage } from '../../search/driver.js';
+import { count, listed, seconds } from '../../base/words.js';
 import { Counts } from '../../search/counts.js';
+import type { Coverage } from '../../search/driver.js';
 import { neverFiredLines } from '../../search/fault-choice.js';
 import type { UserChecks } from '../checks/check.js';
 import { CHECKS } from '../checks/index.js';

@@ -1,5 +1,5 @@
 import type { Locator } from '@playwright/test';
-import { SetupError } from '../../format/errors.js';
+import { SetupError } from '../../base/errors.js';
 import { inEditor } from './in-editor.js';
 
 const read = inEditor((scanEditor) => {

@@ -1,7 +1,7 @@
 import type { CDPSession, Locator, Page } from '@playwright/test';
 import * as fc from 'fast-check';
-import { SetupError } from '../../format/errors.js';
-import { aFunction, rule } from '../../format/options.js';
+import { SetupError } from '../../base/errors.js';
+import { aFunction, rule } from '../../base/options.js';
 import type { Action, Awaitable } from '../types.js';
 import type { Aim } from './aim.js';
 import { enter } from './enter.js';

@@ -1,4 +1,4 @@
-import type { Rule } from '../../format/options.js';
+import type { Rule } from '../../base/options.js';
 import type { Dice } from '../../search/dice.js';
 import type { Client } from '../run/client.js';
 import type { StopSignal } from '../types.js';

@@ -1,6 +1,6 @@
 // Faults of a client's link as a whole.
-import { aBoolean, aNumber, aString, anInteger, oneOf } from '../../format/options.js';
-import { seconds } from '../../format/words.js';
+import { aBoolean, aNumber, aString, anInteger, oneOf } from '../../base/options.js';
+import { seconds } from '../../base/words.js';
 import { Dice } from '../../search/dice.js';
 import type { Hold } from '../../wire/link.js';
 import type { Direction } from '../../wire/observer.js';

@@ -1,6 +1,6 @@
 // Faults of a client's page.
-import { aNumber } from '../../format/options.js';
-import { seconds } from '../../format/words.js';
+import { aNumber } from '../../base/options.js';
+import { seconds } from '../../base/words.js';
 import type { Client } from '../run/client.js';
 import { defineFault } from './definition.js';
 

@@ -1,5 +1,5 @@
-import { aBoolean, aNumber, oneOf } from '../../format/options.js';
-import { count } from '../../format/words.js';
+import { aBoolean, aNumber, oneOf } from '../../base/options.js';
+import { count } from '../../base/words.js';
 import type { StopSignal } from '../types.js';
 import { defineFault } from './definition.js';
 

@@ -1,5 +1,5 @@
 // Faults that wait for one request or one message.
-import { aBoolean, anInteger, oneOf } from '../../format/options.js';
+import { aBoolean, anInteger, oneOf } from '../../base/options.js';
 import type { MessageFault } from '../../wire/link.js';
 import type { Direction } from '../../wire/observer.js';
 import { type FaultDefinition, defineFault } from './definition.js';

@@ -1,5 +1,5 @@
-import { isRecord } from '../../format/options.js';
-import { isOwnToken } from '../../format/tokens.js';
+import { isRecord } from '../../base/options.js';
+import { isOwnToken } from '../../base/tokens.js';
 import type { ActionBegan, Instant } from './events.js';
 import { type Place, general, isSamePlace, textsIn } from './places.js';
 import type { State } from './state.js';

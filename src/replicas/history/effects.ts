@@ -1,6 +1,6 @@
 // What an action did to its author's state, told apart from what came in from others meanwhile.
+import { tokenCounter } from '../../base/tokens.js';
 import type { Json } from '../../format/codec.js';
-import { tokenCounter } from '../../format/tokens.js';
 import { type Edit, type Read, countIn, firstShownOn, placesIn, wasShownBy } from './edit.js';
 import type { Facts } from './facts.js';
 import { learnedOf } from './learned.js';

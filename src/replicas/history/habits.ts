@@ -1,5 +1,5 @@
 // What an action usually does: what was learned before the run, and what its effects in this run add to that.
-import { tokensIn } from '../../format/tokens.js';
+import { tokensIn } from '../../base/tokens.js';
 import { type Edit, hasChangedState, placesIn } from './edit.js';
 import { type Effect, effectOf } from './effects.js';
 import type { Facts } from './facts.js';

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import type { Clock } from '../../format/clock.js';
-import { isOwnToken, tokensIn } from '../../format/tokens.js';
+import type { Clock } from '../../base/clock.js';
+import { isOwnToken, tokensIn } from '../../base/tokens.js';
 import { TraceRecorder } from '../../format/trace-recorder.js';
 import type { Connection, LinkObserver } from '../../wire/observer.js';
 import { type EventBody, SERVER_LANE } from './events.js';

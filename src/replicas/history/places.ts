@@ -1,6 +1,6 @@
+import { isRecord } from '../../base/options.js';
+import { tokensIn } from '../../base/tokens.js';
 import type { Json } from '../../format/codec.js';
-import { isRecord } from '../../format/options.js';
-import { tokensIn } from '../../format/tokens.js';
 
 /** A path in a state, such as `['.cards', '[7]', '.title']`. An item goes by its id, or else is `[*]`. `.*` is any key. */
 export type Place = readonly string[];

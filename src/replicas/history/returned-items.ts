@@ -1,5 +1,5 @@
 // Items with no token, such as those that a document starts with, can come back too.
-import { tokensIn } from '../../format/tokens.js';
+import { tokensIn } from '../../base/tokens.js';
 import type { Edit, Read } from './edit.js';
 import { effectOf } from './effects.js';
 import type { Facts } from './facts.js';

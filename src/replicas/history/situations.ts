@@ -1,5 +1,5 @@
 // The points at which the app's protocol can be stopped, and what a run has done at them.
-import { redactText } from '../../format/secrets/redact.js';
+import { redactText } from '../../secrets/redact.js';
 import type { Direction } from '../../wire/observer.js';
 import { type FaultName, hasTrait } from '../faults/index.js';
 import { type ConnectionBegan, type Event, JOINER_LANE, SERVER_LANE } from './events.js';

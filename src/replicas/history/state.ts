@@ -1,6 +1,6 @@
+import { isOwnToken, tokenCounter, tokensIn } from '../../base/tokens.js';
+import { sortedJson } from '../../format/canonical.js';
 import { type Json, decode } from '../../format/codec.js';
-import { sortedJson } from '../../format/state-diff.js';
-import { isOwnToken, tokenCounter, tokensIn } from '../../format/tokens.js';
 import { type Place, textsIn } from './places.js';
 
 /** One state that some client, or the server, has shown. */

@@ -1,14 +1,14 @@
+import { tokensIn } from '../../base/tokens.js';
+import { clipped } from '../../base/words.js';
 import type { Json } from '../../format/codec.js';
-import { learnSecrets } from '../../format/secrets/known.js';
-import { secretsReceived, secretsSent } from '../../format/secrets/origins.js';
-import { redactMessage } from '../../format/secrets/redact.js';
-import { tokensIn } from '../../format/tokens.js';
 import { type TraceEvent, traceText } from '../../format/trace.js';
-import { clipped } from '../../format/words.js';
+import { learnSecrets } from '../../secrets/known.js';
+import { secretsReceived, secretsSent } from '../../secrets/origins.js';
+import { redactMessage } from '../../secrets/redact.js';
 import { type Edit, hasChangedState } from './edit.js';
 import { type Event, SERVER_LANE, nameOf } from './events.js';
-import { learnedOf } from './learned.js';
 import type { History } from './history.js';
+import { learnedOf } from './learned.js';
 
 const MAX_PREVIEWS = 50_000;
 

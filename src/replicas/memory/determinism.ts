@@ -1,6 +1,6 @@
+import { SetupError } from '../../base/errors.js';
+import { count } from '../../base/words.js';
 import { CallbackError } from '../../browser/callback.js';
-import { SetupError } from '../../format/errors.js';
-import { count } from '../../format/words.js';
 import { firstDifference, isRerunDue } from '../../search/same-trace.js';
 import { traceOf } from '../history/trace.js';
 import type { ReplicasPlan } from '../plan/plan.js';

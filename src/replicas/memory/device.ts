@@ -1,7 +1,7 @@
-import type { TimerChoice } from '../../browser/timers-script.js';
 import type { Conditions } from '../../browser/conditions-script.js';
-import { learnSecrets } from '../../format/secrets/known.js';
-import { namedIn, secretsInStorage } from '../../format/secrets/origins.js';
+import type { TimerChoice } from '../../browser/timers-script.js';
+import { learnSecrets } from '../../secrets/known.js';
+import { namedIn, secretsInStorage } from '../../secrets/origins.js';
 import type { Watched } from '../../wire/quiet.js';
 import { isMistake } from '../checks/no-page-error.js';
 import type { Device, PageObserver } from '../run/world.js';

@@ -1,4 +1,4 @@
-import { SetupError } from '../../format/errors.js';
+import { SetupError } from '../../base/errors.js';
 import { framesIn, isSourceFrame, stackHere } from '../../search/stack.js';
 
 export const MAX_FRAMES = 60;

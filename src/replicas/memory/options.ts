@@ -1,5 +1,5 @@
-import { SetupError } from '../../format/errors.js';
-import { type Rule, aFunction, anInteger, fields } from '../../format/options.js';
+import { SetupError } from '../../base/errors.js';
+import { type Rule, aFunction, anInteger, fields } from '../../base/options.js';
 import { type AnyOptions, MAX_CLIENTS, OPTION_RULES, type Spec, specOf } from '../options.js';
 import type { BrowserOption, SimReplicasOptions } from './types.js';
 

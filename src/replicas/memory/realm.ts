@@ -1,8 +1,8 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { inspect } from 'node:util';
+import type { SetupError } from '../../base/errors.js';
 import { errorOf } from '../../browser/page-errors.js';
-import type { SetupError } from '../../format/errors.js';
-import { withoutQueries } from '../../format/secrets/redact.js';
+import { withoutQueries } from '../../secrets/redact.js';
 import type { PageObserver } from '../run/world.js';
 import { isAppFrame } from './escapes.js';
 import type { SimulatedHost } from './host.js';

@@ -1,6 +1,6 @@
+import { tokenAt } from '../../base/tokens.js';
 import { decode } from '../../format/codec.js';
-import { briefly } from '../../format/state-diff.js';
-import { tokenAt } from '../../format/tokens.js';
+import { briefly } from '../../viewer/state-diff.js';
 import { describeFault, hasTrait } from '../faults/index.js';
 import { type Learned, learnedOf } from '../history/learned.js';
 import type { ActionStep, ReplicasPlan, Step } from './plan.js';

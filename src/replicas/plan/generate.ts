@@ -1,15 +1,15 @@
-import { MAX_POSITIONS } from '../../format/tokens.js';
+import { MAX_POSITIONS } from '../../base/tokens.js';
 import type { Dice } from '../../search/dice.js';
 import { draw } from '../../search/drawn.js';
 import type { Goal } from '../coverage/goals.js';
-import { aimAt } from './aimed.js';
 import type { FaultName } from '../faults/index.js';
 import { type Learned, learnedOf } from '../history/learned.js';
-import { PlanWriter, type Features } from './plan-writer.js';
-import { PATTERNS, type Pattern, isPossible } from './patterns.js';
 import type { Spec } from '../options.js';
-import { LAST_TARGET, type ReplicasPlan, type Step, planBefore } from './plan.js';
+import { aimAt } from './aimed.js';
 import { type Actions, firstPlansFor } from './first-plans.js';
+import { PATTERNS, type Pattern, isPossible } from './patterns.js';
+import { PlanWriter, type Features } from './plan-writer.js';
+import { LAST_TARGET, type ReplicasPlan, type Step, planBefore } from './plan.js';
 
 // Opening pages is most of a short run's cost, so most later plans are long, with checkpoints inside.
 const SHORT_PLAN_EVERY = 3;

@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
+import { tokenAt } from '../../base/tokens.js';
 import { decode } from '../../format/codec.js';
-import { tokenAt } from '../../format/tokens.js';
 import { definitionOf, hasTrait } from '../faults/index.js';
 import { type ActionStep, type FaultStep, type Move, type ReplicasPlan, movesOf } from './plan.js';
 

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
+import { SetupError, messageOf } from '../../base/errors.js';
+import { isRecord } from '../../base/options.js';
+import { tokenAt } from '../../base/tokens.js';
 import { callUser, within } from '../../browser/callback.js';
 import { decode, encode } from '../../format/codec.js';
-import { SetupError, messageOf } from '../../format/errors.js';
-import { isRecord } from '../../format/options.js';
-import { briefly } from '../../format/state-diff.js';
-import { tokenAt } from '../../format/tokens.js';
+import { briefly } from '../../viewer/state-diff.js';
 import type { Edit } from '../history/edit.js';
 import { learnedOf } from '../history/learned.js';
 import type { AnyAction } from '../options.js';

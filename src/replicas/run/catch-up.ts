@@ -1,6 +1,6 @@
 // Helps clients over what they are waiting for: their streams, their timers, or a click.
-import { messageOf } from '../../format/errors.js';
-import { seconds } from '../../format/words.js';
+import { messageOf } from '../../base/errors.js';
+import { seconds } from '../../base/words.js';
 import type { Client } from './client.js';
 import { BACK_OFF_MS, CALLBACK_MS, CONNECT_AFTER_SKIP_MS, IDLE_MS, TIMER_SLACK } from './limits.js';
 import type { LiveRun } from './live-run.js';

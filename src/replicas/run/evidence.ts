@@ -1,7 +1,7 @@
+import { messageOf } from '../../base/errors.js';
+import { clipped, indented } from '../../base/words.js';
 import { callUser } from '../../browser/callback.js';
-import { messageOf } from '../../format/errors.js';
-import { clipped, indented } from '../../format/words.js';
-import { redactText } from '../../format/secrets/redact.js';
+import { redactText } from '../../secrets/redact.js';
 import type { Violation } from '../checks/check.js';
 import { startOfLastSteps } from '../checks/index.js';
 import { nameOf } from '../history/events.js';

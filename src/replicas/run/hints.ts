@@ -1,5 +1,5 @@
 // What is likely wrong with the set-up, when a run fails with no fault and no race.
-import { listed } from '../../format/words.js';
+import { listed } from '../../base/words.js';
 import type { Violation } from '../checks/check.js';
 import { JOINER_LANE } from '../history/events.js';
 import type { Facts } from '../history/facts.js';

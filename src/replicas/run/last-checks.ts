@@ -1,5 +1,5 @@
+import { MAX_POSITIONS } from '../../base/tokens.js';
 import { CallbackError } from '../../browser/callback.js';
-import { MAX_POSITIONS } from '../../format/tokens.js';
 import { seedFor } from '../../search/dice.js';
 import { draw } from '../../search/drawn.js';
 import type { Violation } from '../checks/check.js';

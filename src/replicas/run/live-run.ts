@@ -1,7 +1,7 @@
+import type { Clock } from '../../base/clock.js';
+import { HarnessError, SetupError, isProxyUnreachable, loopbackUnreachable, messageOf } from '../../base/errors.js';
+import { firstLine, indented } from '../../base/words.js';
 import { CallbackError } from '../../browser/callback.js';
-import type { Clock } from '../../format/clock.js';
-import { HarnessError, SetupError, isProxyUnreachable, loopbackUnreachable, messageOf } from '../../format/errors.js';
-import { firstLine, indented } from '../../format/words.js';
 import type { RunOptions } from '../../search/driver.js';
 import { untilQuiet } from '../../wire/quiet.js';
 import type { UserChecks } from '../checks/check.js';

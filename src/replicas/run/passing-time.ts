@@ -1,5 +1,5 @@
 // Lets a fault's seconds pass for pages, in far less real time.
-import { seconds } from '../../format/words.js';
+import { seconds } from '../../base/words.js';
 import { hasTrait } from '../faults/index.js';
 import type { ActiveFault } from './active-faults.js';
 import type { Client } from './client.js';

@@ -1,6 +1,6 @@
+import { SetupError, messageOf } from '../../base/errors.js';
 import { CallbackError, callUser } from '../../browser/callback.js';
 import { encode } from '../../format/codec.js';
-import { SetupError, messageOf } from '../../format/errors.js';
 import type { Read } from '../history/edit.js';
 import { SERVER_LANE, nameOf } from '../history/events.js';
 import type { Client } from './client.js';

@@ -1,10 +1,10 @@
-import { SetupError } from '../../format/errors.js';
-import { stateDiff } from '../../format/state-diff.js';
-import { MAX_POSITIONS } from '../../format/tokens.js';
-import { listed } from '../../format/words.js';
+import { SetupError } from '../../base/errors.js';
+import { MAX_POSITIONS } from '../../base/tokens.js';
+import { listed } from '../../base/words.js';
 import { seedFor } from '../../search/dice.js';
 import { draw } from '../../search/drawn.js';
 import type { Failed } from '../../search/driver.js';
+import { stateDiff } from '../../viewer/state-diff.js';
 import type { Violation } from '../checks/check.js';
 import { hasActed } from '../checks/still-syncs.js';
 import { type Edit, hasChangedState } from '../history/edit.js';

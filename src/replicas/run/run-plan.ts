@@ -1,8 +1,8 @@
+import { tokenAt } from '../../base/tokens.js';
+import { firstLine } from '../../base/words.js';
 import { decode } from '../../format/codec.js';
-import { redactJson, redactText } from '../../format/secrets/redact.js';
-import { tokenAt } from '../../format/tokens.js';
-import { firstLine } from '../../format/words.js';
 import type { Failed, Outcome } from '../../search/driver.js';
+import { redactJson, redactText } from '../../secrets/redact.js';
 import type { Violation } from '../checks/check.js';
 import { CHECKS, failureOf } from '../checks/index.js';
 import { hasFiredAtStake } from '../coverage/goals.js';

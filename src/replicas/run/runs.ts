@@ -1,4 +1,4 @@
-import { HarnessError } from '../../format/errors.js';
+import { HarnessError } from '../../base/errors.js';
 import type { Learned } from '../history/learned.js';
 import type { Spec } from '../options.js';
 import { withLastSteps } from './evidence.js';

@@ -1,4 +1,4 @@
-import { indented } from '../../format/words.js';
+import { indented } from '../../base/words.js';
 
 const SHOWN_LINES = 15;
 

@@ -1,4 +1,4 @@
-import { count, seconds } from '../../format/words.js';
+import { count, seconds } from '../../base/words.js';
 import type { Violation } from '../checks/check.js';
 import { checkOf } from '../checks/index.js';
 import { nameOf } from '../history/events.js';

@@ -1,6 +1,6 @@
+import { SetupError } from '../../base/errors.js';
+import { firstLine } from '../../base/words.js';
 import { CallbackError } from '../../browser/callback.js';
-import { SetupError } from '../../format/errors.js';
-import { firstLine } from '../../format/words.js';
 import type { RunOptions } from '../../search/driver.js';
 import { checkOf } from '../checks/index.js';
 import { JOINER_LANE } from '../history/events.js';

@@ -1,5 +1,5 @@
 // What each client may still be waiting for. It is a pure function of the history.
-import { listed, seconds } from '../../format/words.js';
+import { listed, seconds } from '../../base/words.js';
 import { leftItsAuthor } from '../history/edit.js';
 import { type Instant, SERVER_LANE } from '../history/events.js';
 import type { Facts, Lane } from '../history/facts.js';

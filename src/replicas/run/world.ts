@@ -1,7 +1,7 @@
+import type { Clock } from '../../base/clock.js';
 import type { Conditions } from '../../browser/conditions-script.js';
-import type { TimerChoice } from '../../browser/timers-script.js';
 import type { PageError } from '../../browser/page-errors.js';
-import type { Clock } from '../../format/clock.js';
+import type { TimerChoice } from '../../browser/timers-script.js';
 import type { Stage } from '../../search/driver.js';
 import type { Watched } from '../../wire/quiet.js';
 import type { Run, StopSignal, Who } from '../types.js';

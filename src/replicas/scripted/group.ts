@@ -1,10 +1,10 @@
 import type { Page } from '@playwright/test';
+import { SetupError } from '../../base/errors.js';
+import { aListOf, anInteger, anObject, fields, oneOf } from '../../base/options.js';
+import { MAX_POSITIONS } from '../../base/tokens.js';
 import { CallbackError } from '../../browser/callback.js';
 import { decode, encode } from '../../format/codec.js';
-import { SetupError } from '../../format/errors.js';
-import { aListOf, anInteger, anObject, fields, oneOf } from '../../format/options.js';
 import { validated } from '../../format/schema.js';
-import { MAX_POSITIONS } from '../../format/tokens.js';
 import type { Violation } from '../checks/check.js';
 import { type Fault, describeFault, hasTrait } from '../faults/index.js';
 import type { Release } from '../faults/network.js';

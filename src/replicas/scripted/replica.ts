@@ -1,5 +1,5 @@
 import type { Page } from '@playwright/test';
-import { type Rule, aString, anInteger, anything, fields, oneOf } from '../../format/options.js';
+import { type Rule, aString, anInteger, anything, fields, oneOf } from '../../base/options.js';
 import type { Direction } from '../../wire/observer.js';
 import { FAULT_NAMES, type Fault, type FaultName, definitionOf, hasTrait } from '../faults/index.js';
 import { DIRECTIONS, RELEASES, type Release, aDurationMs } from '../faults/network.js';

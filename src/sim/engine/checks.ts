@@ -1,4 +1,4 @@
-import { SetupError, messageOf } from '../../format/errors.js';
+import { SetupError, messageOf } from '../../base/errors.js';
 import { complaintOf } from '../../search/invariants.js';
 import { refusePromise } from './handler-ends.js';
 import type { Simulation } from './simulation.js';

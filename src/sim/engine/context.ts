@@ -1,4 +1,4 @@
-import { SetupError } from '../../format/errors.js';
+import { SetupError } from '../../base/errors.js';
 import { copyOf } from './copy.js';
 import { CRASHED } from './handler-ends.js';
 import type { Host } from './host.js';

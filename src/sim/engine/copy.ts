@@ -1,5 +1,5 @@
+import { SetupError } from '../../base/errors.js';
 import { MAX_DEPTH } from '../../format/codec.js';
-import { SetupError } from '../../format/errors.js';
 
 class Refusal {
   readonly path: string[] = [];

@@ -1,5 +1,5 @@
 // The two ways in which a handler may end other than by returning or by an error of its own.
-import { SetupError } from '../../format/errors.js';
+import { SetupError } from '../../base/errors.js';
 
 /** Thrown through a handler whose node has crashed under it. */
 export const CRASHED = new Error('This node has crashed.');

@@ -1,6 +1,6 @@
+import { SetupError, messageOf } from '../../base/errors.js';
+import { isTypoOf, unknownName } from '../../base/options.js';
 import { decode } from '../../format/codec.js';
-import { SetupError, messageOf } from '../../format/errors.js';
-import { isTypoOf, unknownName } from '../../format/options.js';
 import { contextFor } from './context.js';
 import { copyOf } from './copy.js';
 import type { NodeEvent } from './events.js';

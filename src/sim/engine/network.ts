@@ -1,4 +1,4 @@
-import { SetupError } from '../../format/errors.js';
+import { SetupError } from '../../base/errors.js';
 import { copyOf } from './copy.js';
 import type { Delivery } from './events.js';
 import type { Host } from './host.js';

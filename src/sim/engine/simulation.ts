@@ -1,4 +1,4 @@
-import { SetupError } from '../../format/errors.js';
+import { SetupError } from '../../base/errors.js';
 import { type CheckSettings, Checks } from './checks.js';
 import { type Delivery, FIRST_SEQUENCE, type NodeEvent, type SimEvent } from './events.js';
 import { Host } from './host.js';

@@ -1,5 +1,5 @@
+import { clipped, count, listed } from '../../base/words.js';
 import type { Json } from '../../format/codec.js';
-import { clipped, count, listed } from '../../format/words.js';
 
 /** In force from `at`, and healed at `until`, or never. */
 interface Span {

@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SetupError } from '../../format/errors.js';
-import { briefly, stateDiff } from '../../format/state-diff.js';
-import { indented } from '../../format/words.js';
+import { SetupError } from '../../base/errors.js';
+import { indented } from '../../base/words.js';
+import { briefly, stateDiff } from '../../viewer/state-diff.js';
 import { actionOf } from './actions.js';
 import { isLong } from './bulk.js';
 import { type FirstRun, firstRun } from './first-run.js';
 import { lookAt } from './look.js';
 import { type Patience, READ_LIMIT_MS, TIMERS_MS, quietFor, readLimitsFor } from './patience.js';
 import { type Reading, setupError } from './reading.js';
-import type { WiredPage } from './wired-page.js';
 import { Run } from './run.js';
 import { checkAnswered, noAnswerError, nonAnswerLines } from './tape-check.js';
+import type { WiredPage } from './wired-page.js';
 
 /** What the page shows when the tape is delivered one event at a time, and how it gets there. */
 export interface Baseline {

@@ -1,13 +1,13 @@
-import { SetupError } from '../../format/errors.js';
-import { count, listed } from '../../format/words.js';
+import { SetupError } from '../../base/errors.js';
+import { count, listed } from '../../base/words.js';
 import { Counts } from '../../search/counts.js';
 import type { Coverage, Outcome } from '../../search/driver.js';
 import { neverFired, neverFiredLines } from '../../search/fault-choice.js';
 import type { FaultKind } from '../replay/faults.js';
 import { actionOf } from './actions.js';
 import { type TapOptions, keepsMeaning } from './options.js';
-import type { Goal, TapPlan } from './plan.js';
 import type { LastRun, PlanRunner } from './plan-runner.js';
+import type { Goal, TapPlan } from './plan.js';
 import type { Planner } from './planner.js';
 
 // Enough for each key place, and then for one try after each other action.

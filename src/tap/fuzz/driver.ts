@@ -1,10 +1,10 @@
 import type { BrowserContext, Page } from '@playwright/test';
+import { SetupError } from '../../base/errors.js';
+import { listed } from '../../base/words.js';
 import type { Plan } from '../../format/counterexample.js';
-import { SetupError } from '../../format/errors.js';
 import { validated } from '../../format/schema.js';
 import { parseTape } from '../../format/tape-file.js';
 import type { Tape } from '../../format/tape.js';
-import { listed } from '../../format/words.js';
 import type { Dice } from '../../search/dice.js';
 import type { Coverage, Driver, Failed, Outcome, RehearsalOptions, RunOptions } from '../../search/driver.js';
 import { chosenFaults } from '../../search/fault-choice.js';

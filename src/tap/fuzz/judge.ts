@@ -1,18 +1,18 @@
+import { count, indented, listed, seconds } from '../../base/words.js';
 import type { Failure } from '../../format/counterexample.js';
-import { briefly, stateDiff } from '../../format/state-diff.js';
-import { count, indented, listed, seconds } from '../../format/words.js';
 import type { RunOptions } from '../../search/driver.js';
 import { brokenInvariant } from '../../search/invariants.js';
+import { briefly, stateDiff } from '../../viewer/state-diff.js';
 import type { Baseline } from './baseline.js';
 import type { Complaint } from './complaint.js';
-import type { Loop } from './off-tape.js';
 import { isBlank, lookAt } from './look.js';
+import type { Loop } from './off-tape.js';
 import { keepsMeaning } from './options.js';
 import type { Step } from './plan.js';
 import type { Reading } from './reading.js';
 import type { Expected } from './references.js';
-import type { WiredPage } from './wired-page.js';
 import type { Run } from './run.js';
+import type { WiredPage } from './wired-page.js';
 
 export type Verdict = Complaint & { failure: Failure };
 

@@ -1,7 +1,7 @@
-import { redactText } from '../../format/secrets/redact.js';
-import { briefly } from '../../format/state-diff.js';
-import { clipped, commonLength } from '../../format/words.js';
+import { clipped, commonLength } from '../../base/words.js';
 import { brokenInvariant } from '../../search/invariants.js';
+import { redactText } from '../../secrets/redact.js';
+import { briefly } from '../../viewer/state-diff.js';
 import type { Complaint } from './complaint.js';
 import type { TapOptions } from './options.js';
 import type { Reading } from './reading.js';

@@ -1,15 +1,6 @@
 import type { Page } from '@playwright/test';
-import { SetupError } from '../../format/errors.js';
-import {
-  type Rule,
-  aBoolean,
-  aFunction,
-  aListOf,
-  aNumber,
-  aRecordOf,
-  anInteger,
-  fields,
-} from '../../format/options.js';
+import { SetupError } from '../../base/errors.js';
+import { type Rule, aBoolean, aFunction, aListOf, aNumber, aRecordOf, anInteger, fields } from '../../base/options.js';
 import { type FaultChoice, type FaultTable, aFaultChoice } from '../../search/fault-choice.js';
 import { CAMPAIGN_RULES, type Campaign } from '../../search/settings.js';
 import { aPage } from '../options.js';

@@ -1,7 +1,7 @@
+import { SetupError } from '../../base/errors.js';
+import { firstLine, indented } from '../../base/words.js';
 import type { CallbackError } from '../../browser/callback.js';
-import { SetupError } from '../../format/errors.js';
-import { redactFailure } from '../../format/secrets/counterexamples.js';
-import { firstLine, indented } from '../../format/words.js';
+import { redactFailure } from '../../format/counterexample-secrets.js';
 import type { Failed, Outcome, RunOptions } from '../../search/driver.js';
 import { type PlacedFault, isPause } from '../replay/faults.js';
 import { endpointsOf } from '../tape/catalogue.js';

@@ -1,6 +1,6 @@
+import { SetupError } from '../../base/errors.js';
 import { CallbackError, callUser } from '../../browser/callback.js';
-import { SetupError } from '../../format/errors.js';
-import { canonical } from '../../format/state-diff.js';
+import { canonical } from '../../format/canonical.js';
 import type { WiredPage } from './wired-page.js';
 
 /** What `read` gave, or how it failed. Two with the same `key` are equal. */

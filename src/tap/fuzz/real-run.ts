@@ -1,10 +1,10 @@
 import type { Page } from '@playwright/test';
+import { SetupError } from '../../base/errors.js';
+import { urlMatcher } from '../../base/url-pattern.js';
+import { seconds } from '../../base/words.js';
 import { TIMED_OUT, callUser, within } from '../../browser/callback.js';
 import { learnStoredSecrets, watchForSecrets } from '../../browser/secrets.js';
-import { SetupError } from '../../format/errors.js';
 import { tapeText } from '../../format/tape-file.js';
-import { urlMatcher } from '../../format/url-pattern.js';
-import { seconds } from '../../format/words.js';
 import type { Feed } from '../feed.js';
 import { noop } from '../noop.js';
 import { Recorder } from '../record/recorder.js';

@@ -1,6 +1,6 @@
-import { SetupError } from '../../format/errors.js';
-import { stateDiff } from '../../format/state-diff.js';
-import { indented, listed } from '../../format/words.js';
+import { SetupError } from '../../base/errors.js';
+import { indented, listed } from '../../base/words.js';
+import { stateDiff } from '../../viewer/state-diff.js';
 import { type Pause, type PlacedFault, isPause } from '../replay/faults.js';
 import { actionOf } from './actions.js';
 import { type Baseline, reachesBaseline } from './baseline.js';

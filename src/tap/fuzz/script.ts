@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { count } from '../../format/words.js';
+import { count } from '../../base/words.js';
 import { isPause } from '../replay/faults.js';
 import type { TapOptions } from './options.js';
 import type { Step, TapPlan } from './plan.js';

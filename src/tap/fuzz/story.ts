@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
+import { clipped } from '../../base/words.js';
 import { type Tape, bufferOf } from '../../format/tape.js';
-import { clipped } from '../../format/words.js';
 import type { Pause } from '../replay/faults.js';
 import type { Layout } from '../replay/layout.js';
 import { endpointOf } from '../tape/catalogue.js';

@@ -1,4 +1,4 @@
-import { SetupError } from '../../format/errors.js';
+import { SetupError } from '../../base/errors.js';
 import { type TapeStream, bodyOf } from '../../format/tape.js';
 import { asksForStream, isDocument, nonAnswerOf } from '../tape/answers.js';
 import { endpointOf } from '../tape/catalogue.js';

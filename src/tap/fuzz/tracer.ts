@@ -1,13 +1,13 @@
 import type { Page } from '@playwright/test';
+import { REAL_CLOCK } from '../../base/clock.js';
+import { count } from '../../base/words.js';
 import { screenshotOf } from '../../browser/best-effort.js';
 import type { PageError } from '../../browser/page-errors.js';
 import { learnStoredSecrets } from '../../browser/secrets.js';
-import { REAL_CLOCK } from '../../format/clock.js';
+import { canonical } from '../../format/canonical.js';
 import type { FailedCheck } from '../../format/counterexample.js';
-import { canonical } from '../../format/state-diff.js';
 import { TraceRecorder } from '../../format/trace-recorder.js';
 import { type TraceEvent, type TraceEventBody, traceText } from '../../format/trace.js';
-import { count } from '../../format/words.js';
 import type { PlacedFault } from '../replay/faults.js';
 import type { StreamRequest } from '../replay/library.js';
 import type { Play, PlayEvent } from '../replay/play.js';

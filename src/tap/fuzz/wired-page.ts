@@ -1,9 +1,9 @@
 import type { CDPSession, Page, Request, Response } from '@playwright/test';
+import { HarnessError } from '../../base/errors.js';
+import { listed } from '../../base/words.js';
 import { TIMED_OUT, within } from '../../browser/callback.js';
 import { type PageError, watchPageErrors } from '../../browser/page-errors.js';
-import { HarnessError } from '../../format/errors.js';
 import { type Tape, type TapeStream, isLeftOpen } from '../../format/tape.js';
-import { listed } from '../../format/words.js';
 import type { UpstreamOptions } from '../../wire/upstream.js';
 import { Feed } from '../feed.js';
 import { noop } from '../noop.js';

@@ -1,5 +1,5 @@
-import { SetupError } from '../../format/errors.js';
-import { listed } from '../../format/words.js';
+import { SetupError } from '../../base/errors.js';
+import { listed } from '../../base/words.js';
 import { Feed } from '../feed.js';
 import type { Answer, Library, StreamRequest } from '../replay/library.js';
 import { type Refusal, missed } from '../replay/refusals.js';

@@ -1,5 +1,5 @@
-import { SetupError } from '../../format/errors.js';
-import { withoutQueries } from '../../format/secrets/redact.js';
+import { SetupError } from '../../base/errors.js';
+import { withoutQueries } from '../../secrets/redact.js';
 
 export const LOOPBACK_HOST = /^(([\w-]+\.)*localhost|127(\.\d+){3}|\[::1\])$/;
 

@@ -1,6 +1,6 @@
 import type { Locator, Page } from '@playwright/test';
-import { SetupError, messageOf } from '../../format/errors.js';
-import { count } from '../../format/words.js';
+import { SetupError, messageOf } from '../../base/errors.js';
+import { count } from '../../base/words.js';
 import type { Recorder } from '../record/recorder.js';
 import type { Play, PlayEvent } from '../replay/play.js';
 import { Player } from '../replay/player.js';
@@ -13,8 +13,8 @@ import { Renderer } from './renderer.js';
 import { type MirroredEndpoint, Route } from './routes.js';
 import { Showing } from './script.js';
 import type { Host } from './side.js';
-import { Source } from './source.js';
 import { MAX_KEPT_BYTES, type SourceStream, SourceStreams } from './source-streams.js';
+import { Source } from './source.js';
 import { Timeline } from './timeline.js';
 
 /** Finds a tag's elements in whichever tab is the source. */

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import type { Locator, Page } from '@playwright/test';
+import { readBundle } from '../../base/bundles.js';
 import { TIMED_OUT, within } from '../../browser/callback.js';
-import { readBundle } from '../../format/bundles.js';
-import { noop } from '../noop.js';
 import { type Session, watchSessions } from '../../browser/sessions.js';
+import { noop } from '../noop.js';
 import type { Agent, ElementAgent, Report, Role } from './protocol.js';
 
 /** Calls the agent of one frame. Gives nothing if that has gone, as after a navigation. */

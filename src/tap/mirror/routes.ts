@@ -1,5 +1,5 @@
+import { type UrlPattern, urlMatcher } from '../../base/url-pattern.js';
 import type { TapeStream } from '../../format/tape.js';
-import { type UrlPattern, urlMatcher } from '../../format/url-pattern.js';
 
 /** An endpoint of the source, exposed under a URL of the renderer. Patterns match with or without the query. */
 export interface MirroredEndpoint {

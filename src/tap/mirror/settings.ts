@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { prettyJson, readText, writeWhole } from '../../format/files.js';
+import { prettyJson, readText, writeWhole } from '../../base/files.js';
+import { aListOf } from '../../base/options.js';
 import { checkFormat, parseJson } from '../../format/json.js';
-import { aListOf } from '../../format/options.js';
 import { validated } from '../../format/schema.js';
 import { type PlacedFault, aStreamFault } from '../replay/faults.js';
 

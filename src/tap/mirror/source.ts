@@ -1,11 +1,11 @@
 import type { Locator } from '@playwright/test';
-import { count } from '../../format/words.js';
+import { count } from '../../base/words.js';
 import { Recorder } from '../record/recorder.js';
 import { type Ask, Probe } from './probe.js';
 import type { Action, FoundElement, Report } from './protocol.js';
 import { Side } from './side.js';
-import { TagWatch } from './tag-watch.js';
 import { MAX_KEPT_BYTES, type SourceStreams } from './source-streams.js';
+import { TagWatch } from './tag-watch.js';
 
 // Finished streams are dropped well before this, so only streams that go on and on reach it.
 const MAX_RECORDED_BYTES = 2 * MAX_KEPT_BYTES;

@@ -1,5 +1,5 @@
-import { redactUrl } from '../../format/secrets/redact.js';
 import type { Tape } from '../../format/tape.js';
+import { redactUrl } from '../../secrets/redact.js';
 import type { ReplayOptions } from '../replay/replay.js';
 import type { Redact } from '../tape/redact.js';
 import type { Agent, Step } from './protocol.js';

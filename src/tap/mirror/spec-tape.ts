@@ -1,5 +1,5 @@
+import { urlMatcher } from '../../base/url-pattern.js';
 import type { TapeStream } from '../../format/tape.js';
-import { urlMatcher } from '../../format/url-pattern.js';
 import { Feed } from '../feed.js';
 import { asDelivered } from '../replay/delivered.js';
 import type { PlacedFault } from '../replay/faults.js';

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { type Browser, type Page, expect } from '@playwright/test';
-import { messageOf } from '../../format/errors.js';
+import { messageOf } from '../../base/errors.js';
 import type { Tape } from '../../format/tape.js';
 import { noop } from '../noop.js';
 import { type Replay, replay } from '../replay/replay.js';

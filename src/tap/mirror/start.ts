@@ -1,8 +1,8 @@
 import type { Locator, Page } from '@playwright/test';
+import { SetupError } from '../../base/errors.js';
+import { aListOf, aNumber, aRecordOf, aString, aUrlPattern, fields, rule } from '../../base/options.js';
+import { listed } from '../../base/words.js';
 import { learnStoredSecrets, watchForSecrets } from '../../browser/secrets.js';
-import { SetupError } from '../../format/errors.js';
-import { aListOf, aNumber, aRecordOf, aString, aUrlPattern, fields, rule } from '../../format/options.js';
-import { listed } from '../../format/words.js';
 import type { Feed } from '../feed.js';
 import { aNumericSpeed, timeoutIn, withNoArguments } from '../options.js';
 import { SAVE_TIMEOUT_MS, warnOfOpen } from '../record/recording.js';

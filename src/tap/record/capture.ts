@@ -1,7 +1,7 @@
-import type { TapeEnd, TapeEnding } from '../../format/tape.js';
-import { count } from '../../format/words.js';
-import type { Feed } from '../feed.js';
+import { count } from '../../base/words.js';
 import type { Session } from '../../browser/sessions.js';
+import type { TapeEnd, TapeEnding } from '../../format/tape.js';
+import type { Feed } from '../feed.js';
 
 interface Piece {
   ms: number;

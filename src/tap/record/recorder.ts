@@ -1,9 +1,9 @@
 import type { Page } from '@playwright/test';
+import { HarnessError, SetupError } from '../../base/errors.js';
+import { count } from '../../base/words.js';
 import { within } from '../../browser/callback.js';
 import { type Session, hasDocument, watchSessions } from '../../browser/sessions.js';
-import { HarnessError, SetupError } from '../../format/errors.js';
 import { type TapeEnd, lowerCased } from '../../format/tape.js';
-import { count } from '../../format/words.js';
 import { Feed } from '../feed.js';
 import { type Unseen, findUnseen } from '../late-worker.js';
 import { noop } from '../noop.js';

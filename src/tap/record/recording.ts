@@ -1,10 +1,10 @@
 import type { Page } from '@playwright/test';
+import { SetupError } from '../../base/errors.js';
+import { aUrlPattern, anInteger, fields } from '../../base/options.js';
+import { type UrlPattern, urlMatcher } from '../../base/url-pattern.js';
+import { listed, seconds } from '../../base/words.js';
 import { learnStoredSecrets, watchForSecrets } from '../../browser/secrets.js';
-import { SetupError } from '../../format/errors.js';
-import { aUrlPattern, anInteger, fields } from '../../format/options.js';
 import type { Tape } from '../../format/tape.js';
-import { type UrlPattern, urlMatcher } from '../../format/url-pattern.js';
-import { listed, seconds } from '../../format/words.js';
 import type { Feed } from '../feed.js';
 import { timeoutIn, withNoArguments } from '../options.js';
 import { endpointOf } from '../tape/catalogue.js';

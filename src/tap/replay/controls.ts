@@ -1,6 +1,6 @@
-import { SetupError } from '../../format/errors.js';
-import { aNumber, anInteger } from '../../format/options.js';
-import { count, seconds } from '../../format/words.js';
+import { SetupError } from '../../base/errors.js';
+import { aNumber, anInteger } from '../../base/options.js';
+import { count, seconds } from '../../base/words.js';
 import { noMoreArguments, timeoutIn } from '../options.js';
 import type { TapeLibrary } from './library.js';
 import type { Play, Steps } from './play.js';

@@ -1,5 +1,5 @@
 import type { Page } from '@playwright/test';
-import { SetupError } from '../../format/errors.js';
+import { SetupError } from '../../base/errors.js';
 import {
   type Rule,
   aBoolean,
@@ -11,7 +11,7 @@ import {
   fields,
   oneOf,
   rule,
-} from '../../format/options.js';
+} from '../../base/options.js';
 
 /** A place in a stream, counted from 0. `ms` is on the tape's clock, from the request. */
 export type Position = { byte: number } | { event: number } | { ms: number };

@@ -1,9 +1,9 @@
 import { distance } from 'fastest-levenshtein';
-import { SetupError } from '../../format/errors.js';
-import { markCounter } from '../../format/secrets/marks.js';
-import { canonical } from '../../format/state-diff.js';
+import { SetupError } from '../../base/errors.js';
+import { clipped, escapeRegExp, listed } from '../../base/words.js';
+import { canonical } from '../../format/canonical.js';
 import { type Tape, type TapeStream, bufferOf, parseUrl } from '../../format/tape.js';
-import { clipped, escapeRegExp, listed } from '../../format/words.js';
+import { markCounter } from '../../secrets/marks.js';
 import { Feed } from '../feed.js';
 import { endpointOf, endpointsOf } from '../tape/catalogue.js';
 import { eventChunks } from '../tape/events.js';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { type IncomingMessage, type ServerResponse, createServer } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
-import { SetupError, messageOf } from '../../format/errors.js';
+import { SetupError, messageOf } from '../../base/errors.js';
 import { WebSocketSink } from './sinks.js';
 
 export interface Listener {

@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
-import { MASK } from '../../format/secrets/marks.js';
 import { type TapeStream, parseUrl } from '../../format/tape.js';
+import { MASK } from '../../secrets/marks.js';
 import { isDocument } from '../tape/answers.js';
 import { areIds, isId } from '../tape/ids.js';
 

@@ -1,4 +1,4 @@
-import { messageOf } from '../../format/errors.js';
+import { messageOf } from '../../base/errors.js';
 import type { PlacedFault } from './faults.js';
 
 /** An answer in place of a stream. */

@@ -1,9 +1,9 @@
 import type { Page } from '@playwright/test';
-import { SetupError } from '../../format/errors.js';
-import { aListOf, aUrlPattern, fields, rule } from '../../format/options.js';
+import { SetupError } from '../../base/errors.js';
+import { aListOf, aUrlPattern, fields, rule } from '../../base/options.js';
+import { type UrlPattern, urlMatcher } from '../../base/url-pattern.js';
+import { listed } from '../../base/words.js';
 import type { Tape } from '../../format/tape.js';
-import { type UrlPattern, urlMatcher } from '../../format/url-pattern.js';
-import { listed } from '../../format/words.js';
 import { aMatch, aPort, withNoArguments } from '../options.js';
 import { type TapeSource, loadTape } from '../tape/store.js';
 import { warnOnConsole } from '../warn.js';

@@ -3,10 +3,10 @@ import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type WebSocket, WebSocketServer } from 'ws';
+import { corsHeaders } from '../../base/cors.js';
 import { within } from '../../browser/callback.js';
-import { corsHeaders } from '../../format/cors.js';
-import { REDACTED } from '../../format/secrets/redact.js';
 import type { CloseFrame, TapeChunk } from '../../format/tape.js';
+import { REDACTED } from '../../secrets/redact.js';
 import { Signal } from '../signal.js';
 import { PROTOCOL_HEADER, isSecretProtocol } from '../tape/subprotocols.js';
 

@@ -1,4 +1,4 @@
-import { isRecord } from '../../format/options.js';
+import { isRecord } from '../../base/options.js';
 import { type TapeStream, bodyOf, bufferOf, serverChunks } from '../../format/tape.js';
 import { eventChunks, framingOf } from './events.js';
 

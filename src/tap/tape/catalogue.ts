@@ -1,5 +1,5 @@
-import { REDACTED } from '../../format/secrets/redact.js';
 import { type TapeStream, parseUrl } from '../../format/tape.js';
+import { REDACTED } from '../../secrets/redact.js';
 import { isId } from './ids.js';
 
 type Addressed = Pick<TapeStream, 'kind' | 'method' | 'url'>;

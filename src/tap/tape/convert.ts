@@ -1,4 +1,4 @@
-import { SetupError } from '../../format/errors.js';
+import { SetupError } from '../../base/errors.js';
 import {
   aListOf,
   aNumber,
@@ -10,9 +10,9 @@ import {
   isRecord,
   oneOf,
   rule,
-} from '../../format/options.js';
+} from '../../base/options.js';
+import { count } from '../../base/words.js';
 import { type Tape, type TapeChunk, type TapeStream, lowerCased, serverChunks } from '../../format/tape.js';
-import { count } from '../../format/words.js';
 import { eventChunks, framingOf, textOrBytes } from './events.js';
 import { bareBody } from './raw-body.js';
 

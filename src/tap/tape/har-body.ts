@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { windows1252fromString } from '@exodus/bytes/single-byte.js';
-import { SetupError } from '../../format/errors.js';
+import { SetupError } from '../../base/errors.js';
 import { type TapeChunk, bufferOf } from '../../format/tape.js';
 import { eventChunks } from './events.js';
 import type { Exchange } from './har-exchange.js';

@@ -1,6 +1,6 @@
-import { SetupError, messageOf } from '../../format/errors.js';
-import { withoutQueries } from '../../format/secrets/redact.js';
-import { clipped } from '../../format/words.js';
+import { SetupError, messageOf } from '../../base/errors.js';
+import { clipped } from '../../base/words.js';
+import { withoutQueries } from '../../secrets/redact.js';
 import type { Har, HarEntry, HarHeaders } from './har-file.js';
 
 // As milliseconds since 1970 this is 1973, and as seconds the year 5138.

@@ -1,7 +1,7 @@
-import { SetupError } from '../../format/errors.js';
-import { aUrlPattern, fields } from '../../format/options.js';
+import { SetupError } from '../../base/errors.js';
+import { aUrlPattern, fields } from '../../base/options.js';
+import { type UrlPattern, urlMatcher } from '../../base/url-pattern.js';
 import type { Tape, TapeEnding, TapeStream } from '../../format/tape.js';
-import { type UrlPattern, urlMatcher } from '../../format/url-pattern.js';
 import { isDataType } from './catalogue.js';
 import { hasNoBody, requestBodyOf, responseChunks } from './har-body.js';
 import { Exchange } from './har-exchange.js';

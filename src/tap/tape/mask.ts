@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import type { Finder } from '../../format/secrets/finder.js';
-import { REDACTED } from '../../format/secrets/redact.js';
+import type { Finder } from '../../secrets/finder.js';
+import { REDACTED } from '../../secrets/redact.js';
 import { isInsideCharacter } from './events.js';
 
 /** Where one secret lies in a body: deltas may spread it over many places. */

@@ -1,7 +1,7 @@
 /* oxlint-disable no-control-regex -- Control characters are what tells these files from text. */
 import { isUtf8 } from 'node:buffer';
 import { brotliDecompressSync, constants, inflateRawSync, inflateSync } from 'node:zlib';
-import { SetupError } from '../../format/errors.js';
+import { SetupError } from '../../base/errors.js';
 
 const SNIFFED_BYTES = 16 * 1024;
 const MAX_TRIAL_BYTES = 32 * 1024 * 1024;

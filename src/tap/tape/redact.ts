@@ -1,27 +1,4 @@
-import { aListOf, rule } from '../../format/options.js';
-import { FIELDS, OPAQUE_PARAMETERS, RANDOM_WORDS, URL_PASSWORDS } from '../../format/secrets/fields.js';
-import { type Finder, finderOf, replaceFound, valuesFound } from '../../format/secrets/finder.js';
-import {
-  finderOfValues,
-  isWorthMaskingInStreams,
-  knownSecrets,
-  learnFinder,
-  learnSecrets,
-} from '../../format/secrets/known.js';
-import { markedMask } from '../../format/secrets/marks.js';
-import { isCredentialHeader, isStandardRequestHeader } from '../../format/secrets/names.js';
-import {
-  isLoginRequest,
-  namedIn,
-  secretsInBinaryLogin,
-  secretsInHeaders,
-  secretsInRequestHeaders,
-  secretsInUrl,
-  secretsReceived,
-  secretsSent,
-} from '../../format/secrets/origins.js';
-import { IN_MESSAGES, REDACTED, redactUrl } from '../../format/secrets/redact.js';
-import { SHAPES } from '../../format/secrets/shapes.js';
+import { aListOf, rule } from '../../base/options.js';
 import {
   type Tape,
   type TapeChunk,
@@ -33,6 +10,29 @@ import {
   parseUrl,
   serverChunks,
 } from '../../format/tape.js';
+import { FIELDS, OPAQUE_PARAMETERS, RANDOM_WORDS, URL_PASSWORDS } from '../../secrets/fields.js';
+import { type Finder, finderOf, replaceFound, valuesFound } from '../../secrets/finder.js';
+import {
+  finderOfValues,
+  isWorthMaskingInStreams,
+  knownSecrets,
+  learnFinder,
+  learnSecrets,
+} from '../../secrets/known.js';
+import { markedMask } from '../../secrets/marks.js';
+import { isCredentialHeader, isStandardRequestHeader } from '../../secrets/names.js';
+import {
+  isLoginRequest,
+  namedIn,
+  secretsInBinaryLogin,
+  secretsInHeaders,
+  secretsInRequestHeaders,
+  secretsInUrl,
+  secretsReceived,
+  secretsSent,
+} from '../../secrets/origins.js';
+import { IN_MESSAGES, REDACTED, redactUrl } from '../../secrets/redact.js';
+import { SHAPES } from '../../secrets/shapes.js';
 import { Masks, type Secrets, maskSecrets } from './mask.js';
 import { PROTOCOL_HEADER, isSecretProtocol, keysInProtocols, protocolsIn } from './subprotocols.js';
 

@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
-import { SetupError } from '../../format/errors.js';
-import { writeWhole } from '../../format/files.js';
-import { fields, rule } from '../../format/options.js';
+import { SetupError } from '../../base/errors.js';
+import { writeWhole } from '../../base/files.js';
+import { fields, rule } from '../../base/options.js';
 import { MAX_TAPE_FILE_BYTES, parseTape, readTapeFile, tapeText } from '../../format/tape-file.js';
 import type { Tape } from '../../format/tape.js';
 import { aTape, isTape } from './convert.js';

@@ -1,5 +1,5 @@
-import { isCredentialName } from '../../format/secrets/names.js';
 import type { TapeStream } from '../../format/tape.js';
+import { isCredentialName } from '../../secrets/names.js';
 
 // A browser cannot add a header to a WebSocket, so apps pass their key as one of its protocols.
 export const PROTOCOL_HEADER = 'sec-websocket-protocol';

@@ -1,5 +1,5 @@
+import { clipped, count } from '../../base/words.js';
 import type { PatchOperation } from '../../format/trace.js';
-import { clipped, count } from '../../format/words.js';
 import { keysOf } from './states.js';
 import type { EventOf, Message, Moment, Phase, Timeline, TimelineLane } from './timeline.js';
 import { inline, inlineFromChange } from './values.js';

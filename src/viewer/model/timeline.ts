@@ -1,7 +1,7 @@
+import { count } from '../../base/words.js';
 import type { Json } from '../../format/codec.js';
-import type { TraceEvent, TraceHeader } from '../../format/trace.js';
 import { type Trace, lanesNamedBy } from '../../format/trace-reader.js';
-import { count } from '../../format/words.js';
+import type { TraceEvent, TraceHeader } from '../../format/trace.js';
 import { momentsOf } from './moments.js';
 import { StateHistory } from './states.js';
 import { isRecord } from './values.js';

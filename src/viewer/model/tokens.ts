@@ -1,4 +1,4 @@
-import { count, escapeRegExp } from '../../format/words.js';
+import { count, escapeRegExp } from '../../base/words.js';
 import { caption } from './captions.js';
 import type { Timeline } from './timeline.js';
 import { wordsIn } from './values.js';

@@ -1,5 +1,5 @@
+import { clipped, commonLength } from '../../base/words.js';
 import type { Json } from '../../format/codec.js';
-import { clipped, commonLength } from '../../format/words.js';
 
 /** A value is written as a word, or as entries between brackets. */
 type Form = string | { open: string; close: string; size: number; entry(index: number): [prefix: string, value: Json] };

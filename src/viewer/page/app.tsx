@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { messageOf } from '../../format/errors.js';
+import { messageOf } from '../../base/errors.js';
+import { count } from '../../base/words.js';
 import { MAX_TRACE_BYTES, parseTrace } from '../../format/trace-reader.js';
-import { count } from '../../format/words.js';
 import { factsOf, titleOf } from '../model/captions.js';
 import { Timeline } from '../model/timeline.js';
 import { type TraceFile, isSameFile, linkedMoment } from './address.js';

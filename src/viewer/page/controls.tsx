@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { count } from '../../format/words.js';
+import { count } from '../../base/words.js';
 import { KINDS, type Kind } from '../model/filter.js';
 import { KEY_HELP } from './keys.js';
 import type { View } from './use-view.js';

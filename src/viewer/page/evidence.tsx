@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { clipped, count } from '../../format/words.js';
+import { clipped, count } from '../../base/words.js';
 import { caption, timeText } from '../model/captions.js';
 import type { EventOf, Timeline } from '../model/timeline.js';
 import { eventsOfMessage } from '../model/timeline.js';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { count } from '../../format/words.js';
+import { count } from '../../base/words.js';
 import type { Timeline } from '../model/timeline.js';
 import { splitAtBlamed } from '../model/tokens.js';
 

@@ -1,8 +1,8 @@
 import { type Change, diffLines, diffWordsWithSpace } from 'diff';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import { count } from '../../base/words.js';
 import type { Json } from '../../format/codec.js';
-import { count } from '../../format/words.js';
 import { isCrashed, statusOf } from '../model/captions.js';
 import { EXPECTED, type LaneState, statesAt, usualState } from '../model/comparison.js';
 import { packed, pretty } from '../model/values.js';

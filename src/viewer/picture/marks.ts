@@ -1,4 +1,4 @@
-import { count } from '../../format/words.js';
+import { count } from '../../base/words.js';
 import { timeText } from '../model/captions.js';
 import { type Label, labelOf } from '../model/labels.js';
 import { type Frame, GUTTER } from './layout.js';

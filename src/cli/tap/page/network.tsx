@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { count } from '../../../format/words.js';
+import { count } from '../../../base/words.js';
 import type { EndpointView, View } from '../model.js';
 import { Faults } from './faults.js';
 import { Keep } from './keep.js';

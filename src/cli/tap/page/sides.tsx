@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { clipped } from '../../../format/words.js';
+import { clipped } from '../../../base/words.js';
 import type { Role } from '../../../tap/mirror/protocol.js';
 import type { View } from '../model.js';
 import { onFields, run } from './link.js';

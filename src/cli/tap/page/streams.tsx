@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { count } from '../../../format/words.js';
+import { count } from '../../../base/words.js';
 import { CHUNKS_PER_PAGE, type EndpointView, type Inspection, type StreamView } from '../model.js';
 import { ask, run, showError } from './link.js';
 import { duration, size } from './units.js';

@@ -1,6 +1,6 @@
 // A library may keep any of these as it loads, so each is one object that asks which page is using it.
 import { format } from 'node:util';
-import { withoutQueries } from '../../../format/secrets/redact.js';
+import { withoutQueries } from '../../../secrets/redact.js';
 import { USER_AGENT } from '../network/hop.js';
 import { BroadcastChannel } from '../page/broadcast-channel.js';
 import { EventSource } from '../page/event-source.js';

@@ -1,5 +1,5 @@
-import { learnSecrets } from '../../../format/secrets/known.js';
-import { namedIn, secretsInRequestHeaders, secretsInUrl } from '../../../format/secrets/origins.js';
+import { learnSecrets } from '../../../secrets/known.js';
+import { namedIn, secretsInRequestHeaders, secretsInUrl } from '../../../secrets/origins.js';
 import { relayHttp } from '../../../wire/http-relay.js';
 import { Link } from '../../../wire/link.js';
 import { Activity } from '../../../wire/quiet.js';

@@ -1,5 +1,5 @@
+import { SetupError } from '../../../base/errors.js';
 import type { Conditions } from '../../../browser/conditions-script.js';
-import { SetupError } from '../../../format/errors.js';
 import type { PageObserver } from '../../run/world.js';
 import type { SimulatedHost } from '../host.js';
 import type { MemoryHop, MemoryRequest, Receiver } from '../network/hop.js';

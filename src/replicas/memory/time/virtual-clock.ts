@@ -1,6 +1,6 @@
 import { AsyncResource } from 'node:async_hooks';
 import { setImmediate } from 'node:timers';
-import type { Clock } from '../../../format/clock.js';
+import type { Clock } from '../../../base/clock.js';
 
 // Links take a time of 0 for "never".
 const START_MS = 1000;

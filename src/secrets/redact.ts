@@ -1,6 +1,6 @@
 // Every text that we write or print goes through one of these. Tapes add only masks that keep their lengths.
 import { isUtf8 } from 'node:buffer';
-import { isRecord } from '../options.js';
+import { isRecord } from '../base/options.js';
 import {
   CLIENT_FIELDS,
   FIELDS,

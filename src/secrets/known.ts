@@ -1,5 +1,5 @@
 // The secrets that this process has seen at their origin. They are never written down.
-import { escapeRegExp } from '../words.js';
+import { escapeRegExp } from '../base/words.js';
 import type { Finder, Span } from './finder.js';
 import { secretsInEnvironment } from './origins.js';
 import { isRandom, isTestData } from './shapes.js';

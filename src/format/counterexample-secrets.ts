@@ -1,10 +1,10 @@
-import type { Json } from '../codec.js';
-import type { Counterexample, Failure, Plan } from '../counterexample.js';
-import { isRecord } from '../options.js';
-import { replaceFound } from './finder.js';
-import { environmentSecrets, finderOfValues } from './known.js';
-import { REDACTED, redactJson } from './redact.js';
-import { SHAPES } from './shapes.js';
+import { isRecord } from '../base/options.js';
+import { replaceFound } from '../secrets/finder.js';
+import { environmentSecrets, finderOfValues } from '../secrets/known.js';
+import { REDACTED, redactJson } from '../secrets/redact.js';
+import { SHAPES } from '../secrets/shapes.js';
+import type { Json } from './codec.js';
+import type { Counterexample, Failure, Plan } from './counterexample.js';
 
 /** The test's name stays as it is, since a replay needs it. */
 export function redactCounterexample(counterexample: Counterexample): Counterexample {

@@ -1,33 +1,14 @@
 import { inspect } from 'node:util';
 import { structuredPatch } from 'diff';
-import { type Json, decode, encode } from './codec.js';
-import { redactText } from './secrets/redact.js';
-import { clipped, commonLength } from './words.js';
+import { clipped, commonLength } from '../base/words.js';
+import { canonical } from '../format/canonical.js';
+import { decode } from '../format/codec.js';
+import { redactText } from '../secrets/redact.js';
 
 const MAX_DIFF_LINES = 40;
 const MAX_LINE_LENGTH = 140;
 // Past this many changed lines, a minimal diff is slow to find and no help to read.
 const MAX_EDITS = 2000;
-
-/** A state as JSON in which two are the same if `toEqual` says so: order of keys, and undefined fields, do not count. */
-export function canonical(state: unknown, name = 'state'): Json {
-  return sortedJson(encode(state, name));
-}
-
-/** The same for a state that is encoded already. */
-export function sortedJson(json: Json): Json {
-  if (typeof json !== 'object' || json === null) return json;
-  if (Array.isArray(json)) return json.map(sortedJson);
-  if (json.$type === 'Map' || json.$type === 'Set' || json.$type === 'object') {
-    return { ...json, value: sortedBy((json.value as Json[]).map(sortedJson), (item) => JSON.stringify(item)) };
-  }
-  const entries = Object.entries(json).filter(([, item]) => (item as { $type?: Json } | null)?.$type !== 'undefined');
-  return Object.fromEntries(sortedBy(entries, ([key]) => key).map(([key, item]) => [key, sortedJson(item)]));
-}
-
-function sortedBy<T>(items: T[], keyOf: (item: T) => string): T[] {
-  return items.toSorted((one, other) => (keyOf(one) < keyOf(other) ? -1 : 1));
-}
 
 export interface LabelledState {
   label: string;

@@ -1,5 +1,5 @@
 // What a value's own look says of it.
-import { tokensIn } from '../tokens.js';
+import { tokensIn } from '../base/tokens.js';
 import { type Finder, finderOf } from './finder.js';
 
 export const REDACTED = 'REDACTED';
