@@ -16,28 +16,39 @@ export function dropKinds<P extends Plan>(driver: Driver<P>): Pass<P> {
   };
 }
 
+interface Chunk {
+  start: number;
+  size: number;
+}
+
 // Where runs are dear, chunks of so short a plan fail too rarely to be worth theirs.
 const SINGLES_ONLY_UP_TO = 7;
 
 /** Delta debugging: drops ever smaller chunks of steps, down to single ones. The last steps are the likeliest to matter. */
 export function dropChunks<P extends Plan>(driver: Driver<P>): Pass<P> {
   const inVain = new Set<string | undefined>();
-  /** Gives the start of the chunk that could be dropped. */
-  async function dropOne(shrinking: Shrinking<P>, from: number, size: number): Promise<number | undefined> {
+  /** Gives the chunk that could be dropped. It goes on where the `last` one was. */
+  async function dropOne(shrinking: Shrinking<P>, last: Chunk, size: number): Promise<Chunk | undefined> {
     const { best } = shrinking;
-    const tried: { start: number; outline?: string }[] = [];
+    const { length } = best.steps;
+    const chunks: Chunk[] = [];
+    // Needless steps come in rows, and a candidate that fails costs the most. So after each gain, try for twice as much.
+    const bold = Math.min(2 * last.size, length - Math.max(1, last.start));
+    if (!driver.deterministic && bold > size) chunks.push({ start: last.start, size: bold });
+    for (let { start } = last; start < length; start += size) chunks.push({ start, size });
+    const tried: (Chunk & { outline?: string })[] = [];
     function* candidates(): Iterable<P> {
-      for (let start = from; start < best.steps.length; start += size) {
-        const candidate = { ...best, steps: best.steps.toSpliced(start, size) };
+      for (const chunk of chunks) {
+        const candidate = { ...best, steps: best.steps.toSpliced(chunk.start, chunk.size) };
         const outline = driver.outlineOf?.(candidate);
         if (outline !== undefined && inVain.has(outline)) continue;
-        tried.push({ start, outline });
+        tried.push({ ...chunk, outline });
         yield candidate;
       }
     }
     const place = await shrinking.attemptFirst(candidates());
     for (const { outline } of place < 0 ? tried : tried.slice(0, place)) inVain.add(outline);
-    return tried[place]?.start;
+    return tried[place];
   }
 
   return async (shrinking) => {
@@ -45,7 +56,7 @@ export function dropChunks<P extends Plan>(driver: Driver<P>): Pass<P> {
       const { length } = shrinking.best.steps;
       size =
         !driver.deterministic && length <= SINGLES_ONLY_UP_TO ? 1 : Math.max(1, Math.ceil(Math.min(size, length) / 2));
-      for (let start: number | undefined = 0; start !== undefined;) start = await dropOne(shrinking, start, size);
+      for (let last: Chunk | undefined = { start: 0, size: 0 }; last;) last = await dropOne(shrinking, last, size);
     }
   };
 }

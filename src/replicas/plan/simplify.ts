@@ -53,9 +53,9 @@ export async function* guessesFor({ suspects, ...plan }: ReplicasPlan, spec: Spe
     yield suspected;
   }
   if (plan.steps.length <= MAX_STEPS_TO_PACK) {
-    const [packed] = withFewerClients(
-      await withPlainestActions(trimmed({ ...plan, checkpoints: [], joins: [] }), spec),
-    );
+    const [packed] = withFewerClients(await withPlainestActions({ ...plan, checkpoints: [], joins: [] }, spec));
+    yield trimmed(packed!);
+    // Each later candidate then has fewer pages to open, and none is tried again for a plainer action.
     yield packed!;
   } else if (lastCheckpoint !== undefined) {
     const firstAction = plan.steps.find(({ kind }) => kind === 'action');
