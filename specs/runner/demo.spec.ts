@@ -33,14 +33,18 @@ test('the demo finds its bug, the report holds it, and the same file passes on t
   expect(replay).toMatchObject({ code: 0, output: expect.stringContaining('passed 2 replays') });
 });
 
-test('a test that needs CDP is skipped in another browser, with that reason', async ({ project }) => {
+test('`tap` is skipped in Firefox and `replicas` in WebKit, each with its reason', async ({ project }) => {
   project.write({
-    'playwright.config.js': `export default { use: { browserName: 'firefox' } };`,
-    'a.spec.js': `import { test } from 'playwright-faults';\ntest.replicas('needs CDP', ({ replicas }) => replicas.fuzz({}));`,
+    'playwright.config.js': `export default { projects: ['firefox', 'webkit'].map((name) =>
+      ({ name, grep: RegExp('not in ' + name), use: { browserName: name } })) };`,
+    'a.spec.js': `import { test } from 'playwright-faults';
+      test.tap('not in firefox', ({ tap }) => tap.fuzz({}));
+      test.replicas('not in webkit', ({ replicas }) => replicas.fuzz({}));`,
   });
-  const { code, tests } = await project.test();
+  const { code, tests } = await project.test(['--workers=1']);
   expect(code).toBe(0);
   expect(tests).toMatchObject([
     { outcome: 'skipped', annotations: [{ description: expect.stringContaining('needs CDP here, which firefox') }] },
+    { outcome: 'skipped', annotations: [{ description: expect.stringContaining('not in WebKit') }] },
   ]);
 });

@@ -37,7 +37,15 @@ test('a replay gives the page the bytes and boundaries that it got live', async 
   site.close();
 
   await tap.replay(page, file, { speed: Infinity });
-  for (const [index, path] of paths.entries()) expect((await fetched(page, path)).chunks).toEqual(live[index].chunks);
+  const endsOf = (chunks: string[]) => chunks.map((_, index) => chunks.slice(0, index + 1).join('').length);
+  for (const [index, path] of paths.entries()) {
+    const { chunks } = await fetched(page, path);
+    const recorded = readTape(file).streams.find(({ url }) => url!.endsWith(path))!.chunks;
+    expect(chunks).toEqual(recorded.map(({ data }) => latin1(data)));
+    expect(chunks.join('')).toBe(live[index].chunks.join(''));
+    // A busy page may have read two chunks as one.
+    expect(endsOf(chunks)).toEqual(expect.arrayContaining(endsOf(live[index].chunks)));
+  }
   expect(live[1].chunks.join('')).toBe(latin1(binary));
   expect(live[2].chunks.join('')).toBe(BODY);
 });
