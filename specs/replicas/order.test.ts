@@ -89,3 +89,19 @@ test('an edit on a page that has yet to load the one before it races with that',
   expect(await verdictOf(app, steps)).toBe('pass');
   expect(await verdictOf({ ...app, lastWriteWins: true }, steps)).toBe('noLostEdit');
 });
+
+test('an edit that waits behind a failed write may arrive after its checkpoint', async () => {
+  // After a failed write it pauses, and it does not repeat what the server has told it of.
+  class Pausing extends Posting {
+    private isPaused = false;
+    override send(op: Op) {
+      if (!this.isPaused) super.send(op);
+    }
+    override onFailure() {
+      this.isPaused = true;
+      setTimeout(() => ((this.isPaused = false), this.outbox.forEach((op) => this.send(op))), 500);
+    }
+  }
+  const steps = [fault('loseResponse', 1), add(1), act('clear', 1), act('clear', 0)];
+  expect(await verdictOf({ ...CLEARS, Client: Pausing }, steps)).toBe('pass');
+});

@@ -102,6 +102,15 @@ export class Facts {
     return !!last && last.index >= this.startOf(segment);
   }
 
+  /** Whether an edit that goes by a request has yet to leave its author. */
+  isUnsent({ lane, action, began, givenToken }: Edit): boolean {
+    const { sent, exchanges } = this.lane(lane).traffic;
+    const { sendsToken, writes = [] } = learnedOf(this.premises.learned, action);
+    if (sendsToken) return !sent.has(givenToken);
+    const mayBeIts = (each: Exchange): boolean => each.began.index > began.index && writes.includes(each.endpoint);
+    return writes.length > 0 && !exchanges.some(mayBeIts);
+  }
+
   add(event: Event): void {
     const at = { index: this.length++, t: event.t };
     switch (event.type) {
@@ -257,13 +266,17 @@ export class Facts {
         : undefined;
       if (edit.segment < this.checkpoints.length || edit.shownByOther) continue;
       const { traffic } = this.lane(edit.lane);
+      // An outbox sends in order, so an earlier write may keep it from leaving.
+      const isUnsent = this.isUnsent(edit);
       edit.mayArriveLate =
         !edit.completed ||
         reads.length === 1 ||
         (this.isDisturbed(edit.lane) && traffic.lacksStream(this.premises.learned.streams)) ||
         traffic.unfinishedWrites.some(
           ({ began, endpoint, isOwn, tokens }) =>
-            began.index > edit.began.index && (isOwn || tokens.length > 0) && !this.longPolls.has(endpoint),
+            (began.index > edit.began.index || isUnsent) &&
+            (isOwn || tokens.length > 0) &&
+            !this.longPolls.has(endpoint),
         );
     }
     this.checkpoints.push({ ...at, reads });

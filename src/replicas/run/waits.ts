@@ -108,16 +108,11 @@ function mayCarryEdit(facts: Facts, { kind, lane, began, tokens, endpoint, isOwn
 /** An outbox sends in order. A write that changes nothing any more may still keep a later edit from leaving. */
 function mayHoldUpEdit(facts: Facts, { kind, lane, began, endpoint }: Exchange): boolean {
   const { learned } = facts.premises;
-  const { traffic } = facts.lane(lane);
   if (kind !== 'write' || !Object.values(learned.actions).some(({ writes }) => writes?.includes(endpoint)))
     return false;
-  return facts.edits.some((edit) => {
-    if (edit.lane !== lane || edit.began.index < began.index || edit.shownByOther) return false;
-    const { sendsToken, writes = [] } = learnedOf(learned, edit.action);
-    if (sendsToken) return !traffic.sent.has(edit.givenToken);
-    const mayBeIts = (each: Exchange): boolean => each.began.index > edit.began.index && writes.includes(each.endpoint);
-    return writes.length > 0 && !traffic.exchanges.some(mayBeIts);
-  });
+  return facts.edits.some(
+    (edit) => edit.lane === lane && edit.began.index > began.index && !edit.shownByOther && facts.isUnsent(edit),
+  );
 }
 
 function isTakenBack({ edits }: Facts, { tokens }: Unrepeated): boolean {
