@@ -15,7 +15,7 @@ export class Player {
   readonly plays = new Set<Play>();
   /** How many requests have come. */
   requests = 0;
-  /** Requests that the library could not answer. */
+  /** Why requests got no stream, and all else that `fail` was told. */
   readonly misses: Error[] = [];
   /** How often each fault has fired, in the order of their first time. */
   readonly fired = new Map<PlacedFault, number>();
@@ -31,7 +31,7 @@ export class Player {
   /** Needed if a fault is a pause. */
   pacer: Pacer | undefined;
   onEvent: (play: Play, event: PlayEvent) => void = () => {};
-  onMiss: (error: Error) => void = () => {};
+  onMiss: (error: unknown) => void = () => {};
   private readonly held = new Set<Play>();
 
   constructor(
@@ -118,7 +118,7 @@ export class Player {
 
   fail(error: unknown): void {
     this.misses.push(error as Error);
-    this.onMiss(error as Error);
+    this.onMiss(error);
     this.changed.notify();
   }
 

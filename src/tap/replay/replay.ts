@@ -1,5 +1,5 @@
 import type { Page } from '@playwright/test';
-import { SetupError } from '../../base/errors.js';
+import { SetupError, messageOf } from '../../base/errors.js';
 import { aListOf, aUrlPattern, fields, rule } from '../../base/options.js';
 import { type UrlPattern, urlMatcher } from '../../base/url-pattern.js';
 import { listed } from '../../base/words.js';
@@ -147,6 +147,6 @@ function playerOf(tape: Tape, library: TapeLibrary, options: ReplayOptions): Pla
     if (!fits) warnOnConsole(`faults[${index}] (${kind}) is placed past the end of the tape, and will not fire.`);
   }
   const player = new Player(library, options);
-  player.onMiss = ({ message }) => warnOnConsole(message);
+  player.onMiss = (error) => warnOnConsole(messageOf(error));
   return player;
 }
