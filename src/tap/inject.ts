@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { type Session, hasDocument } from '../browser/sessions.js';
 import { noop } from './noop.js';
 
-/** Runs in a page or a worker, so it can use nothing from outside itself. If it takes orders, it returns the way. */
+/** Runs in a page or a worker, so it can use nothing from outside itself. It may return a function that takes orders. */
 export type Script<Report, Order> = (tell: (report: Report) => void) => ((order: Order) => unknown) | void;
 
 /** One document or worker that has the script. */

@@ -60,9 +60,8 @@ type PlainRun = Omit<Baseline, 'isStable' | 'withheldKey' | 'eventMs'> & { bulkM
 
 /** Runs with the stream withheld, and then twice without faults. Throws a SetupError if `read` is no use as an oracle. */
 export async function learnBaseline(wired: WiredPage, checksOracle: boolean): Promise<Baseline> {
-  const { graceMs } = wired;
   if (wired.nonAnswers.size === wired.tape.streams.length) throw noAnswerError(wired.tape.streams, wired.name);
-  const first = await firstRun(wired, graceMs);
+  const first = await firstRun(wired);
   if (!first.hasStopped) {
     if (first.tailMs !== undefined) wired.runTailMs = RUN_TAIL_SLACK_MS.awaited + 3 * first.tailMs;
     return baselineAfter(first, wired, checksOracle);

@@ -5,6 +5,7 @@ import type { Coverage, Outcome } from '../../search/driver.js';
 import { neverFired, neverFiredLines } from '../../search/fault-choice.js';
 import type { FaultKind } from '../replay/faults.js';
 import { actionOf } from './actions.js';
+import type { EventRange } from './bulk.js';
 import { type TapOptions, keepsMeaning } from './options.js';
 import type { LastRun, PlanRunner } from './plan-runner.js';
 import type { Goal, TapPlan } from './plan.js';
@@ -132,7 +133,7 @@ export class TapCoverage {
 
 function inWords(goals: readonly Goal[]): string[] {
   const places = new Map<string, Set<string>>();
-  const ranges: { stream: number; from: number; until: number }[] = [];
+  const ranges: EventRange[] = [];
   for (const goal of goals) {
     const last = ranges.at(-1);
     if ('action' in goal) places.set(goal.action, (places.get(goal.action) ?? new Set<string>()).add(goal.where));

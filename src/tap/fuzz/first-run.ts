@@ -38,7 +38,8 @@ const ONE_AT_A_TIME_MS = 2000;
  * Withholds the stream, and then its end, to see what `run` and `read` need of it. All is let through in the end, which
  * leaves the app ready for the next run and shows how late it renders.
  */
-export async function firstRun(wired: WiredPage, graceMs: number): Promise<FirstRun> {
+export async function firstRun(wired: WiredPage): Promise<FirstRun> {
+  const { graceMs } = wired;
   let release = (): void => {};
   wired.withholding = new Promise((resolve) => (release = resolve));
   let needsEnd = true;

@@ -26,10 +26,10 @@ export function isBlank(look: Look | undefined, usualElements: number): boolean 
 
 /** Runs in the page. */
 function describeDocument(): Look {
-  const within = (root: ParentNode | null): Element[] =>
+  const elementsIn = (root: ParentNode | null): Element[] =>
     Array.from(root?.querySelectorAll(':not(script, style, link, template, noscript)') ?? []).flatMap((element) => [
       element,
-      ...within(element.shadowRoot),
+      ...elementsIn(element.shadowRoot),
     ]);
   const isShown = (element: Element | null): boolean =>
     // Such an element has no box of its own, and shows its text in its parent's.
@@ -38,7 +38,7 @@ function describeDocument(): Look {
       : !!element?.checkVisibility({ opacityProperty: true, visibilityProperty: true });
   const hasText = (parent: ParentNode | null): boolean =>
     Array.from(parent?.childNodes ?? []).some((node) => node instanceof Text && node.data.trim());
-  const elements = within(document.body).filter(isShown);
+  const elements = elementsIn(document.body).filter(isShown);
   const controls = elements.filter((each) =>
     each.matches('button, input, textarea, select, img, svg, canvas, video, iframe'),
   );

@@ -9,12 +9,12 @@ export interface Loop {
 }
 
 // No app polls as fast as this on purpose.
-const HASTY_MS = 250;
+const RAPID_MS = 250;
 const HABIT_RETRIES = 3;
 
 /**
- * The retries of one run at endpoints that are not on the tape. A request counts if it fails or comes in haste, so an
- * app may fall back to polling.
+ * The retries of one run at endpoints that are not on the tape. A request counts if it fails or follows the last at
+ * once, so an app may fall back to polling.
  */
 export class OffTapeRetries {
   /** When the last one came after a fault. */
@@ -27,9 +27,9 @@ export class OffTapeRetries {
   constructor(private readonly habits: Set<string>) {}
 
   note(endpoint: string, { hasFailed, isHarmed }: { hasFailed: boolean; isHarmed: boolean }, now: number): void {
-    const isHasty = now - (this.askedAt.get(endpoint) ?? -Infinity) < HASTY_MS;
+    const isRapid = now - (this.askedAt.get(endpoint) ?? -Infinity) < RAPID_MS;
     this.askedAt.set(endpoint, now);
-    if (!(hasFailed || isHasty) || this.habits.has(endpoint)) return;
+    if (!(hasFailed || isRapid) || this.habits.has(endpoint)) return;
     if (isHarmed) {
       const activity = this.afterHarm.get(endpoint) ?? new Activity();
       this.afterHarm.set(endpoint, activity);

@@ -15,7 +15,7 @@ export interface Tunings {
   rechunk: Untuned;
   /** Default: `crlf` and `lf`. SSE allows a lone `cr` too, which few servers send and many parsers miss. */
   lineEndings: { to: readonly LineEnding[] };
-  /** The most that one run is slowed by. Default: 500. */
+  /** The most that one step adds, spread over the events after it. Default: 500. */
   latency: { maxMs: number };
   /** The longest stall. Default: 1,000. */
   stall: { maxMs: number };
@@ -91,6 +91,7 @@ const anAction: Rule = (value, name) =>
   typeof value === 'function' ||
   fields({ run: aFunction, when: aFunction, sameResult: aBoolean }, ['run'])(value, name);
 
+/** True for the harmless faults, after which the page must end as it does without them. False for any action. */
 export function keepsMeaning({ kind }: Pick<PlacedFault, 'kind'>): boolean {
   return kind === 'rechunk' || kind === 'lineEndings' || kind === 'hide';
 }

@@ -1,9 +1,7 @@
 import type { Session } from '../../browser/sessions.js';
 import { findUnseen } from '../late-worker.js';
 import { endpointOf } from '../tape/catalogue.js';
-import type { StreamRequest } from './library.js';
-
-type Asked = Pick<StreamRequest, 'kind' | 'method' | 'url'>;
+import type { Address } from './library.js';
 
 const ADVICE = {
   socket:
@@ -18,11 +16,11 @@ const ADVICE = {
  */
 export async function watchEscapes(
   session: Session,
-  claims: (request: Asked) => boolean,
+  claims: (request: Address) => boolean,
   hasWebSockets: boolean,
   tell: (message: string) => void,
 ): Promise<void> {
-  function check(request: Asked, advice: string): boolean {
+  function check(request: Address, advice: string): boolean {
     if (!claims(request)) return false;
     tell(`${endpointOf({ ...request, url: request.url.href })} went to the network, not to the replay: ${advice}.`);
     return true;
@@ -35,7 +33,7 @@ export async function watchEscapes(
   );
   if (!isOnItsOwn) return;
 
-  const unpaused = new Map<string, Asked>();
+  const unpaused = new Map<string, Address>();
   const paused = new Set<string>();
   session.on('Network.requestWillBeSent', ({ requestId, type = '', request: { method, url } }) => {
     if (['Fetch', 'XHR', 'EventSource'].includes(type))

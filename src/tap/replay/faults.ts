@@ -59,7 +59,7 @@ export type StreamFault = Placed &
       { kind: 'rechunk'; until?: Position; size?: number }
       /** SSE lines end in `to` (default `crlf`). Other faults count bytes after this change. */
     | { kind: 'lineEndings'; to?: LineEnding }
-    /** Each wait is `factor` times as long (default 3), and `addMs` longer at any speed. */
+    /** Each wait is `factor` times as long (default 3, or 1 with `addMs`), and `addMs` longer at any speed. */
     | { kind: 'latency'; factor?: number; addMs?: number }
     /** Nothing comes for `forMs`, at any speed. Default: for ever. */
     | { kind: 'stall'; forMs?: number }

@@ -11,7 +11,7 @@ import { noop } from '../noop.js';
 import { endpointOf } from '../tape/catalogue.js';
 import type { Warn } from '../warn.js';
 import { watchEscapes } from './escapes.js';
-import type { StreamRequest } from './library.js';
+import type { Address, StreamRequest } from './library.js';
 import { type Listener, listen } from './listener.js';
 import { PageReader } from './page-reader.js';
 import { interceptSockets } from './page-sockets.js';
@@ -215,7 +215,7 @@ export class Interception {
     return session.send('Fetch.continueRequest', { requestId, url: origin + path }).catch(() => play.abort());
   }
 
-  private claims(request: Parameters<Player['library']['claims']>[0]): boolean {
+  private claims(request: Address): boolean {
     if (!this.onPage.includes(this) || request.url.pathname.startsWith(OWN_PREFIX)) return false;
     try {
       // As with `page.route`, the latest wins.
