@@ -99,11 +99,7 @@ export class History extends TraceRecorder<EventBody> {
           tokens,
           isHeartbeat,
         }));
-        if (body?.length)
-          this.previews.set(
-            id,
-            body.length > MAX_PREVIEW_BYTES ? Buffer.from(body.subarray(0, MAX_PREVIEW_BYTES)) : body,
-          );
+        if (body?.length) this.previews.set(id, startOf(body));
         return id;
       },
       held: (id) => messages.has(id) && this.add({ type: 'hold', id }),
@@ -125,6 +121,13 @@ export class History extends TraceRecorder<EventBody> {
     const all = [text, ...decoded].join(' ');
     return [...new Set([...tokensIn(all), ...this.chosenTokens.filter((token) => all.includes(token))])];
   }
+}
+
+/** Text that is cut within a character would count as binary, and its secrets would be spelled differently. */
+function startOf(body: Buffer): Buffer {
+  if (body.length <= MAX_PREVIEW_BYTES) return body;
+  const starts = [0, 1, 2, 3].map((less) => body.subarray(0, MAX_PREVIEW_BYTES - less));
+  return Buffer.from(starts.find((start) => isUtf8(start)) ?? starts[0]!);
 }
 
 /** Ids, cursors and times change from one try to the next. */

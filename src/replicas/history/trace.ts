@@ -4,7 +4,7 @@ import type { Json } from '../../format/codec.js';
 import { type TraceEvent, traceText } from '../../format/trace.js';
 import { learnSecrets } from '../../secrets/known.js';
 import { secretsReceived, secretsSent } from '../../secrets/origins.js';
-import { redactMessage } from '../../secrets/redact.js';
+import { redactMessage, redactText } from '../../secrets/redact.js';
 import { type Edit, hasChangedState } from './edit.js';
 import { type Event, SERVER_LANE, nameOf } from './events.js';
 import type { History } from './history.js';
@@ -36,7 +36,7 @@ export function traceOf({ events, facts, previews }: History): string {
     // In a trace, a fault that has an id lasts.
     if (event.type === 'fault') return { ...event, id: event.lasts ? event.id : undefined, faultId: event.id };
     const body = event.type === 'send' && bodies.get(event.id);
-    return body ? { ...event, ...preview(event.label, body) } : event;
+    return body ? { ...event, ...preview(event.label, body, body.length < event.bytes!) } : event;
   }
 
   const clients = [...facts.lanes.keys()].filter((id) => id !== SERVER_LANE).sort();
@@ -48,9 +48,11 @@ export function traceOf({ events, facts, previews }: History): string {
 }
 
 /** A message's text without its secrets, and a label that names the tokens in it. */
-function preview(label: string, body: Buffer): { label: string; data: string } {
+function preview(label: string, body: Buffer, isCut: boolean): { label: string; data: string } {
+  // The start of a secret is recognised only before a "…".
+  const text = isCut ? redactText(`${redactMessage(body)}…`) : redactMessage(body);
   // oxlint-disable-next-line no-control-regex -- control characters are what tells binary from text
-  const data = redactMessage(body).replace(/[\0-\x08\x0b-\x1f\x7f-\x9f]/g, '·');
+  const data = text.replace(/[\0-\x08\x0b-\x1f\x7f-\x9f]/g, '·');
   const tokens = [...new Set(tokensIn(data))];
   return { data, label: tokens.length > 0 ? clipped(`${label} ${tokens.join(' ')}`, 60) : label };
 }
