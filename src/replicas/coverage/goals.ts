@@ -1,6 +1,5 @@
-import type { FaultName } from '../faults/index.js';
-import { definitionOf } from '../faults/index.js';
 import type { TrafficKind } from '../faults/definition.js';
+import { type FaultName, definitionOf } from '../faults/index.js';
 import { JOINER_LANE } from '../history/events.js';
 import type { Facts, FaultFacts } from '../history/facts.js';
 import type { History } from '../history/history.js';
@@ -22,8 +21,8 @@ export class Goals {
   /** Those that have yet to fire with an edit at stake. */
   faults: (Goal & { fault: FaultName })[] = [];
   pairs: (Goal & { pair: Pair; races: number })[] = [];
+  /** By `keyOf`. Each moment that has been met is here with every deed. */
   private readonly known = new Map<string, Goal & { situation: Situation; isSeen?: boolean }>();
-  private readonly moments = new Set<string>();
 
   constructor(private readonly spec: Spec) {
     this.usableFaults = Object.keys(spec.faults) as FaultName[];
@@ -67,16 +66,18 @@ export class Goals {
   private addSituations({ events }: History): void {
     const { moments, situations } = situationsOf(events);
     for (const moment of moments) {
-      const key = JSON.stringify(moment);
-      if (this.moments.has(key) || this.known.size >= MAX_SITUATIONS) continue;
-      this.moments.add(key);
-      for (const deed of DEEDS) this.known.set(key + deed, { situation: { moment, deed }, tries: 0 });
+      if (this.known.has(keyOf({ moment, deed: DEEDS[0] })) || this.known.size >= MAX_SITUATIONS) continue;
+      for (const deed of DEEDS) this.known.set(keyOf({ moment, deed }), { situation: { moment, deed }, tries: 0 });
     }
-    for (const { moment, deed } of situations) {
-      const goal = this.known.get(JSON.stringify(moment) + deed);
+    for (const situation of situations) {
+      const goal = this.known.get(keyOf(situation));
       if (goal) goal.isSeen = true;
     }
   }
+}
+
+function keyOf({ moment, deed }: Situation): string {
+  return JSON.stringify(moment) + deed;
 }
 
 function isOfKind({ kind, isStream, isOwn }: Exchange, wanted: TrafficKind): boolean {

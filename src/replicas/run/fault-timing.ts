@@ -17,10 +17,10 @@ async function untilLastEditIsSent(run: LiveRun): Promise<void> {
   const edit = run.facts.edits.at(-1);
   if (!edit) return;
   const { link, traffic } = run.client(edit.client)!;
-  const isUnsent = (): boolean => !link.isBlocked && (traffic.lastSent?.index ?? -1) < edit.began.index;
-  if (!isUnsent()) return;
+  const mayBeInBrowser = (): boolean => !link.isBlocked && (traffic.lastSent?.index ?? -1) < edit.began.index;
+  if (!mayBeInBrowser()) return;
   const deadline = edit.began.t + run.learned.actionMs + SEND_MS;
-  while (isUnsent() && run.history.now < deadline) await run.clock.sleep(2);
+  while (mayBeInBrowser() && run.history.now < deadline) await run.clock.sleep(2);
   await run.quiet();
 }
 

@@ -1,5 +1,6 @@
 import { GRACES_FOR_CHANGE, READ_PAUSE_MS, ROUNDS } from './limits.js';
 import type { Wait } from './waits.js';
+import type { PendingWork } from './world.js';
 
 export interface Limits {
   /** How long a violation must last once no client is waited for, and the most that a pass waits for one. */
@@ -19,7 +20,7 @@ export interface Limits {
   mayFire(wait: Wait): boolean;
   /** How long it waits for timers that it cannot fire, before it leaves that to a rerun. */
   unknownWorkMs(): number;
-  /** How long a wait lasts before they are. */
+  /** How long a wait lasts before its client's timers are fired. */
   fireAfterMs(wait: Wait): number;
 }
 
@@ -35,7 +36,7 @@ export interface Standing {
   firedAt: number;
   waits: readonly Wait[];
   /** What could still wake each client's page, where it has been asked. */
-  work: ReadonlyMap<string, 'nothing' | 'timers' | 'unknown'>;
+  work: ReadonlyMap<string, PendingWork>;
 }
 
 export type Decision =
@@ -88,7 +89,7 @@ export class Patience {
     return now < this.limits.soonestMs && mayBeSlow ? wait : { is: 'fail', isChanging };
   }
 
-  private isLive(wait: Wait, now: number, isViolated: boolean, work?: string): boolean {
+  private isLive(wait: Wait, now: number, isViolated: boolean, work?: PendingWork): boolean {
     const { limits } = this;
     if (now >= Math.min(wait.limitMs, limits.longestMs)) return false;
     if (!isViolated && (!wait.holdsPass || now >= limits.passLimitMs(wait))) return false;

@@ -23,7 +23,7 @@ import { readAll } from './read.js';
 import { failedOf } from './run-plan.js';
 import { settle } from './settle.js';
 
-const ROUNDS = 2;
+const ROUNDS_OF_ACTIONS = 2;
 const NOTHING_SEEN = { changesState: false, showsToken: false, removes: false };
 
 /**
@@ -63,7 +63,7 @@ export async function rehearse(run: LiveRun): Promise<Failed<ReplicasPlan> | und
   }
 
   // One client does a whole round, so that an undo has something of its own to take back.
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < ROUNDS_OF_ACTIONS; round++) {
     const client = spec.writers[round % spec.writers.length]!;
     for (const [index, action] of spec.pickable.entries()) {
       const seed = round * spec.pickable.length + index;

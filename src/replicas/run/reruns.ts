@@ -97,9 +97,14 @@ export async function goesByItself(
     await startFault(run, { kind: 'outage', client: index, forMs: 0 });
     const edit = await doAction(run, { ...stepOf(suspect, earlier.length), pace: 'synced' });
     await checkpoint(run);
-    const isUnsent = (): boolean => !!failedWriteOf(run.facts, edit!);
+    const hasFailedWrite = (): boolean => !!failedWriteOf(run.facts, edit!);
     // It may be given up only once a refetch has got through, after a back-off of its own.
-    return edit?.shown && isUnsent() && (await goes(run, client, edit, Math.max(lastedMs, BACK_OFF_MS))) && isUnsent();
+    return (
+      edit?.shown &&
+      hasFailedWrite() &&
+      (await goes(run, client, edit, Math.max(lastedMs, BACK_OFF_MS))) &&
+      hasFailedWrite()
+    );
   }
 
   await startFault(run, { kind: 'hold', client: index, direction: 'down' }, 'now');

@@ -20,6 +20,7 @@ import type { LiveRun } from './live-run.js';
 import { Patience, type Standing, isOnTimer } from './patience.js';
 import { readAll } from './read.js';
 import { type Wait, waitsOf } from './waits.js';
+import type { PendingWork } from './world.js';
 
 export interface Settling {
   /** Judges the history as it stands. */
@@ -37,7 +38,7 @@ export function settle(run: LiveRun, settling: Settling): Promise<Violation | un
 class Settler {
   private readonly since;
   private readonly patience: Patience;
-  private readonly work = new Map<string, 'nothing' | 'timers' | 'unknown'>();
+  private readonly work = new Map<string, PendingWork>();
   /** When each thing that is done now and then is next due. */
   private readonly dueAt = { askIdle: ASK_IDLE_AFTER_MS.first, refresh: 0, remind: 0 };
   /** The clients whose round of timers is not over. */

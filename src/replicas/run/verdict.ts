@@ -11,7 +11,7 @@ export function checksAt({ spec }: LiveRun, stage: Stage): CheckName[] {
 /** The first violation that is no known failure, with no waiting. */
 export async function verdictNow(run: LiveRun, checks: readonly CheckName[]): Promise<Violation | undefined> {
   for (let violation; (violation = await judge(run.facts, run.user, checks));)
-    if (!(await isIgnored(run, violation))) return violation;
+    if (!(await ignoreIfKnown(run, violation))) return violation;
   return undefined;
 }
 
@@ -23,15 +23,15 @@ export async function verdictOnceSettled(
 ): Promise<Violation | undefined> {
   const find = (): Promise<Violation | undefined> => judge(run.facts, run.user, checks);
   for (let violation = await settle(run, { ...settling, find }); violation;) {
-    if (!(await isIgnored(run, violation, (await find()) ?? violation))) return violation;
+    if (!(await ignoreIfKnown(run, violation, (await find()) ?? violation))) return violation;
     // The others that stand beside it have had their time too, unless it needed none.
     violation = checkOf(violation).isFinal ? await settle(run, { ...settling, find }) : await find();
   }
   return undefined;
 }
 
-/** `found` is the violation as its check gives it, with no word of the waiting. */
-async function isIgnored(run: LiveRun, violation: Violation, found = violation): Promise<boolean> {
+/** Asks `ignore`, and records a yes. `found` is the violation as its check gives it, with no word of the waiting. */
+async function ignoreIfKnown(run: LiveRun, violation: Violation, found = violation): Promise<boolean> {
   const { check, tokens } = found;
   if (!(await run.options.ignore?.(failureOf(run.facts, violation)))) return false;
   run.history.add({ type: 'ignored', check, subject: subjectOf(found), tokens });

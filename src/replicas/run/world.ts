@@ -56,6 +56,9 @@ export interface PageObserver {
   said(how: 'console' | 'dialog', text: string): void;
 }
 
+/** `timers` that are known, or something `unknown`, such as a worker or a stream that the browser is about to connect. */
+export type PendingWork = 'nothing' | 'timers' | 'unknown';
+
 /** One user's browser profile, with a network link of its own. */
 export interface Device {
   /** Its link's observer is set by the run. */
@@ -98,11 +101,8 @@ export interface Device {
   readonly hasWorkers: boolean;
   /** Brings each timer of its pages so much closer, and fires once those that are then due. */
   advanceTimers(ms: number): Promise<void>;
-  /**
-   * What could make its pages act by themselves within `withinMs`: `nothing`, `timers` that are known, or something
-   * `unknown`, such as a worker, or a stream that the browser is about to connect.
-   */
-  pendingWork(withinMs: number): Promise<'nothing' | 'timers' | 'unknown'>;
+  /** What could make its pages act by themselves within `withinMs`. */
+  pendingWork(withinMs: number): Promise<PendingWork>;
   /** Is told what an action has thrown, where that may be the app's own error. */
   noteActionError?(error: unknown): void;
   /** Tries to close a dialog that the page has drawn since it opened, and gives its text. */
