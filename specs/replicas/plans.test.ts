@@ -1,6 +1,8 @@
+import { runInThisContext } from 'node:vm';
 import { expect, test } from '@playwright/test';
 import * as fc from 'fast-check';
 import { MAX_POSITIONS, tokenAt, tokenCounter, tokensIn } from '../../src/base/tokens.js';
+import { encode } from '../../src/format/codec.js';
 import { ReplicasDriver } from '../../src/replicas/driver.js';
 import { FAULT_NAMES } from '../../src/replicas/faults/index.js';
 import { resolveOptions } from '../../src/replicas/options.js';
@@ -82,6 +84,16 @@ test('a campaign has every fault, one-client runs, and at least half its runs wi
   const removing = plans.filter(({ steps }) => steps.some((step) => step.kind === 'action' && step.action === 'wipe'));
   expect(removing.length).toBeGreaterThan(5);
   expect(removing.length).toBeLessThanOrEqual(50);
+});
+
+test('a long plan with no faults goes on when every writer is in the middle of an action', async () => {
+  const { planOf } = setUp({
+    clients: 1,
+    faults: [],
+    maxSteps: 60,
+    actions: { add: { run, begin: run, finish: run } },
+  });
+  for (let seed = 0; seed < 10; seed++) expect((await planOf(seed, 4)).steps).toHaveLength(60);
 });
 
 test('steps, clients and values all shrink, each time to a simpler plan that is still valid', async () => {
@@ -201,6 +213,14 @@ test('a script lets held messages go in the order that its plan does, and takes 
   expect(scriptOf({ clients: [0], steps, checkpoints: [], joins: [], learned } as any)).toMatch(
     /hold\('down', \{ release: 'newestFirst' \}\);\n.*\n.*heal\('resend'\);\n.*act\('add'.*\n.*group\.check/,
   );
+});
+
+test('a script has code for any arguments that a plan can store', () => {
+  const args = { due: new Date(5), tags: new Set(['a']), files: [new Map([[1n, Uint8Array.of(7)]])] };
+  const steps = [{ at: 0, kind: 'action', client: 0, action: 'add', args: { value: encode(args) } }];
+  const script = scriptOf({ clients: [0], steps, checkpoints: [], joins: [], learned } as any);
+  const [, options] = /act\('add', (.*)\);/.exec(script)!;
+  expect(runInThisContext(`(${options})`).args).toEqual(args);
 });
 
 test('an early guess keeps the suspected actions, and gives them all their simplest arguments', async () => {

@@ -129,6 +129,7 @@ function writeLong(plan: PlanWriter, spec: Spec, faults: FaultName[], length: nu
   const spacing = spec.model ? STEPS_BETWEEN_CHECKPOINTS_WITH_MODEL : STEPS_BETWEEN_CHECKPOINTS;
   while (plan.steps.length < length) {
     for (const end = plan.steps.length + dice.int(spacing.min, spacing.max); plan.steps.length < end;) {
+      if (plan.isStuck) plan.checkpoint();
       writePattern(plan, false);
       plan.actSome(() => plan.writer(), 0, MAX_ACTIONS_BETWEEN_PATTERNS);
     }

@@ -43,6 +43,11 @@ export class PlanWriter {
     return this.clients.filter((client) => this.spec.writers.includes(client));
   }
 
+  /** No step can be written before a checkpoint: each writer is in the middle of an action, and no fault is on. */
+  get isStuck(): boolean {
+    return this.features.faults.length === 0 && this.writers.every((client) => this.isDown(client));
+  }
+
   /** Those of these faults that are on. */
   enabled<Name extends FaultName>(...names: Name[]): Name[] {
     return names.filter((name) => this.features.faults.includes(name));

@@ -4,8 +4,21 @@ import { decode } from '../../format/codec.js';
 import { definitionOf, hasTrait } from '../faults/index.js';
 import { type ActionStep, type FaultStep, type Move, type ReplicasPlan, movesOf } from './plan.js';
 
-const literal = (value: unknown): string =>
-  inspect(value, { depth: null, breakLength: Infinity, compact: true, maxArrayLength: null, maxStringLength: null });
+const ON_ONE_LINE = { depth: null, breakLength: Infinity, compact: true, maxArrayLength: null, maxStringLength: null };
+
+const literal = (value: unknown): string => inspect(withConstructors(value), ON_ONE_LINE);
+
+/** Arguments may hold dates, maps, sets and bytes, for which `inspect` alone writes no code. */
+function withConstructors(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(withConstructors);
+  const madeFrom = (content: unknown): object => ({
+    [inspect.custom]: () => `new ${value.constructor.name}(${literal(content)})`,
+  });
+  if (value instanceof Date) return madeFrom(value.toJSON() ?? NaN);
+  if (value instanceof Map || value instanceof Set || value instanceof Uint8Array) return madeFrom([...value]);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withConstructors(item)]));
+}
 
 /** A plan as a test that uses `replicas.launch`. It makes the same moves, so the one interpreter does the same. */
 export function scriptOf(plan: ReplicasPlan): string {
