@@ -49,8 +49,7 @@ export class BrowserWorld implements World {
     // From here on `teardown` is due, also if `prepare` or `create` has failed halfway.
     this.creator = this.devices.toSorted((one, other) => one.index - other.index)[0];
     const devices = await Promise.all(adding);
-    if (app.create)
-      run.doc = await this.call(this.creator!, '`create`', LIMITS_MS.setUp, (page) => app.create!(page, { runId }));
+    if (app.create) run.doc = await this.callSetUp(this.creator!, '`create`', (page) => app.create!(page, { runId }));
     await Promise.all(devices.map((device) => this.startTrace(device)));
     return devices;
   }
@@ -118,14 +117,15 @@ export class BrowserWorld implements World {
     if (this.isClosed) await device.close();
     this.assertRunning();
     watchForSecrets(device.context);
-    if (this.app.prepare) await this.prepare(device);
+    const who = { runId: this.run.runId, client: index, joiner: this.isJoiner(device) };
+    if (this.app.prepare) await this.callSetUp(device, '`prepare`', (page) => this.app.prepare!(page, who));
     return device;
   }
 
-  private async prepare(device: BrowserDevice): Promise<void> {
-    const who = { runId: this.run.runId, client: device.index, joiner: this.isJoiner(device) };
+  /** For a callback that may log in, so that its error does not quote a password. */
+  private async callSetUp(device: BrowserDevice, what: string, callback: (page: Page) => unknown): Promise<unknown> {
     try {
-      await this.call(device, '`prepare`', LIMITS_MS.setUp, (page) => this.app.prepare!(page, who));
+      return await this.call(device, what, LIMITS_MS.setUp, callback);
     } catch (error) {
       learnTypedText(messageOf(error));
       throw redactError(error);
