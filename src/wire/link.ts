@@ -222,7 +222,7 @@ export class Link {
     else this.offline.parked.push(proceed);
   }
 
-  /** Today's connections go silent, and neither side is told. The result ends that by killing them, as a timeout would. */
+  /** The open connections go silent, and neither side is told. The result kills them, as a timeout would. */
   silence(): () => void {
     const connections = [...this.connections];
     for (const connection of connections) this.silenced.add(connection);

@@ -88,7 +88,7 @@ export interface Replica<State> {
 /** The clients of a scripted test. They close when it ends. */
 export interface Group<State, Doc = undefined> extends Run<Doc> {
   readonly clients: Replica<State>[];
-  /** Calls `server.restart`. */
+  /** Restarts the server of `server.command`, or calls `server.restart`. */
   restartServer(options?: Paced & { signal?: StopSignal }): Promise<void>;
   /** Moves all clocks ahead, the server's by `server.advance`. */
   timePasses(byMs: number, options?: Paced): Promise<void>;
