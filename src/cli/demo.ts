@@ -1,5 +1,15 @@
 import { spawnSync } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, readFileSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  readdirSync,
+  rmSync,
+  symlinkSync,
+  unlinkSync,
+} from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -66,12 +76,14 @@ export async function demo(name: string): Promise<void> {
 }
 
 /** With `npx` and nothing installed, the packages that the demo imports are only in npm's cache. */
-function linkMissingPackages(folder: string): void {
+export function linkMissingPackages(folder: string): void {
   const searched = createRequire(resolve(folder, 'demo.json')).resolve.paths('playwright-faults')!;
   for (const name of ['playwright-faults', '@playwright/test']) {
     if (searched.some((modules) => existsSync(join(modules, name)))) continue;
     const link = join(folder, 'node_modules', name);
     mkdirSync(dirname(link), { recursive: true });
+    // A link from an earlier run leads nowhere once that cache has been cleared.
+    if (lstatSync(link, { throwIfNoEntry: false })) unlinkSync(link);
     symlinkSync(dirname(createRequire(import.meta.url).resolve(`${name}/package.json`)), link, 'junction');
   }
 }
