@@ -12,7 +12,9 @@ import {
   tapeFromHar,
   writeTape,
 } from 'playwright-faults/tape';
+import { nonAnswerOf } from '../../src/tap/tape/answers.js';
 import { normalizedPath } from '../../src/tap/tape/catalogue.js';
+import { openHar } from '../../src/tap/tape/har-file.js';
 import { EVENTS, SSE, latin1, sharedStreams, tapeOf, test } from './support.js';
 
 const dataOf = (tape: Tape, stream?: number) => chunksOf(tape, { stream }).map(({ data }) => data);
@@ -290,8 +292,16 @@ test("a HAR's attached files may be in a folder below it, but are never other fi
   }
   expect(read('resources/body.dat')).toEqual([EVENTS[0]]);
   expect(() => read('../private.txt')).toThrow("outside the HAR's folder");
+  const har = openHar(`${dirname(file)}/har/a.har`);
+  expect(() => har.attached('a\n/../../private.txt')).toThrow("outside the HAR's folder");
   expect(() => read('gone.dat')).toThrow('keeps the body of GET /chat (entry 1) in gone.dat, which cannot be read');
   expect(() => tapeFromHar(chromeHar({ content: { _file: 'body.dat' } }))).toThrow("give tapeFromHar the HAR's path");
+});
+
+test('a web page is told from a stream of fragments, however many comments they start with', () => {
+  const after = (html: string) => nonAnswerOf(tapeOf([`${'<!--[-->'.repeat(60)}${html}`]).streams[0])?.what;
+  expect(after('<p>Sign in to see more</p>')).toBeUndefined();
+  expect(after('\n<html>Sign in</html>')).toBe('got a login page');
 });
 
 test('ids in a path become parameters, and names do not', () => {

@@ -15,7 +15,8 @@ interface Payload {
   data: string;
 }
 
-const HTML_START = /^\s*(<!--[^]*?-->\s*)*<(!doctype html|html|head|body)\b/i;
+// A comment stops at its first end. If it could run on, a body of many comments would take exponential time.
+const HTML_START = /^\s*(?:(?=(<!--[^]*?-->))\1\s*)*<(!doctype html|html|head|body)\b/i;
 const LOGIN = /type=["']?password|\b(log|sign)[ -]?(in|on)\b/i;
 const ERROR_NAME = /(^|[._-])(error|failed|unauthorized|forbidden)$/i;
 // What a protocol says around its content.

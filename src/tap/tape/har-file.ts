@@ -60,7 +60,7 @@ interface Content {
 }
 
 // A HAR may come from anyone. Outside its folder, it gets only files that are named as Playwright names them.
-const ATTACHMENT_PATH = /^(?!(.*[\\/])?\.\.[\\/])|\/[\da-f]{32,40}\.\w+$/;
+const ATTACHMENT_PATH = /^(?!(.*[\\/])?\.\.[\\/])|\/[\da-f]{32,40}\.\w+$/s;
 
 /** Opens a `.har` or `.zip` file, a HAR's text, or its parsed content. */
 export function openHar(source: string | URL | object): Har {
