@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import { clipped } from '../../base/words.js';
-import { bufferOf } from '../../format/tape.js';
+import { type TapeStream, bodyOf, bufferOf, serverChunks } from '../../format/tape.js';
 import { redactUrl } from '../../secrets/redact.js';
 import type { SourceStream } from '../../tap/mirror/source-streams.js';
-import { Layout } from '../../tap/replay/layout.js';
+import { eventEnds, framingOf } from '../../tap/tape/events.js';
 import { CHUNKS_PER_PAGE, type Inspection } from './model.js';
 
 const MAX_TEXT = 2000;
@@ -14,14 +14,7 @@ export function inspectionOf({ feed: { stream }, gap }: SourceStream, skipped: n
   const rate = Array.from({ length: SLICES }, () => 0);
   for (const { ms, data } of stream.chunks)
     rate[Math.min(SLICES - 1, Math.floor((ms / (stream.end.ms || 1)) * SLICES))]! += data.length;
-  const layout = new Layout(stream);
-  let sentByServer = stream.chunks.slice(0, skipped).filter(({ from }) => !from).length;
-  function eventsOfNext(): [number, number] {
-    const index = sentByServer++;
-    if (layout.framing === 'chunks') return [index, index];
-    const [start = 0, end] = [layout.chunkEnds[index - 1], layout.chunkEnds[index]!];
-    return [layout.eventAt({ byte: start }), layout.eventAt({ byte: end - 1 })];
-  }
+  const eventsOfNext = eventsOfChunks(stream, skipped);
   return {
     url: redactUrl(stream.url!).href,
     contentType: stream.headers['content-type'] ?? '',
@@ -31,9 +24,32 @@ export function inspectionOf({ feed: { stream }, gap }: SourceStream, skipped: n
     rate,
     chunks: stream.chunks.slice(skipped, skipped + CHUNKS_PER_PAGE).map(({ ms, data, from }) => {
       // What the source sends may hold a password.
-      return { ms, bytes: data.length, ...(from ? { text: '' } : { text: readable(data), events: eventsOfNext() }) };
+      return {
+        ms,
+        bytes: data.length,
+        ...(from ? { text: '' } : { text: readable(data), events: eventsOfNext(data) }),
+      };
     }),
   };
+}
+
+/**
+ * Each call gives the first and the last event of the server's next chunk on this page of chunks.
+ * A live stream is inspected again as it grows, so the bytes after the page are not read.
+ */
+function eventsOfChunks(stream: TapeStream, skipped: number): (chunk: Uint8Array) => [number, number] {
+  const framing = framingOf(stream);
+  const before = serverChunks({ chunks: stream.chunks.slice(0, skipped) });
+  let event = framing === 'chunks' ? before.length : 0;
+  if (framing === 'chunks') return () => [event, event++];
+
+  const ends = eventEnds(bodyOf({ chunks: stream.chunks.slice(0, skipped + CHUNKS_PER_PAGE) }), framing);
+  let offset = before.reduce((sum, { data }) => sum + data.length, 0);
+  function eventAt(byte: number): number {
+    while ((ends[event] ?? Infinity) <= byte) event++;
+    return event;
+  }
+  return ({ length }) => [eventAt(offset), eventAt((offset += length) - 1)];
 }
 
 /** Half a character, or a control character, shows as its bytes. */

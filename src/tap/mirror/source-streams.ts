@@ -2,6 +2,7 @@ import { type Tape, type TapeEnd, type TapeStream, serverChunks } from '../../fo
 import type { Feed } from '../feed.js';
 import type { Recorder } from '../record/recorder.js';
 import { endpointOf } from '../tape/catalogue.js';
+import { learnSecretsOf } from '../tape/redact.js';
 
 export const MAX_KEPT_BYTES = 64 * 1024 * 1024;
 const MAX_PER_ENDPOINT = 20;
@@ -99,5 +100,6 @@ export function tapeOfStreams(sourceStreams: readonly SourceStream[]): Tape {
   const answered = sourceStreams.filter(({ feed, state }) => feed.hasHead || state === 'reset');
   const gap = answered.find((sourceStream) => sourceStream.gap)?.gap;
   if (gap) throw gap;
+  for (const { feed } of answered) learnSecretsOf(feed.stream);
   return { streams: answered.map((sourceStream) => sourceStream.received) };
 }

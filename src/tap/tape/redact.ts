@@ -66,6 +66,11 @@ export function learnOwnSecrets(redact: Redact = []): void {
   for (const each of [redact].flat()) learnFinder(each instanceof RegExp ? finderOf(each) : finderOfValues([each]));
 }
 
+/** For a stream that loses its request before it is redacted: its answer may repeat a secret from there. */
+export function learnSecretsOf(stream: TapeStream): void {
+  learnSecrets(secretsAtTheirOrigin(withLowerCasedHeaders(stream)));
+}
+
 /** Gives any text the masks that this tape's streams get. */
 export function maskerFor(tape: Tape, redact: Redact): (text: string) => string {
   const mask = chunkMaskerFor(tape, redact);
