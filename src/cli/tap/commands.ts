@@ -52,11 +52,8 @@ export function commandsOf(controller: Controller): Commands {
     pin: (stream) => void (mirror.library.pinned = stream === null ? undefined : streamById(stream)),
     inspect: (stream, skipped) => inspectionOf(streamById(stream), skipped),
     chunks: (stream) => chunksText(controller, streamById(stream)),
-    saveTape(name, streams, replacing) {
-      const sourceStreams =
-        streams?.map(streamById) ?? mirror.sourceStreams.all.filter((sourceStream) => mirror.isExposed(sourceStream));
-      return saveTape(controller, name, sourceStreams, replacing);
-    },
+    saveTape: (name, streams, replacing) =>
+      saveTape(controller, name, streams?.map(streamById) ?? mirror.exposedStreams, replacing),
     writeSpec: (name, replacing, isDraft) => writeSpec(controller, name, replacing, isDraft),
     list: () => tagger.list(),
     pick: (isOn) => tagger.pick(isOn),

@@ -73,6 +73,10 @@ export class Mirror {
     this.player.onMiss = () => setup.warn(messageOf(this.player.misses.pop()));
   }
 
+  get exposedStreams(): SourceStream[] {
+    return this.sourceStreams.all.filter((sourceStream) => this.isExposed(sourceStream));
+  }
+
   isExposed({ feed }: SourceStream): boolean {
     return this.library.routes.some((route) => route.carries(feed.stream));
   }

@@ -83,12 +83,10 @@ export async function startMirror(
     async save(file, ...args) {
       aFile(file, 'The file to save to');
       const timeoutMs = timeoutIn(args, 'save', SAVE_TIMEOUT_MS);
-      const exposed = (): typeof mirror.sourceStreams.all =>
-        mirror.sourceStreams.all.filter((sourceStream) => mirror.isExposed(sourceStream));
-      const feeds = (): Feed[] => exposed().map(({ feed }) => feed);
+      const feeds = (): Feed[] => mirror.exposedStreams.map(({ feed }) => feed);
       const isStopped = (): boolean => mirror.source!.isGone;
       await streamsEnded({ feeds, changed: mirror.changed, isStopped }, timeoutMs);
-      const tape = tapeOfStreams(exposed());
+      const tape = tapeOfStreams(mirror.exposedStreams);
       warnOfOpen(feeds());
       await hide(() => learnStoredSecrets(source.context()));
       if (tape.streams.length > 0) return writeTape(file, tape, { redact });

@@ -1,7 +1,15 @@
 import { clipped, count } from '../../base/words.js';
 import type { PatchOperation } from '../../format/trace.js';
 import { keysOf } from './states.js';
-import type { EventOf, Message, Moment, Phase, Timeline, TimelineLane } from './timeline.js';
+import {
+  type EventOf,
+  type Message,
+  type Moment,
+  type Phase,
+  type Timeline,
+  type TimelineLane,
+  isLost,
+} from './timeline.js';
 import { inline, inlineFromChange } from './values.js';
 
 const VALUE_LENGTH = 70;
@@ -103,9 +111,9 @@ export function caption(timeline: Timeline, index: number): string {
   }
 }
 
-function fateOf({ events }: Timeline, { heldAt, ends }: Message): string {
-  const isLost = ends.length > 0 && ends.every((end) => events[end]!.type === 'drop');
-  if (isLost) return heldAt === undefined ? ' It will be lost.' : ' It will be held, and then lost.';
+function fateOf(timeline: Timeline, message: Message): string {
+  const { heldAt, ends } = message;
+  if (isLost(timeline, message)) return heldAt === undefined ? ' It will be lost.' : ' It will be held, and then lost.';
   if (heldAt !== undefined) return ends.length > 0 ? ' It will be held.' : ' It will be held to the end.';
   return ends.length > 0 ? '' : ' It is still on its way at the end.';
 }

@@ -147,6 +147,11 @@ function wordOf(value: Json | undefined): string | undefined {
   return typeof value === 'string' || typeof value === 'number' ? String(value) : undefined;
 }
 
+/** Whether a message has ended, and no copy of it has arrived. */
+export function isLost({ events }: Timeline, { ends }: Message): boolean {
+  return ends.length > 0 && ends.every((end) => events[end]!.type === 'drop');
+}
+
 /** The indexes of all that happens to a message. */
 export function eventsOfMessage({ sentAt, heldAt, ends }: Message): number[] {
   return heldAt === undefined ? [sentAt, ...ends] : [sentAt, heldAt, ...ends];

@@ -1,6 +1,6 @@
 import { messageLabelOf } from '../model/labels.js';
 import { countUpTo } from '../model/states.js';
-import type { Message } from '../model/timeline.js';
+import { type Message, isLost } from '../model/timeline.js';
 import { type Frame, GUTTER } from './layout.js';
 import { type Shape, path, shape } from './shapes.js';
 import { fitted, withBlame } from './text.js';
@@ -74,12 +74,11 @@ function arc(frame: Frame, message: Message, isSelected: boolean): Shape {
       label(messageLabelOf(frame.timeline, end), toX + way * 12, y + 4, way);
   }
 
-  const isLost = ends.length > 0 && ends.every((end) => events[end]!.type === 'drop');
   const isTwice = ends.filter((end) => events[end]!.type === 'deliver').length > 1;
   if (!frame.rows.continuesBroadcast(countUpTo(frame.rows.shown, sentAt) - 1)) {
     label(messageLabelOf(frame.timeline, sentAt), fromX + way * 6, start.y - 4, way);
   }
-  const fate = isLost ? 'lost' : heldAt !== undefined ? 'held' : isTwice ? 'twice' : 'plain';
+  const fate = isLost(frame.timeline, message) ? 'lost' : heldAt !== undefined ? 'held' : isTwice ? 'twice' : 'plain';
   return shape('g', { class: `arc ${fate}${isSelected ? ' selected' : ''}`, 'data-event': sentAt }, ...parts);
 }
 
