@@ -38,6 +38,13 @@ test('with no limit, a campaign takes 20 s, and goes on while something is missi
   });
 });
 
+test('the coverage is made once for each plan', async () => {
+  const askedAfter: number[] = [];
+  await timesOf({}, (runs) => (askedAfter.push(runs), runs < 5 && { missing: ['x'] }));
+  // The last is for the result.
+  expect(askedAfter).toEqual([0, 1, 2, 3, 4, 5, 5]);
+});
+
 test('a budget includes the run without faults, unless the campaign would then prove nothing', async () => {
   const deadlines = async (lacks: Parameters<typeof slow>[1], rehearsalMs: number) =>
     (await timesOf({ budgetMs: 15_000 }, lacks, rehearsalMs)).deadlines;

@@ -73,6 +73,7 @@ class Search<P extends Plan> {
   /** How many runs had each remark. */
   private readonly remarks = new Counts();
   private readonly endedByIgnored = new Set<string>();
+  private knownCoverage?: Coverage;
   private firstDoubt?: string;
   private hasRunEnded = false;
   private isStuck = false;
@@ -84,9 +85,9 @@ class Search<P extends Plan> {
   ) {
     this.queue = new RunQueue(!keeper.past, () => keeper.onSeen(this.queue.failures, false));
     this.limit = new TimeLimit(settings.budgetMs, {
-      coverage: () => driver.coverage().missing.length > 0,
+      coverage: () => this.coverage.missing.length > 0,
       proof: () => {
-        const { vacuous, untested } = driver.coverage();
+        const { vacuous, untested } = this.coverage;
         return !this.hasRunEnded || !!(vacuous ?? untested);
       },
     });
@@ -112,6 +113,11 @@ class Search<P extends Plan> {
     return { totals, found, coverage: { ...coverage, missing, warnings, ...doubts } };
   }
 
+  /** Made at most once for each plan that may start: in a fast campaign, its cost counts. */
+  private get coverage(): Coverage {
+    return (this.knownCoverage ??= this.driver.coverage());
+  }
+
   /** Gives the failure that ends the search. */
   private async rehearse(): Promise<Failed<P> | undefined> {
     for (;;) {
@@ -133,14 +139,14 @@ class Search<P extends Plan> {
     const { driver, settings, queue, limit } = this;
     // Parts take turns through one sequence of plans, so none is run twice.
     let index = part.index;
-    const mayStart = (): boolean =>
-      queue.length < (driver.width ?? 1) &&
-      queue.failures.length === 0 &&
-      index < settings.runs &&
-      (index === part.index || limit.hasTime);
+    const mayStart = (): boolean => {
+      this.knownCoverage = undefined;
+      const hasRoom = queue.length < (driver.width ?? 1) && queue.failures.length === 0;
+      return hasRoom && index < settings.runs && (index === part.index || limit.hasTime);
+    };
     for (;;) {
       for (; mayStart(); index += part.of) {
-        onProgress(this.totals, limit.isOvertime ? driver.coverage().missing : undefined);
+        onProgress(this.totals, limit.isOvertime ? this.coverage.missing : undefined);
         const plan = await driver.generate(await Dice.from(seedFor(settings.seed, index)), index);
         queue.start((signal) => this.runPlan(plan, signal));
       }
