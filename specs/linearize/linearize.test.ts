@@ -146,6 +146,21 @@ test('says unknown past its budget, but a hard key hides no wrong one', async ()
   expect(checkLinearizable(list, [...hard, ...concurrentAdds(1, 'b')]).explanation).toContain("on the key 'b'");
 });
 
+test('an async step that is not waited for leaves no unhandled rejection', async () => {
+  const history = concurrentAdds(1);
+  const broken: any = {
+    ...list,
+    async step() {
+      for (const end = performance.now() + 2; performance.now() < end;);
+      throw new Error('too late');
+    },
+  };
+  expect((await checkLinearizableAsync(broken, history, { budgetMs: 0 })).verdict).toBe('unknown');
+  expect(() => checkLinearizable(broken, history)).toThrow('must be synchronous');
+  // The runner fails this test on such a rejection, which Node reports in a later turn.
+  await new Promise((resolve) => setImmediate(resolve));
+});
+
 test('checks a history of 100,000 operations', () => {
   const history = Array.from({ length: 100_000 }, (_, time) => ({ input: time, start: time, end: time + 3 }));
   expect(checkLinearizable(register, history).order).toHaveLength(100_000);

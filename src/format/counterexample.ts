@@ -4,7 +4,7 @@ import { validated } from './schema.js';
 
 /** A check that does not hold, and why. */
 export interface FailedCheck {
-  /** A built-in check, `invariant:<name>` or `eventually:<name>`. */
+  /** A built-in check, `invariant:<name>`, `always:<name>` or `eventually:<name>`. */
   check: string;
   message: string;
 }

@@ -20,6 +20,7 @@ export function checkLinearizable<S, I, O>(
   for (const search = check(model, history, options, refutation); ;) {
     const { done, value } = search.next();
     if (done) return value;
+    abandon(value);
     throw new SetupError('model.step returned a promise, but must be synchronous.');
   }
 }
@@ -67,6 +68,7 @@ function* check<S, I, O, Refuted>(
         orders.push(next.value.order);
         undecided.delete(part);
       } else if (performance.now() > deadline) {
+        abandon(next.value);
         const explanation = `No verdict within the budget of ${budgetMs} ms. Raise budgetMs, or give the model a partition.`;
         return { verdict: 'unknown', explanation, order: [] };
       }
@@ -74,6 +76,11 @@ function* check<S, I, O, Refuted>(
   }
   const explanation = `The history of ${count(history.length, 'operation')} has a valid order.`;
   return { verdict: 'linearizable', explanation, order: orders.flat() };
+}
+
+/** Nobody will wait for this step, so its rejection would end the process. */
+function abandon(step: Promise<unknown> | undefined): void {
+  step?.catch(() => {});
 }
 
 function isStuck<S>(searched: Searched<S>): searched is Required<Searched<S>> {
