@@ -149,3 +149,24 @@ test("a failure's names stay, also where a secret is the same word", () => {
   const names = { check: `invariant:${OPAQUE}`, actions: [OPAQUE], faults: [OPAQUE] };
   expect(redactFailure({ ...names, message: OPAQUE })).toEqual({ ...names, message: 'REDACTED' });
 });
+
+test('a diff shows no line of a private key, in a text or in a field', () => {
+  const key = (last: string) => `-----BEGIN PRIVATE KEY-----\n${OPAQUE}\n${OPAQUE}${last}==\n-----END PRIVATE KEY-----`;
+  for (const stateOf of [(text: string) => text, (text: string) => ({ note: text })]) {
+    const diff = stateDiff({ label: 'a', state: stateOf(key('A')) }, { label: 'b', state: stateOf(key('B')) });
+    expect(diff).toBe('- a\n+ b\n\n  They differ only in a secret, which is masked.');
+  }
+});
+
+test("a trace masks a field that is named by a patch's path or a Map's key", () => {
+  const lineOf = (password: string) =>
+    [
+      { patch: [{ op: 'replace', path: '/user/password', value: password }] },
+      { patch: [{ op: 'add', path: '/user/password/1', value: password }] },
+      { state: encode(new Map(Object.entries({ password, title: 'plain words' })), 'state') },
+      { patch: [{ op: 'replace', path: '/title', value: 'plain words' }] },
+    ]
+      .map((event) => JSON.stringify(event))
+      .join('\n');
+  expect(redactLines(lineOf('horse battery'))).toBe(lineOf('REDACTED'));
+});

@@ -348,6 +348,29 @@ test('takes up its settings, follows the elements, and goes on after Chrome has 
   expect(project.readJson(SETTINGS)).toMatchObject(settings);
 });
 
+test("a saved tape masks a token that the answer repeats from the source's storage", async ({
+  chrome,
+  project,
+  startTap,
+  app,
+  page: control,
+}) => {
+  const token = 'u7Hq2Zr9Kx4Vm1Tb8Wn5Jd';
+  serveHtml(app, `<script>localStorage.authToken = '${token}'</script>`);
+  const streams = heldStreams(app);
+  const endpoints = [{ from: '**/backend/chat', to: '/api/chat' }];
+  project.write({ [SETTINGS]: JSON.stringify({ ...HEAD, source: `${app.url}/`, endpoints }) });
+  const source = await chrome.tab(app.url);
+  await control.goto((await startTap('--attach', chrome.address)).url);
+  (await streams.start(source)).end(`data: You are ${token}\n\n`);
+  await control.getByRole('tab', { name: 'Network' }).click();
+  await control.getByRole('button', { name: 'Copy chunks' }).waitFor();
+  await until(async () => (await got(source)).end).not.toBe('open');
+  await click(control, 'Save tape');
+  await control.getByText('Wrote').waitFor();
+  expect(project.read('mirrored.tape.jsonl')).toContain('You are REDACTED');
+});
+
 test('the control page shows what is in force, and lets each slip be mended', async ({
   chrome,
   project,

@@ -1,8 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@playwright/test';
 import { CHECKPOINT, act, add, fault, hold, offline } from '../support/plans.js';
 import { Client, Posting, WipedByResync } from './support/client.js';
 import { COUNTER, DELETES, type Op } from './support/data.js';
-import { replay, run, settled, verdictOf } from './support/memory.js';
+import { replay, run, scripted, settled, verdictOf } from './support/memory.js';
 import { AppliesAgain, Server } from './support/server.js';
 
 const model = { initial: [], apply: (items: string[], { token }: any) => [...items, token] };
@@ -20,6 +21,15 @@ test('it gets the target of a step', async () => {
     step.action === 'add' ? model.apply(items, step) : items.filter((item) => item !== step.target);
   const steps = [add(0), add(0), act('remove', 1, { targetIndex: 1 })];
   expect(await verdictOf({ ...DELETES, model: { initial: [], apply } }, steps)).toBe('pass');
+});
+
+test('a scripted test does not pass when the search for an order runs out of time', () => {
+  const apply = async (items: string[], step: any) => (await sleep(2100), model.apply(items, step));
+  return scripted({ model: { initial: [], apply } }, async (launch) => {
+    const group = await launch();
+    for (const client of group.clients) await client.act('add');
+    await expect(group.converge()).rejects.toThrow('the search for an order that fits the model ran out of time');
+  });
 });
 
 test('an edit that died with its page is in doubt', async () => {

@@ -1,5 +1,7 @@
 // Correct apps that take their time, or a click, and broken ones that look like them.
 import { expect, test } from '@playwright/test';
+import { CallbackError } from '../../src/browser/callback.js';
+import { Dice } from '../../src/search/dice.js';
 import { CHECKPOINT, act, add, assumedOf, fault, hold, offline, planOf } from '../support/plans.js';
 import { Client, Fetching, Posting, pause, pollingEvery } from './support/client.js';
 import { ADD, type Op } from './support/data.js';
@@ -113,6 +115,23 @@ test.describe('a timer that was fired early', () => {
       message: 'client 1 diverged from client 0',
       detail: expect.not.stringContaining('gave up'),
     });
+  });
+
+  test('is not blamed for a failure whose rerun could not start', async () => {
+    let [runs, isSearching] = [0, false];
+    const { driver, worlds, ignore } = setUp({ Client: GivesUpSlowly, Server: NoCatchUp });
+    const make = worlds.make.bind(worlds);
+    worlds.make = (options) => {
+      const world = make(options);
+      if (isSearching && ++runs === 2) world.start = () => Promise.reject(new CallbackError('a hiccup'));
+      return world;
+    };
+    await driver.rehearse({ ignore });
+    const { learned } = await driver.generate(await Dice.from(0), 0);
+    isSearching = true;
+    const { verdict } = await driver.run(planOf(MISSED_EDIT, 2, learned), { purpose: 'search', ignore });
+    await driver.close();
+    expect([verdict, runs > 2]).toEqual(['fail', true]);
   });
 
   test('is none of a scripted test', () =>

@@ -23,6 +23,16 @@ test('a callback that throws is named with its client, and nothing is left open'
     { create() {}, open: () => Promise.reject(new Error('lost')) },
     '`open` on client 0 threw: lost\n`create` returned nothing',
   );
+  async function logIn(page: any) {
+    await page.setContent('<input disabled>');
+    await page.locator('input').fill('horse-battery-9', { timeout: 1000 });
+  }
+  await expect(replicas.fuzz({ ...list.options(), ...QUICK, clients: 1, open: logIn })).rejects.toThrow(
+    'fill("REDACTED")',
+  );
+  await expect(replicas.fuzz({ ...list.options(), ...QUICK, url: (url: any) => url.includes('/') })).rejects.toThrow(
+    '`url` threw: url.includes is not a function',
+  );
   await expect(
     replicas.fuzz({ ...list.options(), ...QUICK, read: (page) => page.getByRole('listitem') }),
   ).rejects.toThrow('is a Playwright locator');

@@ -134,6 +134,15 @@ test('a kept regression that no test would replay fails the run, with any report
   ]);
 });
 
+test('a regression that still fails in `search` does not make the next one a stray', async ({ project }) => {
+  writeToySpec(project, SPEC.replace('toy.fuzz({ seed: 1', 'toy.search({ seed: 1')).write({
+    'toy.spec.js-regressions/one.json': kept({}),
+    'toy.spec.js-regressions/other.json': kept({}),
+  });
+  const { code, output } = await project.test(['--grep=pairs', '--reporter=line']);
+  expect([code, output.includes('is not replayed')]).toEqual([0, false]);
+});
+
 test('keep leaves out the secrets that a file still has, in its message and its tape', async ({ project }) => {
   const jwt = madeUpJwt();
   const lines = [

@@ -3,7 +3,7 @@ import { expect, test } from 'playwright-faults';
 import { simulate } from 'playwright-faults/sim';
 import { Dice } from '../../dist/src/search/dice.js';
 import { StrategicAdversary } from '../../dist/src/sim/adversary.js';
-import { arenaOf } from '../../dist/src/sim/arena.js';
+import { searchSpaceOf } from '../../dist/src/sim/search-space.js';
 import { Simulation } from '../../dist/src/sim/engine/simulation.js';
 import { scenarioOf } from '../../dist/src/sim/options.js';
 import { strategyFor } from '../../dist/src/sim/strategy.js';
@@ -69,10 +69,10 @@ function expectWithin(maxMs, steps) {
 for (const kind of ['freeze', 'crash', 'partition', 'clockSkew']) {
   test(`with maxMs, one ${kind} never adds to another on a node`, async () => {
     const system = { ...base, network: { latency: [0.5, 9.5] }, faults: [kind] };
-    const arena = { ...(await arenaOf(system)), faults: { [kind]: { maxMs: 50 } } };
+    const space = { ...(await searchSpaceOf(system)), faults: { [kind]: { maxMs: 50 } } };
     let most = 0;
     for (let seed = 0; seed < 100; seed++) {
-      const adversary = new StrategicAdversary(await strategyFor(await Dice.from(seed), arena), arena);
+      const adversary = new StrategicAdversary(await strategyFor(await Dice.from(seed), space), space);
       const { fired } = new Simulation(scenarioOf(system, seed), adversary).run().script;
       expectWithin(50, fired);
       most = Math.max(most, fired.length);
@@ -263,10 +263,10 @@ test('a stored plan is checked against its schema and the number of nodes', asyn
 for (const [name, system] of Object.entries(SYSTEMS)) {
   test(`${name}: the steps that an adversary chose give the same run, and any subset of them runs`, async () => {
     const { sometimes: _, requests: __, ...plain } = { ...system, network: { latency: [0, 8] } };
-    const arena = await arenaOf({ ...system, faults: { clockSkew: true } });
+    const space = await searchSpaceOf({ ...system, faults: { clockSkew: true } });
     for (let seed = 0; seed < 60; seed++) {
       const dice = await Dice.from(seed);
-      const adversary = new StrategicAdversary(await strategyFor(dice, arena), arena);
+      const adversary = new StrategicAdversary(await strategyFor(dice, space), space);
       const sim = new Simulation({ ...scenarioOf(plain, seed), trace: true }, adversary).run();
       const steps = JSON.parse(JSON.stringify(sim.script.fired));
       const withoutHeader = (jsonl) => jsonl.slice(jsonl.indexOf('\n'));
@@ -285,15 +285,15 @@ test('old messages that a chase delivers again are ordinary steps, within maxMs 
     [0.5, 9.5],
   ]) {
     const { sometimes: _, requests: __, ...plain } = { ...SYSTEMS.raft, network: { latency } };
-    const arena = await arenaOf({ ...SYSTEMS.raft, network: { latency }, faults: { duplicate: { maxMs: 600 } } });
+    const space = await searchSpaceOf({ ...SYSTEMS.raft, network: { latency }, faults: { duplicate: { maxMs: 600 } } });
     const chase = { targets: ['role=leader'], echoRate: 1, aimRate: 1, fieldShare: 0, maxInForce: 1, messageRates: {} };
     const echoes = [];
     for (let seed = 0; seed < 20; seed++) {
-      const drawn = await strategyFor(await Dice.from(seed), arena, 24);
+      const drawn = await strategyFor(await Dice.from(seed), space, 24);
       const strategy = { ...drawn, ...chase, kinds: ['partition'], from: 0, to: 2400, typicalMs: 2400 };
       const sim = new Simulation(
         { ...scenarioOf(plain, seed), trace: true },
-        new StrategicAdversary(strategy, arena),
+        new StrategicAdversary(strategy, space),
       ).run();
       const steps = sim.script.fired;
       const [ours, theirs] = [sim.tracer.text(), simulate({ ...plain, seed, steps }).jsonl];

@@ -27,9 +27,9 @@ test('a hidden tab draws its frames only once it is shown', async ({ tap, site }
   // This page gives its last frames 100 ms to come.
   const dropsLateFrames = `${perFrame} const { setStatus } = app;
     app.setStatus = (status) => (setStatus(status), status === 'ready' && setTimeout(() => (app.draw = () => {}), 100))`;
-  expect((await tap.search({ ...chat(site, dropsLateFrames), faults })).counterexample!.failure.faults).toEqual([
-    'hide',
-  ]);
+  // On a busy machine, a run may show the tab before the page has seen the end.
+  const { counterexample } = await tap.search({ ...chat(site, dropsLateFrames), faults, runs: 30 });
+  expect(counterexample!.failure.faults).toEqual(['hide']);
 });
 
 test('a page is not blamed for what a tape cannot answer', async ({ tap, site }) => {

@@ -68,6 +68,25 @@ test('the server gets the request as it was sent, sees a cut, and never sees our
   expect(cookies).toEqual(cookies.map((_, index) => (index ? `count=${index}` : undefined)));
 });
 
+test('an action that was skipped does not excuse a page that hangs up and asks for more', async ({ page, site }) => {
+  const givesUp = `app.receive = async (chat, { body }) => {
+    for await (const text of body.pipeThrough(new TextDecoderStream())) {
+      if (!text.endsWith('\\n\\n')) return app.asking.abort(), fetch('/api/history');
+      for (const event of text.trim().split('\\n\\n')) app.add(chat, JSON.parse(event.slice(5)));
+    }
+  }`;
+  const actions = { never: { sameResult: true, when: () => false, run() {} } };
+  const driver = new TapDriver({ ...chat(site, givesUp), page, actions } as any, page.context());
+  await driver.rehearse();
+  const steps = [
+    { stream: 0, kind: 'action', name: 'never', at: { event: 1 } },
+    { stream: 0, kind: 'rechunk', at: { byte: 40 } },
+  ];
+  const outcome = await driver.run({ ...driver['search']!.blank, steps } as any, { purpose: 'search' });
+  await driver.close();
+  expect(outcome).toMatchObject({ verdict: 'fail', failure: { check: 'sameResult' } });
+});
+
 test('answers that differ each time are judged by rules alone, and secrets stay out of the report', async ({
   tap,
   site,
@@ -75,7 +94,9 @@ test('answers that differ each time are judged by rules alone, and secrets stay 
   let asked = 0;
   site.routes['/api/chat'] = (...args) =>
     streaming(sse([`Answer ${++asked} `, `for pin-${asked} `, 'ends.']), 2)(...args);
-  await expect(tap.search(live(site))).rejects.toThrow('If your server answers differently each time');
+  await expect(tap.search({ ...live(site), invariants: {}, always: {} })).rejects.toThrow(
+    'If your server answers differently each time',
+  );
   const invariants = {
     readyMeansWhole: ({ status, text }: Shown) => status !== 'ready' || text.endsWith('.') || `Only ${text}`,
   };

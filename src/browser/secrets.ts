@@ -14,6 +14,7 @@ import {
   secretsReceived,
   secretsSent,
 } from '../secrets/origins.js';
+import { REDACTED, redactError } from '../secrets/redact.js';
 import { within } from './callback.js';
 import { databaseItems, storedItems } from './stored-items.js';
 
@@ -21,6 +22,9 @@ import { databaseItems, storedItems } from './stored-items.js';
 const MAX_BODY_BYTES = 65_536;
 // A page may be frozen, or in an endless loop.
 const READ_LIMIT_MS = 1000;
+
+// Playwright's errors quote what was typed, and in a login that is the password.
+const TYPED_TEXT = /(?<=\b(?:fill|type|pressSequentially)\(").*(?="\))/g;
 
 const watched = new WeakSet<BrowserContext>();
 
@@ -36,20 +40,24 @@ export function watchForSecrets(context: BrowserContext): void {
 }
 
 /** Reads what the context holds now: its cookies, and its pages' storage, databases and password fields. */
-export async function learnStoredSecrets(context: BrowserContext): Promise<void> {
-  const fromCookies = context.cookies().then((cookies) => learnSecrets(secretsInCookies(cookies)));
-  const fromPages = context
-    .pages()
-    .flatMap((page) => [
-      page.evaluate(storedItems).then((items) => learnSecrets(secretsInStorage(items))),
-      page.evaluate(databaseItems).then((items) => learnSecrets(secretsInStorage(items.filter(isNamedOrRecord)))),
-    ]);
+export async function learnStoredSecrets(context: BrowserContext, only?: Page): Promise<void> {
+  // In a user's own browser, the other tabs and their cookies are none of our business.
+  const fromCookies = context.cookies(only?.url()).then((cookies) => learnSecrets(secretsInCookies(cookies)));
+  const fromPages = (only ? [only] : context.pages()).flatMap((page) => [
+    page.evaluate(storedItems).then((items) => learnSecrets(secretsInStorage(items))),
+    page.evaluate(databaseItems).then((items) => learnSecrets(secretsInStorage(items.filter(isNamedOrRecord)))),
+  ]);
   await within(READ_LIMIT_MS, Promise.allSettled([fromCookies, ...fromPages]));
 }
 
-/** Playwright's errors quote what was typed, and in a login that is the password. */
+/** For the error of a login. */
 export function learnTypedText(errorMessage: string): void {
-  learnSecrets(Array.from(errorMessage.matchAll(/\b(?:fill|type|pressSequentially)\("(.*)"\)/g), ([, text]) => text!));
+  learnSecrets(errorMessage.match(TYPED_TEXT) ?? []);
+}
+
+/** For the error of what may be a login. Its text may as well be a name that the app shows, so it is masked only here. */
+export function withoutTypedText(error: unknown): unknown {
+  return redactError(error, (text) => text.replace(TYPED_TEXT, REDACTED));
 }
 
 /** A database is full of ids, under keys that are ids too. So being random is no sign there. */

@@ -19,6 +19,8 @@ import { REDACTED, SHAPES } from './shapes.js';
 export { REDACTED };
 
 const USER_AND_PASSWORD = /(?<=:\/\/)[^\s"'\\/?#@<>]+@/g;
+// The end of a patch's path, and the key of an entry of a Map.
+const NAME_APART_FROM_VALUE = /(?:\/|\[")([\w -]{1,64})(?:(?:\/\d+)*","value":|",)/g;
 const IN_TEXT: readonly Finder[] = [...SHAPES, ...FIELDS, PRINTED_FIELDS, LOGGED_HEADERS, PARAMETERS, KNOWN];
 export const IN_MESSAGES: readonly Finder[] = [...SHAPES, ...CLIENT_FIELDS, PARAMETERS, RANDOM_WORDS];
 
@@ -43,9 +45,20 @@ export function redactJson<T>(json: T, redact: (text: string, name: string) => s
       const text = redact(Buffer.from(value.value, 'base64').toString('latin1'), name);
       return { ...value, value: Buffer.from(text, 'latin1').toString('base64') };
     }
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [redact(key, ''), copy(item, key)]));
+    if (value.$type === 'Map' && Array.isArray(value.value)) return { ...value, value: value.value.map(copyEntry) };
+    const nameOf = (key: string): string => (key === 'value' && patchedField(value)) || key;
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [redact(key, ''), copy(item, nameOf(key))]));
+  }
+  function copyEntry(entry: unknown): unknown {
+    const isNamed = Array.isArray(entry) && typeof entry[0] === 'string';
+    return isNamed ? [copy(entry[0], ''), copy(entry[1], entry[0] as string)] : copy(entry, '');
   }
   return copy(json, '') as T;
+}
+
+/** The field that an operation of a JSON Patch sets. Items of a list go by the list's name. */
+function patchedField({ op, path }: Record<string, unknown>): string | undefined {
+  return op && typeof path === 'string' ? path.split('/').findLast((part) => !/^\d*$/.test(part)) : undefined;
 }
 
 function redactField(text: string, name: string): string {
@@ -56,7 +69,10 @@ function redactField(text: string, name: string): string {
 
 /** JSON Lines. A line with no secret keeps its bytes. */
 export function redactLines(text: string): string {
-  const mayHoldSecret = (part: string): boolean => part.includes('"bytes"') || redactText(part) !== part;
+  const mayHoldSecret = (part: string): boolean =>
+    part.includes('"bytes"') ||
+    Array.from(part.matchAll(NAME_APART_FROM_VALUE)).some(([, name]) => isCredentialName(name!)) ||
+    redactText(part) !== part;
   if (!mayHoldSecret(text)) return text;
   return text.replace(/[^\r\n]+/g, (line) => {
     if (!mayHoldSecret(line)) return line;
@@ -91,12 +107,12 @@ export function withoutQueries(text: string): string {
 }
 
 /** Redacts an error in place, with its causes: Playwright prints them all, and puts them into its reports. */
-export function redactError<T>(error: T): T {
+export function redactError<T>(error: T, redact = redactText): T {
   const seen = new Set<Error>();
   for (let each: unknown = error; each instanceof Error && !seen.has(each); each = each.cause) {
     seen.add(each);
     for (const field of ['message', 'stack'] as const) {
-      const value = each[field] && redactText(each[field]);
+      const value = each[field] && redact(each[field]);
       // Some errors, such as a DOMException, have no setter.
       if (value !== each[field]) Object.defineProperty(each, field, { value, writable: true, configurable: true });
     }

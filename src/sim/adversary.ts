@@ -7,7 +7,7 @@ import { fraction, mix } from './engine/random.js';
 import type { SendStep } from './engine/script.js';
 import type { Adversary, Simulation } from './engine/simulation.js';
 import type { LastingStep, PartitionStep } from './engine/steps.js';
-import { type Arena, LASTING_KINDS, type Strategy, anyMagnitude, lastFaultAt } from './strategy.js';
+import { type SearchSpace, LASTING_KINDS, type Strategy, anyMagnitude, lastFaultAt } from './strategy.js';
 
 /** Plays a strategy in one run. All that it does becomes a step, so the steps alone give the same run again. */
 export class StrategicAdversary implements Adversary {
@@ -27,12 +27,12 @@ export class StrategicAdversary implements Adversary {
 
   constructor(
     private readonly strategy: Strategy,
-    private readonly arena: Arena,
+    private readonly space: SearchSpace,
   ) {
     this.lastingKinds = LASTING_KINDS.filter((kind) => strategy.kinds.includes(kind));
     this.requests = [...strategy.requests];
     this.stepsLeft = strategy.maxSteps - this.requests.length;
-    this.bounds = new Bounds(arena.faults);
+    this.bounds = new Bounds(space.faults);
     if (strategy.echoRate > 0) {
       const echoes = (this.echoes = new Echoes(strategy.targets));
       this.onSent = (sent) => echoes.keep(sent);
@@ -46,8 +46,8 @@ export class StrategicAdversary implements Adversary {
     this.watchers = sim.hosts.map(() => new ChangeWatcher());
     for (let at = from; this.requests.length > aimedRequests;) {
       // Requests often come in bursts, or they would seldom race.
-      at = this.random() < 0.4 ? Math.min(to, at + this.int(0, 2 * this.arena.maxLatencyMs)) : this.int(from, to);
-      this.request(this.pick(this.arena.servers), at);
+      at = this.random() < 0.4 ? Math.min(to, at + this.int(0, 2 * this.space.maxLatencyMs)) : this.int(from, to);
+      this.request(this.pick(this.space.servers), at);
     }
     for (let made = 0; made < blindFaults; made++)
       this.strike(this.pick(sim.hosts).id, this.int(Math.max(1, from), to));
@@ -66,7 +66,7 @@ export class StrategicAdversary implements Adversary {
     // At once, or a few round trips later.
     const isAtOnce = this.chance(this.strategy.atOnceShare);
     const soon = Math.floor(time) + 1;
-    const at = soon + (isAtOnce ? 0 : this.int(0, 6 * this.arena.maxLatencyMs));
+    const at = soon + (isAtOnce ? 0 : this.int(0, 6 * this.space.maxLatencyMs));
     const burst = this.burstFor(id, isAtOnce);
     for (let made = 0; made < burst; made++) this.request(id, soon);
     const asks = burst > 0;
@@ -78,14 +78,14 @@ export class StrategicAdversary implements Adversary {
   onSend(sender: Host, to: number, type: string, isExposed: boolean): SendStep | undefined {
     const { strategy } = this;
     const at = this.sim.time;
-    this.hasMetMessage ||= isExposed && at <= lastFaultAt(this.arena);
+    this.hasMetMessage ||= isExposed && at <= lastFaultAt(this.space);
     if (at < strategy.from || at > strategy.to || this.stepsLeft <= 0) return undefined;
     const { drop = 0, duplicate = 0, latency = 0, crash = 0 } = strategy.messageRates;
     if (drop + duplicate + latency + crash === 0 || this.drawFor(type) >= strategy.typeShare) return undefined;
     const { id: from, sendsInHandler: afterSends } = sender;
     let step: SendStep | undefined;
     if (afterSends > 0 && this.chance(crash)) {
-      const until = Math.min(this.endOf('crash', Math.ceil(at)), Math.floor(at + this.arena.faults.crash!.maxMs));
+      const until = Math.min(this.endOf('crash', Math.ceil(at)), Math.floor(at + this.space.faults.crash!.maxMs));
       step = { kind: 'crash', at, until, node: from, afterSends };
       if (!this.bounds.admits(step)) return undefined;
       this.greet(from, until);
@@ -101,7 +101,7 @@ export class StrategicAdversary implements Adversary {
   private echo(sent: Sent): void {
     const byMs = Math.floor(this.sim.time - sent.delivery.time) + 1;
     const isInReach =
-      byMs >= 1 && byMs <= this.arena.faults.duplicate!.maxMs && sent.delivery.time + byMs > this.sim.time;
+      byMs >= 1 && byMs <= this.space.faults.duplicate!.maxMs && sent.delivery.time + byMs > this.sim.time;
     if (!isInReach || this.stepsLeft <= 0 || !this.chance(this.strategy.echoRate)) return;
     this.stepsLeft--;
     this.sim.network.duplicate(sent, byMs);
@@ -110,7 +110,7 @@ export class StrategicAdversary implements Adversary {
   /** How many requests go to a node that has just changed. */
   private burstFor(node: number, isAtOnce: boolean): number {
     const left = this.requests.length;
-    if (left === 0 || !this.arena.servers.includes(node)) return 0;
+    if (left === 0 || !this.space.servers.includes(node)) return 0;
     if (this.strategy.burstShare > 0) return Math.ceil(left * this.strategy.burstShare);
     return this.chance(isAtOnce ? 0.8 : 0.4) ? Math.min(left, this.pick([1, 1, 2, 3])) : 0;
   }
@@ -121,8 +121,8 @@ export class StrategicAdversary implements Adversary {
 
   /** A request for a node that has just restarted, while answers to its last life may still be on their way. */
   private greet(node: number, restartAt: number): void {
-    const canAsk = this.strategy.targets.length === 0 && this.requests.length > 0 && this.arena.servers.includes(node);
-    if (canAsk && this.chance(0.5)) this.request(node, restartAt + this.int(0, this.arena.maxLatencyMs));
+    const canAsk = this.strategy.targets.length === 0 && this.requests.length > 0 && this.space.servers.includes(node);
+    if (canAsk && this.chance(0.5)) this.request(node, restartAt + this.int(0, this.space.maxLatencyMs));
   }
 
   private strike(node: number, at: number, isBusy = false): void {
@@ -171,7 +171,7 @@ export class StrategicAdversary implements Adversary {
   private endOf(kind: LastingStep['kind'], at: number): number {
     return Math.max(
       at + 1,
-      Math.min(at + this.duration(kind), this.strategy.targets.length > 0 ? this.strategy.to : lastFaultAt(this.arena)),
+      Math.min(at + this.duration(kind), this.strategy.targets.length > 0 ? this.strategy.to : lastFaultAt(this.space)),
     );
   }
 
@@ -180,8 +180,8 @@ export class StrategicAdversary implements Adversary {
     const ms =
       this.random() < 0.7
         ? this.int(Math.ceil(typicalMs / 4), 2 * typicalMs)
-        : anyMagnitude(this.random(), 1, lastFaultAt(this.arena));
-    return Math.min(ms, this.arena.faults[kind]!.maxMs, lastFaultAt(this.arena));
+        : anyMagnitude(this.random(), 1, lastFaultAt(this.space));
+    return Math.min(ms, this.space.faults[kind]!.maxMs, lastFaultAt(this.space));
   }
 
   /** One draw for each change, message type or link, which decides whether this run attends to it. */

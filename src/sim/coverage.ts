@@ -4,7 +4,7 @@ import type { Coverage } from '../search/driver.js';
 import { neverFired, neverFiredLines } from '../search/fault-choice.js';
 import { StrategicAdversary } from './adversary.js';
 import type { Simulation } from './engine/simulation.js';
-import { type Arena, LASTING_KINDS, MESSAGE_KINDS } from './strategy.js';
+import { type SearchSpace, LASTING_KINDS, MESSAGE_KINDS } from './strategy.js';
 
 /** What a campaign's runs have covered. */
 export class SimCoverage {
@@ -18,10 +18,10 @@ export class SimCoverage {
   private readonly reached: Counts;
 
   constructor(
-    private readonly arena: Arena,
+    private readonly space: SearchSpace,
     private readonly sometimes: string[],
   ) {
-    const kinds = [...(arena.requests ? ['request'] : []), ...Object.keys(arena.faults)];
+    const kinds = [...(space.requests ? ['request'] : []), ...Object.keys(space.faults)];
     this.fired = new Counts(kinds);
     this.reached = new Counts(sometimes);
   }
@@ -32,7 +32,7 @@ export class SimCoverage {
     this.hasNodeWorked ||= sim.sequence > 0 || sim.requestsHandled > 0;
     for (const kind of LASTING_KINDS) if (kind !== 'partition' || sim.hosts.length > 1) this.possible.add(kind);
     if (sim.adversary instanceof StrategicAdversary && sim.adversary.hasMetMessage)
-      for (const kind of MESSAGE_KINDS) if (this.arena.faults[kind]?.maxRate) this.possible.add(kind);
+      for (const kind of MESSAGE_KINDS) if (this.space.faults[kind]?.maxRate) this.possible.add(kind);
     for (const { kind } of sim.script.fired) this.fired.add(kind);
     for (const name of this.sometimes)
       if (!sim.checks.unreached.some(([unreached]) => unreached === name)) this.reached.add(name);

@@ -13,7 +13,7 @@ import type {
 } from '../search/driver.js';
 import { isRerunDue } from '../search/same-trace.js';
 import { StrategicAdversary } from './adversary.js';
-import { type SimOptions, arenaOf, calmRequests } from './arena.js';
+import { type SimOptions, searchSpaceOf, calmRequests } from './search-space.js';
 import { Bounds } from './bounds.js';
 import { SimCoverage } from './coverage.js';
 import { assertSameTrace, notDeterministic } from './determinism.js';
@@ -24,7 +24,7 @@ import { detailOf, failureOf, hintOf, sharedHistoryHintOf, signatureOf } from '.
 import { scenarioOf } from './options.js';
 import { simplifyingPasses, weigh } from './passes.js';
 import { type SimPlan, checkedPlan, storyOf, unfiredSteps } from './plan.js';
-import { type Arena, type Strategy, strategyFor } from './strategy.js';
+import { type SearchSpace, type Strategy, strategyFor } from './strategy.js';
 
 /** Only a plan that is being searched has a strategy. One that failed has the steps that its strategy chose. */
 type Played = SimPlan & { strategy?: Strategy };
@@ -43,32 +43,32 @@ export class SimDriver implements Driver<Played> {
   private avoided: Pick<SimPlan, 'without'> = {};
   private searched = 0;
   private lastSample: { plan: Played; trace: string } | undefined;
-  private searchedAfreshBelow = Infinity;
+  private readonly searchedAfreshBelow = new WeakMap<Shrinking<Played>, number>();
   private lateUse: Error | undefined;
   private readonly onLateUse = (error: Error): void => void (this.lateUse ??= error);
 
   static async for(options: SimOptions<unknown>): Promise<SimDriver> {
-    return new SimDriver(options, await arenaOf(options));
+    return new SimDriver(options, await searchSpaceOf(options));
   }
 
   private constructor(
     private readonly options: SimOptions<unknown>,
-    private readonly arena: Arena,
+    private readonly space: SearchSpace,
   ) {
-    this.arbitraries = arena.requests ? [arena.requests] : [];
-    this.passes = [...simplifyingPasses(arena.requests), (shrinking) => this.searchAfresh(shrinking)];
-    this.covered = new SimCoverage(arena, Object.keys(options.sometimes ?? {}));
+    this.arbitraries = space.requests ? [space.requests] : [];
+    this.passes = [...simplifyingPasses(space.requests), (shrinking) => this.searchAfresh(shrinking)];
+    this.covered = new SimCoverage(space, Object.keys(options.sometimes ?? {}));
   }
 
   async rehearse({ ignore }: RehearsalOptions = {}): Promise<Failed<Played> | undefined> {
-    const plan: SimPlan = { seed: 0, steps: await calmRequests(this.arena, 1), ...this.avoided };
+    const plan: SimPlan = { seed: 0, steps: await calmRequests(this.space, 1), ...this.avoided };
     this.checkDeterminism(plan);
     const sim = this.play(plan);
     return sim.failure && !(await ignore?.(failureOf(sim))) ? this.failedOf(sim) : undefined;
   }
 
   async generate(dice: Dice): Promise<Played> {
-    return { seed: dice.seed(), steps: [], strategy: await strategyFor(dice, this.arena), ...this.avoided };
+    return { seed: dice.seed(), steps: [], strategy: await strategyFor(dice, this.space), ...this.avoided };
   }
 
   /** A failure ends its run, so a check that fails early or often would hide all others. */
@@ -78,7 +78,7 @@ export class SimDriver implements Driver<Played> {
 
   run(plan: Played, { purpose }: RunOptions): Outcome<Played> {
     if (purpose === 'shrink') {
-      const bounds = new Bounds(this.arena.faults);
+      const bounds = new Bounds(this.space.faults);
       if (!plan.steps.every((step) => bounds.admits(step)))
         return { verdict: 'inconclusive', reason: 'its faults go past maxMs', steps: 0, actions: 0 };
     }
@@ -132,7 +132,7 @@ export class SimDriver implements Driver<Played> {
   }
 
   private play({ seed, steps, without, strategy }: Played, changes: Partial<Scenario> = {}): Simulation {
-    const { options, arena, onLateUse } = this;
+    const { options, space, onLateUse } = this;
     if (this.lateUse) throw this.lateUse;
     const scenario = {
       ...scenarioOf(options, seed),
@@ -142,7 +142,7 @@ export class SimDriver implements Driver<Played> {
       onLateUse,
       ...changes,
     };
-    return runSynchronous(new Simulation(scenario, strategy && new StrategicAdversary(strategy, arena)));
+    return runSynchronous(new Simulation(scenario, strategy && new StrategicAdversary(strategy, space)));
   }
 
   /** The same failure with no check left out, if none of those comes first. */
@@ -198,8 +198,8 @@ export class SimDriver implements Driver<Played> {
    */
   private async searchAfresh(shrinking: Shrinking<Played>): Promise<void> {
     const { best } = shrinking;
-    if (best.steps.length < 2 || best.steps.length >= this.searchedAfreshBelow) return;
-    this.searchedAfreshBelow = best.steps.length;
+    if (best.steps.length < 2 || best.steps.length >= (this.searchedAfreshBelow.get(shrinking) ?? Infinity)) return;
+    this.searchedAfreshBelow.set(shrinking, best.steps.length);
     const maxRuns = FRESH_SEARCH_PER_STEP.runs * best.steps.length;
     const maxEvents = FRESH_SEARCH_PER_STEP.events * best.steps.length;
     const wanted = this.play(best).failure?.name;
@@ -207,7 +207,7 @@ export class SimDriver implements Driver<Played> {
     for (let runs = 0, events = 0; runs < maxRuns && events < maxEvents && shrinking.hasTime(); runs++) {
       const keptShare = dice.pick([0, 0.5, 0.8]);
       const steps = best.steps.filter(() => dice.chance(keptShare)).slice(0, best.steps.length - 1);
-      const strategy = await strategyFor(dice, this.arena, best.steps.length - 1 - steps.length + dice.pick([0, 0, 2]));
+      const strategy = await strategyFor(dice, this.space, best.steps.length - 1 - steps.length + dice.pick([0, 0, 2]));
       const sim = this.play({ ...best, seed: keptShare > 0 ? best.seed : dice.seed(), steps, strategy });
       events += sim.world.step;
       if (sim.failure && sim.failure.name === wanted && (await shrinking.attempt(firedPlan(sim)))) return;

@@ -3,7 +3,7 @@ import { type Arbitrary, type Drawn, draw } from '../search/drawn.js';
 import type { SimFault, SimFaultTunings } from './faults.js';
 
 /** What a campaign may do to a system. */
-export interface Arena {
+export interface SearchSpace {
   faults: Partial<SimFaultTunings>;
   requests?: Arbitrary<unknown>;
   /** The nodes that have `onRequest`. */
@@ -63,7 +63,7 @@ const MAX_STEPS = 400;
 export const MESSAGE_KINDS = ['drop', 'duplicate', 'latency'] as const;
 export const LASTING_KINDS = ['partition', 'crash', 'freeze', 'clockSkew'] as const;
 
-export function lastFaultAt({ horizonMs }: Arena): number {
+export function lastFaultAt({ horizonMs }: SearchSpace): number {
   return Math.max(1, Math.floor(horizonMs * FAULTY_SHARE));
 }
 
@@ -72,11 +72,11 @@ export function anyMagnitude(fraction: number, min: number, max: number): number
   return max <= min ? Math.floor(max) : Math.floor(min * Math.exp(fraction * Math.log((max + 1) / min)));
 }
 
-export async function strategyFor(dice: Dice, arena: Arena, maxSteps = MAX_STEPS): Promise<Strategy> {
-  const { faults, requests: arbitrary, maxLatencyMs } = arena;
+export async function strategyFor(dice: Dice, space: SearchSpace, maxSteps = MAX_STEPS): Promise<Strategy> {
+  const { faults, requests: arbitrary, maxLatencyMs } = space;
   const fraction = (): number => dice.int(0, 9999) / 10_000;
   const kinds = dice.swarm(Object.keys(faults) as SimFault[]);
-  const end = lastFaultAt(arena);
+  const end = lastFaultAt(space);
   // Some systems do all their work in the first few round trips, and others only wake up late.
   const length = dice.chance(0.4) ? end : anyMagnitude(fraction(), 2 * maxLatencyMs, end);
   const from = dice.chance(0.7) ? 0 : dice.int(0, end - length);
@@ -115,20 +115,20 @@ export async function strategyFor(dice: Dice, arena: Arena, maxSteps = MAX_STEPS
     aimedRequests: aimRate > 0 && amount > 0 ? dice.int(0, amount - 1) : 0,
     maxSteps,
   };
-  const canChase = arena.changes.length > 0 && LASTING_KINDS.some((kind) => kinds.includes(kind));
+  const canChase = space.changes.length > 0 && LASTING_KINDS.some((kind) => kinds.includes(kind));
   if (canChase && dice.chance(SHARES.chasing)) {
-    const chase = chasing(scattered, dice, arena);
-    return faults.partition && dice.chance(SHARES.ousting) ? ousting(chase, dice, arena) : chase;
+    const chase = chasing(scattered, dice, space);
+    return faults.partition && dice.chance(SHARES.ousting) ? ousting(chase, dice, space) : chase;
   }
-  return dice.chance(SHARES.storm) ? storm(scattered, dice, arena) : scattered;
+  return dice.chance(SHARES.storm) ? storm(scattered, dice, space) : scattered;
 }
 
 /**
  * Packs all requests into some round trips, while the network treats some messages very badly. That is where quorums
  * miss each other, and where an old answer meets a new question.
  */
-function storm(base: Strategy, dice: Dice, arena: Arena): Strategy {
-  const { faults, maxLatencyMs } = arena;
+function storm(base: Strategy, dice: Dice, space: SearchSpace): Strategy {
+  const { faults, maxLatencyMs } = space;
   const kinds = dice.chance(0.5) ? (Object.keys(faults) as SimFault[]) : base.kinds;
   const messageRates = { ...base.messageRates };
   for (const kind of MESSAGE_KINDS) {
@@ -138,7 +138,7 @@ function storm(base: Strategy, dice: Dice, arena: Arena): Strategy {
   return {
     ...base,
     kinds,
-    to: Math.min(lastFaultAt(arena), base.from + length),
+    to: Math.min(lastFaultAt(space), base.from + length),
     typicalMs: maxLatencyMs * dice.pick([1, 3, 10]),
     aimRate: dice.pick([0, 0, 0.2]),
     aimedRequests: kinds.includes('crash') ? Math.floor(base.requests.length / 3) : 0,
@@ -150,9 +150,9 @@ function storm(base: Strategy, dice: Dice, arena: Arena): Strategy {
  * Follows one or two rare changes around the system, such as becoming the leader: each time, the fault moves to the
  * node that made the change. Deep bugs need the same blow several times in a row, with little else going on.
  */
-function chasing(base: Strategy, dice: Dice, arena: Arena): Strategy {
+function chasing(base: Strategy, dice: Dice, space: SearchSpace): Strategy {
   const lasting = dice.pick(LASTING_KINDS.filter((kind) => base.kinds.includes(kind)));
-  const end = lastFaultAt(arena);
+  const end = lastFaultAt(space);
   // A chase that stops early often leaves the system at its worst, which is the test of its liveness.
   const to = dice.chance(0.5) ? end : dice.int(Math.ceil(end / 5), end);
   return {
@@ -164,9 +164,9 @@ function chasing(base: Strategy, dice: Dice, arena: Arena): Strategy {
     blindFaults: 0,
     aimRate: dice.pick([0.7, 1, 1]),
     fieldShare: 0,
-    targets: Array.from({ length: dice.pick([1, 1, 2]) }, () => rareChange(dice, arena.changes)),
+    targets: Array.from({ length: dice.pick([1, 1, 2]) }, () => rareChange(dice, space.changes)),
     maxInForce: dice.pick([1, 1, 2]),
-    echoRate: base.kinds.includes('duplicate') && dice.chance(0.3) ? arena.faults.duplicate!.maxRate : 0,
+    echoRate: base.kinds.includes('duplicate') && dice.chance(0.3) ? space.faults.duplicate!.maxRate : 0,
     messageRates: dice.chance(0.6) ? {} : base.messageRates,
     aimedRequests: Math.max(0, base.requests.length - 1),
   };
@@ -176,22 +176,22 @@ function chasing(base: Strategy, dice: Dice, arena: Arena): Strategy {
  * The chase that goes deepest. Each node that takes up a role is cut off in company, with work that it cannot finish,
  * and hears its old answers again when the role comes back to it.
  */
-async function ousting(base: Strategy, dice: Dice, arena: Arena): Promise<Strategy> {
+async function ousting(base: Strategy, dice: Dice, space: SearchSpace): Promise<Strategy> {
   const requests = [...base.requests];
-  const amount = arena.requests ? Math.min(MAX_REQUESTS, Math.floor(base.maxSteps / 3)) : 0;
-  while (requests.length < amount) requests.push(await draw(arena.requests!, dice.seed(), 'A request'));
-  const roles = arena.changes.filter(([change]) => change.includes('='));
+  const amount = space.requests ? Math.min(MAX_REQUESTS, Math.floor(base.maxSteps / 3)) : 0;
+  while (requests.length < amount) requests.push(await draw(space.requests!, dice.seed(), 'A request'));
+  const roles = space.changes.filter(([change]) => change.includes('='));
   return {
     ...base,
     kinds: ['partition'],
-    to: lastFaultAt(arena),
-    typicalMs: lastFaultAt(arena),
+    to: lastFaultAt(space),
+    typicalMs: lastFaultAt(space),
     aimRate: 1,
-    targets: [rareChange(dice, roles.length > 0 ? roles : arena.changes)],
+    targets: [rareChange(dice, roles.length > 0 ? roles : space.changes)],
     atOnceShare: dice.pick([0.6, 1, 1]),
     burstShare: dice.pick([0, 1 / 3, 1 / 3]),
     maxInForce: 1,
-    echoRate: arena.faults.duplicate?.maxRate ?? 0,
+    echoRate: space.faults.duplicate?.maxRate ?? 0,
     messageRates: {},
     loneShare: 0,
     oneWayShare: 0,
@@ -201,6 +201,6 @@ async function ousting(base: Strategy, dice: Dice, arena: Arena): Promise<Strate
   };
 }
 
-function rareChange(dice: Dice, changes: Arena['changes']): string {
+function rareChange(dice: Dice, changes: SearchSpace['changes']): string {
   return dice.weighted(changes, ([, times]) => 1 / (times * times))[0];
 }

@@ -3,7 +3,7 @@ import { structuredPatch } from 'diff';
 import { clipped, commonLength } from '../base/words.js';
 import { canonical } from '../format/canonical.js';
 import { decode } from '../format/codec.js';
-import { redactText } from '../secrets/redact.js';
+import { redactJson, redactText } from '../secrets/redact.js';
 
 const MAX_DIFF_LINES = 40;
 const MAX_LINE_LENGTH = 140;
@@ -37,6 +37,7 @@ export function stateDiff(expected: LabelledState, actual: LabelledState): strin
     `-${left}`,
     `+${right}`,
   ];
+  if (before === after && left !== right) changed.push(' They differ only in a secret, which is masked.');
   // The piece of a secret that an excerpt shows could no longer be recognised.
   const shown = changed.slice(0, MAX_DIFF_LINES).map(redactText);
   const from = firstDifference(shown);
@@ -46,14 +47,16 @@ export function stateDiff(expected: LabelledState, actual: LabelledState): strin
 }
 
 function linesOf(state: unknown): string {
+  // A secret of several lines, such as a private key, is known only as a whole.
+  const masked = (text: string): string => (text.includes('\n') ? redactText(text) : text);
   // Quoting shows control characters and white space, which would otherwise be lost or act on the terminal.
   if (typeof state === 'string')
-    return `${state
+    return `${masked(state)
       .split('\n')
       .map((line) => JSON.stringify(line))
       .join('\n')}\n`;
   const limits = { depth: null, maxArrayLength: null, maxStringLength: null };
-  return `${inspect(decode(canonical(state)), { ...limits, compact: false })}\n`;
+  return `${inspect(decode(redactJson(canonical(state), masked)), { ...limits, compact: false })}\n`;
 }
 
 /** The column at which the first removed and the first added line part. */

@@ -36,6 +36,8 @@ export class Traffic {
   /** For each endpoint that pages have posted to, whether they did so only with beacons. */
   private readonly takesOnlyBeacons = new Map<string, boolean>();
   private appSite?: string;
+  /** The first that `matches` threw. */
+  matchError?: { error: unknown };
 
   constructor(private readonly options: TrafficOptions) {}
 
@@ -112,7 +114,12 @@ export class Traffic {
   }
 
   private isChosen(url: URL): boolean {
-    return this.options.matches?.(url) ?? true;
+    try {
+      return this.options.matches?.(url) ?? true;
+    } catch (error) {
+      this.matchError ??= { error };
+      return false;
+    }
   }
 
   private async resourceTypeOf(url: URL): Promise<string | undefined> {

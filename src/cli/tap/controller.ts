@@ -149,7 +149,8 @@ export class Controller {
       if (tab) await this.assign(role, tab).catch(noop);
     }
     if (this.controlUrl) this.options.log('Chrome is connected again.');
-    await this.showControlPage();
+    // The connection holds without it, and its address works in any tab.
+    await this.showControlPage().catch(() => this.options.log(`Open the control page at ${this.controlUrl}`));
   }
 
   private lose(): void {

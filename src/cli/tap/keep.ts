@@ -3,12 +3,14 @@ import { SetupError } from '../../base/errors.js';
 import { writeWhole } from '../../base/files.js';
 import { aListOf, aString, rule } from '../../base/options.js';
 import { shellWord } from '../../base/words.js';
+import { learnStoredSecrets } from '../../browser/secrets.js';
+import type { Mirror } from '../../tap/mirror/mirror.js';
 import { type SourceStream, tapeOfStreams } from '../../tap/mirror/source-streams.js';
 import { linesOf } from '../../tap/mirror/spec-lines.js';
 import { trySpec } from '../../tap/mirror/spec-trial.js';
 import { codeOf, specOf } from '../../tap/mirror/spec-writer.js';
 import { chunksOf } from '../../tap/tape/convert.js';
-import { redactTape } from '../../tap/tape/redact.js';
+import { learnSecretsOf, redactTape } from '../../tap/tape/redact.js';
 import { writeTape } from '../../tap/tape/store.js';
 import type { Controller } from './controller.js';
 import type { Kept } from './model.js';
@@ -22,13 +24,14 @@ const aName = rule(
   (name) => typeof name === 'string' && /^[\p{L}\d_][\p{L}\d_. -]{0,79}$/u.test(name),
 );
 
-export function saveTape(
-  { options }: Controller,
+export async function saveTape(
+  { mirror, options }: Controller,
   name: string,
   sourceStreams: SourceStream[],
   replacing: string[],
-): Kept {
+): Promise<Kept> {
   aName(name, 'The name');
+  await learnSecretsOfSource(mirror);
   const tape = tapeOfStreams(sourceStreams);
   if (tape.streams.length === 0) throw new SetupError('There is no stream to save yet.');
   const file = join(options.outFolder, `${name}.tape.jsonl`);
@@ -56,6 +59,7 @@ export async function writeSpec(
   const question = takenOf([specFile, tapeFile], replacing);
   if (question) return question;
 
+  await learnSecretsOfSource(mirror);
   const { redact } = options;
   const { script } = renderer;
   const shown = await renderer.texts();
@@ -83,6 +87,12 @@ export async function writeSpec(
   return 'files' in kept ? { ...kept, command: `npx playwright test ${shellWord(specFile)}` } : kept;
 }
 
+/** An answer may repeat a token from a login, or from the source's storage. */
+async function learnSecretsOfSource({ sourceStreams, source }: Mirror): Promise<void> {
+  for (const { feed } of sourceStreams.all) learnSecretsOf(feed.stream);
+  if (source && !source.isGone) await learnStoredSecrets(source.page.context(), source.page);
+}
+
 function keep(writers: Map<string, (path: string) => void>, replacing: string[]): Kept {
   const files = [...writers.keys()];
   const question = takenOf(files, replacing);
@@ -97,7 +107,8 @@ function takenOf(files: string[], replacing: string[]): Kept | undefined {
 }
 
 /** A redacted `[{ data, ms }]` list, as JSON. A chunk that is not valid UTF-8 is a list of its bytes. */
-export function chunksText({ options }: Controller, sourceStream: SourceStream): string {
+export async function chunksText({ mirror, options }: Controller, sourceStream: SourceStream): Promise<string> {
+  await learnSecretsOfSource(mirror);
   const tape = tapeOfStreams([sourceStream]);
   const chunks = tape.streams.length > 0 ? chunksOf(redactTape(tape, options.redact)) : [];
   const lines = chunks.map(({ data, ms }) => JSON.stringify({ data: typeof data === 'string' ? data : [...data], ms }));

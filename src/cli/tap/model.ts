@@ -105,9 +105,9 @@ export interface Commands {
   change(changes: Partial<Pick<TapSettings, 'dismissed' | 'faults' | 'speed' | 'forwarding'>>): Promise<void>;
   pin(stream: number | null): void;
   inspect(stream: number, skipped: number): Inspection;
-  chunks(stream: number): string;
+  chunks(stream: number): Promise<string>;
   /** `replacing` has the files that the user has agreed to lose. */
-  saveTape(name: string, streams: number[] | null, replacing: string[]): Kept;
+  saveTape(name: string, streams: number[] | null, replacing: string[]): Promise<Kept>;
   /** A draft is written without being tried. */
   writeSpec(name: string, replacing: string[], isDraft: boolean): Promise<Kept>;
   list(): Promise<void>;

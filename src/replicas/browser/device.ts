@@ -12,6 +12,7 @@ import { bestEffort, screenshotOf } from '../../browser/best-effort.js';
 import { type Conditions, applyConditions } from '../../browser/conditions-script.js';
 import { dismissDialog, keepDialogs } from './dialogs.js';
 import type { Host } from './host.js';
+import { withoutTypedText } from '../../browser/secrets.js';
 import { LIMITS_MS } from './limits.js';
 import { PageTimers } from './page-timers.js';
 import { Tab } from './tab.js';
@@ -117,7 +118,10 @@ export class BrowserDevice implements Device {
     const { tab } = this;
     const opening = (this.opening = {});
     const open = (): Promise<unknown> =>
-      this.call(limitMs, (page) => this.app.open(page, who)).then(() => void keepDialogs(tab.page));
+      this.call(limitMs, (page) => this.app.open(page, who)).then(
+        () => void keepDialogs(tab.page),
+        (error: unknown) => Promise.reject(withoutTypedText(error)),
+      );
     if (!this.wiring.link.isOffline) return open().then(() => true);
     if (!this.mayOpenOffline) return false;
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { BrowserContext, Page } from '@playwright/test';
 import { CALLBACK_MS } from '../run/limits.js';
 import type { PageObserver } from '../run/world.js';
-import { bestEffort } from '../../browser/best-effort.js';
+import { bestEffort, hasLoaded } from '../../browser/best-effort.js';
 import { type Conditions, applyConditions } from '../../browser/conditions-script.js';
 import type { Host } from './host.js';
 import { LIMITS_MS, UNLOAD_PAUSE_MS, UNLOAD_TRIES } from './limits.js';
@@ -70,7 +70,10 @@ export class Tab {
     const source = `(${applyConditions.toString()})(${JSON.stringify(conditions)})`;
     await Promise.all([
       this.control.setStartScript(source),
-      ...page.frames().map((frame) => bestEffort(frame.evaluate(source))),
+      ...page
+        .frames()
+        .filter(hasLoaded)
+        .map((frame) => bestEffort(frame.evaluate(source))),
       ...page.workers().map((worker) => bestEffort(worker.evaluate(source))),
     ]);
   }

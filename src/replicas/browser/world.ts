@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Page } from '@playwright/test';
 import { REAL_CLOCK } from '../../base/clock.js';
-import { HarnessError, loopbackUnreachable, messageOf } from '../../base/errors.js';
+import { HarnessError, SetupError, loopbackUnreachable, messageOf } from '../../base/errors.js';
 import { callUser } from '../../browser/callback.js';
 import { learnStoredSecrets, learnTypedText, watchForSecrets } from '../../browser/secrets.js';
 import type { Stage } from '../../search/driver.js';
@@ -79,6 +79,8 @@ export class BrowserWorld implements World {
     if (this.devices.some(({ cannotReachProxy }) => cannotReachProxy)) throw loopbackUnreachable("its client's proxy");
     if (this.isClosed) throw new HarnessError('The test ended while its clients were running.');
     if (!this.host.browser.isConnected()) throw new HarnessError('The browser died. It may have run out of memory.');
+    const failed = this.devices.map(({ wiring }) => wiring.traffic.matchError).find(Boolean);
+    if (failed) throw new SetupError(`\`url\` threw: ${messageOf(failed.error)}`);
     const lost = this.devices.find(({ hasKilledPage }) => hasKilledPage);
     if (lost)
       throw new HarnessError(`The browser killed the page of ${this.nameOf(lost)}. It may have run out of memory.`);

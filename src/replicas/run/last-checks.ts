@@ -32,14 +32,13 @@ export async function lastChecks(run: LiveRun, found: Violation | undefined): Pr
   found = (await verdictNow(run, checksAt(run, 'step').filter(outranks))) ?? found;
   if (options.skipsLastChecks || (options.purpose === 'shrink' && found && found.check === hunted)) return found;
 
+  /** A late joiner that cannot log in must not cost what the run has found. */
+  function keepFound(error: unknown): undefined {
+    if (!found || !(error instanceof CallbackError)) throw error;
+  }
+
   if (spec.checks.includes('lateJoiner')) {
-    try {
-      await run.step('A late joiner opens', () => run.joiner());
-    } catch (error) {
-      // A joiner that cannot log in must not cost what the run has found.
-      if (found && error instanceof CallbackError) return found;
-      throw error;
-    }
+    if (!(await run.step('A late joiner opens', () => run.joiner()).catch(keepFound))) return found;
     found = (await checkpoint(run, checksAt(run, 'checkpoint').filter(outranks))) ?? found;
   }
   const isPastHunted = hunted !== undefined && rankOf(hunted) < rankOf('stillSyncs');
@@ -49,11 +48,11 @@ export async function lastChecks(run: LiveRun, found: Violation | undefined): Pr
   const needsActions = options.purpose !== 'shrink' || hunted === 'stillSyncs' || hunted === 'noPageError';
   const syncing = atEnd.filter((name) => rankOf(name) <= rankOf('stillSyncs'));
   if (syncing.includes('stillSyncs') && needsActions)
-    found = (await run.step('Each client acts once more', () => actOnceMore(run, syncing))) ?? found;
+    found = (await run.step('Each client acts once more', () => actOnceMore(run, syncing)).catch(keepFound)) ?? found;
   const others = atEnd.filter((name) => !syncing.includes(name) && name !== 'noConnectionLeak' && outranks(name));
   found = (await verdictNow(run, others)) ?? found;
   const mayLeak = atEnd.includes('noConnectionLeak') && outranks('noConnectionLeak');
-  return (mayLeak ? await connectionLeak(run) : undefined) ?? found;
+  return (mayLeak ? await connectionLeak(run).catch(keepFound) : undefined) ?? found;
 }
 
 /** A second reconnect for one loss may still be waiting on its timer. Firing that comes last, and so changes nothing else. */

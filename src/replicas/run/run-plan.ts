@@ -160,7 +160,8 @@ export function workOf({ story, facts }: LiveRun): { steps: number; actions: num
   return { steps: story.length, actions: facts.edits.filter((edit) => !edit.isFinal && hasChangedState(edit)).length };
 }
 
-function undecidedOf({ spec, facts }: LiveRun): string | undefined {
+/** Why a check could not tell at the last checkpoint, if so. */
+export function undecidedOf({ spec, facts }: LiveRun): string | undefined {
   return spec.checks.map((name) => CHECKS[name].undecided?.(facts)).find(Boolean);
 }
 

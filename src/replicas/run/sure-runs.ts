@@ -85,8 +85,10 @@ export class SureRuns {
       const tried = quick ?? (await this.withSecondOpinion(part, options, true));
       if (tried.violation?.check === violation!.check) quick = tried;
     }
-    const result = quick ?? (await this.withSecondOpinion(plan, options, true));
-    const wasOurDoing = !result.violation;
+    let result = quick ?? (await this.withSecondOpinion(plan, options, true));
+    // A rerun that could not start has not cleared the app.
+    if (result.outcome.verdict === 'inconclusive') result = await this.withSecondOpinion(plan, options, true);
+    const wasOurDoing = result.outcome.verdict === 'pass';
     this.hasErred ||= wasOurDoing;
     if (result.outcome.verdict === 'fail' && result.run.history.now > LONG_REPLAY_MS)
       this.confirmed = JSON.stringify(result.outcome.plan.steps);

@@ -20,6 +20,7 @@ import { ASSUMED_SYNC_MS, STREAM_RETURN_MS } from '../run/limits.js';
 import { LiveRun } from '../run/live-run.js';
 import { checkpoint, doAction, finishAction, healAll, healFaults, join, startFault } from '../run/moves.js';
 import { readOrThrow, tryReadSettled } from '../run/read.js';
+import { undecidedOf } from '../run/run-plan.js';
 import { Runs } from '../run/runs.js';
 import { SecondOpinion } from '../run/second-opinion.js';
 import type { Worlds } from '../run/world.js';
@@ -136,7 +137,10 @@ export class ScriptedGroup implements Group<unknown, unknown> {
 
   private async checkpoint(): Promise<Violation | undefined> {
     await this.stopWatching?.();
-    return this.isReplay ? checkpoint(this.run) : checkpointAndLearn(this.run, this.secondOpinion);
+    const violation = await (this.isReplay ? checkpoint(this.run) : checkpointAndLearn(this.run, this.secondOpinion));
+    const reason = violation ? undefined : undecidedOf(this.run);
+    if (reason) throw new SetupError(`The checks cannot tell: ${reason}. Call \`converge\` after fewer actions.`);
+    return violation;
   }
 
   private replicaOf(client: Client): Replica<unknown> {

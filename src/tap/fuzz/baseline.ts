@@ -3,6 +3,7 @@ import { SetupError } from '../../base/errors.js';
 import { indented } from '../../base/words.js';
 import { briefly, stateDiff } from '../../viewer/state-diff.js';
 import { actionOf } from './actions.js';
+import { hasRules } from './options.js';
 import { isLong } from './bulk.js';
 import { type FirstRun, firstRun } from './first-run.js';
 import { lookAt } from './look.js';
@@ -118,7 +119,7 @@ async function baselineAfter(first: FirstRun, wired: WiredPage, checksOracle: bo
 /** A real model words each answer anew. That will do if the user has said what must hold. */
 function mayVary({ live, options }: WiredPage): boolean {
   const needsOneResult = Object.keys(options.actions ?? {}).some((name) => actionOf(options, name).sameResult);
-  return !!live && !needsOneResult && !!(options.invariants ?? options.always ?? options.maxTaskMs);
+  return !!live && !needsOneResult && (hasRules(options) || options.maxTaskMs !== undefined);
 }
 
 /** Gives nothing if no stream is long, or if the page does not take one in bulk as it took it event by event. */

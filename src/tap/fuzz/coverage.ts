@@ -6,7 +6,7 @@ import { neverFired, neverFiredLines } from '../../search/fault-choice.js';
 import type { FaultKind } from '../replay/faults.js';
 import { actionOf } from './actions.js';
 import type { EventRange } from './bulk.js';
-import { type TapOptions, keepsMeaning } from './options.js';
+import { type TapOptions, hasRules, keepsMeaning } from './options.js';
 import type { LastRun, PlanRunner } from './plan-runner.js';
 import type { Goal, TapPlan } from './plan.js';
 import type { Planner } from './planner.js';
@@ -70,7 +70,7 @@ export class TapCoverage {
     const reloads = runner?.reloads ?? 0;
     const bulk = runner?.wired.bulk;
     const nearMisses = runner?.wired.tape.nearMisses;
-    const isJudged = !!options.invariants || !!options.always;
+    const isJudged = hasRules(options);
     const unjudged = isJudged ? [] : faults.filter((kind) => !keepsMeaning({ kind }));
     const unjudgedActions = Object.keys(isJudged ? {} : (options.actions ?? {})).flatMap((name) =>
       actionOf(options, name).sameResult ? [] : `"${name}"`,

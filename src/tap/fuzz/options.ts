@@ -127,3 +127,8 @@ export function checkOptions(options: TapOptions<unknown>): void {
     throw new SetupError('tap.fuzz needs a "tape" to serve: it cannot record what a back end fetches.');
   if (options.url === undefined) throw new SetupError('tap.fuzz needs a "tape", or a "url" to record one from.');
 }
+
+/** Whether the user has said what must hold of the page. */
+export function hasRules({ invariants, always }: TapOptions<unknown>): boolean {
+  return Object.keys({ ...invariants, ...always }).length > 0;
+}

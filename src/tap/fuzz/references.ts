@@ -101,7 +101,7 @@ export class References {
     const { guesses, fired, key } = run;
     const pauses = (fired as readonly PlacedFault[]).filter(isPause);
     const expected = this.expectedAfter(fired);
-    if (this.wired.live || !expected || !guesses?.afterPause.length) return undefined;
+    if (this.wired.live || !expected || pauses.length === 0 || !guesses?.afterPause.length) return undefined;
     await this.check(pauses);
     const reference = this.known.get(keyOf(pauses))!;
     // A page that loads its data again when it is shown ends otherwise whenever that is.

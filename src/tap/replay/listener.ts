@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { type IncomingMessage, type ServerResponse, createServer } from 'node:http';
+import { IncomingMessage, type ServerResponse, createServer } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import { SetupError, messageOf } from '../../base/errors.js';
 import { WebSocketSink } from './sinks.js';
@@ -15,10 +15,23 @@ export interface Handlers {
   upgrade?(request: IncomingMessage, sink: WebSocketSink): void;
 }
 
+/** Node takes any `Upgrade` header for an upgrade, such as the offer of `h2c` that Java's client and curl make. */
+class Request extends IncomingMessage {
+  declare private offersUpgrade: boolean | null;
+
+  get upgrade(): boolean {
+    return !!this.offersUpgrade && this.headers.upgrade?.toLowerCase() === 'websocket';
+  }
+
+  set upgrade(isOffered: boolean | null) {
+    this.offersUpgrade = isOffered;
+  }
+}
+
 /** An HTTP and WebSocket server on loopback. Port 0 is any free one. */
 export async function listen(port: number, handlers: Handlers): Promise<Listener> {
   const sockets = new Set<Socket>();
-  const server = createServer({ maxHeaderSize: 1024 * 1024 }, (request, response) =>
+  const server = createServer({ IncomingMessage: Request, maxHeaderSize: 1024 * 1024 }, (request, response) =>
     handlers.request(request, response),
   )
     .on('upgrade', (request, socket, firstBytes) =>

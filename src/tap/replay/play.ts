@@ -175,6 +175,8 @@ export class Play {
         const { fault } = cue;
         await this.waitUntil(this.clock.dueAt(cue.ms));
         if (this.isGone) return undefined;
+        // Another response may have come to it first. A fault that changes the chunks is in the cues already.
+        if (['cut', 'truncate', 'stall'].includes(fault.kind) && !player.mayFire(fault)) continue;
         player.tell(this, { type: 'fault', fault });
         if (fault.kind === 'cut') return this.finish('reset');
         if (fault.kind === 'truncate') return this.finish('complete');

@@ -11,7 +11,7 @@ import type { Conditions } from './engine/types.js';
 import { runSynchronous } from './escapes.js';
 import { SIM_FAULTS, type SimFaultTunings } from './faults.js';
 import { type Latency, SYSTEM_RULES, type SystemOptions, aLatency, processesOf, scenarioOf } from './options.js';
-import type { Arena } from './strategy.js';
+import type { SearchSpace } from './strategy.js';
 
 export interface SimOptions<S, R = unknown> extends SystemOptions<S, R>, Campaign {
   network?: { latency?: Latency };
@@ -39,7 +39,7 @@ const MIN_HORIZON_MS = 1000;
 const REQUESTS_IN_PROBE = 4;
 
 /** Checks the options, and learns from a run without faults how long the system works and what changes in it. */
-export async function arenaOf(options: SimOptions<unknown>): Promise<Arena> {
+export async function searchSpaceOf(options: SimOptions<unknown>): Promise<SearchSpace> {
   checkOptions(options, 'sim');
   // The codec would flatten an instance of a class, which `copyOf` refuses by its path.
   const requests = options.requests?.map((request) => copyOf(request, 'request'));
@@ -69,7 +69,7 @@ export async function arenaOf(options: SimOptions<unknown>): Promise<Arena> {
 
 /** The requests of a run without faults. */
 export async function calmRequests(
-  { requests, servers }: Pick<Arena, 'requests' | 'servers'>,
+  { requests, servers }: Pick<SearchSpace, 'requests' | 'servers'>,
   amount: number,
 ): Promise<Step[]> {
   const steps: Step[] = [];
