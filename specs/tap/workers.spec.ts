@@ -80,7 +80,7 @@ function beLateForWorkers(page: Page) {
 const asker = (origin: string) => `Promise.all([
   fetch('${origin}/api/fetch').then((response) => response.text()),
   new Promise((done) => { const events = new EventSource('${origin}/api/events'); events.onmessage = ({ data }) => (events.close(), done(data)); }),
-  new Promise(async (done) => { if (self.SharedWorkerGlobalScope && location.protocol === 'http:') await new Promise((go) => setTimeout(go, 150)); let got; Object.assign(new WebSocket('${origin}/api/live'), { onmessage: ({ data }) => (got = data), onclose: ({ code }) => done(got + code) }); }),
+  new Promise(async (done) => { if (self.SharedWorkerGlobalScope && location.protocol === 'http:') await new Promise((go) => setTimeout(go, 600)); let got; Object.assign(new WebSocket('${origin}/api/live'), { onmessage: ({ data }) => (got = data), onclose: ({ code }) => done(got + code) }); }),
   !self.XMLHttpRequest ? 'x' : new Promise((done) => { const xhr = new XMLHttpRequest(); xhr.open('GET', '${origin}/api/xhr'); xhr.onload = () => done(xhr.responseText); xhr.send(); }),
 ]).then((got) => new BroadcastChannel('got').postMessage(got.join()));`;
 

@@ -35,11 +35,20 @@ export async function watchEscapes(
 
   const unpaused = new Map<string, Address>();
   const paused = new Set<string>();
+  // The browser pauses requests sooner than a busy worker tells of them. Those in between are unseen, and yet replayed.
+  const announced = new Set<string>();
+  const pauses: { networkId: string; url: string }[] = [];
+  const wasPausedUnseen = (url?: string): boolean =>
+    pauses.some((pause) => !announced.has(pause.networkId) && pause.url === (url ?? pause.url));
   session.on('Network.requestWillBeSent', ({ requestId, type = '', request: { method, url } }) => {
+    announced.add(requestId);
     if (['Fetch', 'XHR', 'EventSource'].includes(type))
       unpaused.set(requestId, { kind: 'http', method, url: new URL(url) });
   });
-  session.on('Fetch.requestPaused', ({ networkId = '' }) => paused.add(networkId));
+  session.on('Fetch.requestPaused', ({ networkId = '', request: { url } }) => {
+    paused.add(networkId);
+    pauses.push({ networkId, url });
+  });
   function settle(requestId: string, isFromNetwork: boolean): void {
     const request = unpaused.get(requestId);
     unpaused.delete(requestId);
@@ -53,7 +62,7 @@ export async function watchEscapes(
     settle(requestId, !canceled && !blockedReason),
   );
   await findUnseen(session, ({ kind, url }) => {
-    if (kind === 'websocket' && !hasWebSockets) return;
+    if (kind === 'websocket' ? !hasWebSockets : wasPausedUnseen(url)) return;
     if (!url) return tell(`A request may have gone to the network, not to the replay: ${ADVICE.worker}.`);
     ['GET', 'POST'].some((method) => check({ kind, method, url: new URL(url) }, ADVICE.worker));
   });
