@@ -54,7 +54,7 @@ async function buildExample(folder) {
 
 rmSync('dist', { recursive: true, force: true });
 const { status } = spawnSync(process.execPath, ['node_modules/typescript/bin/tsc'], { stdio: 'inherit' });
-// It has written its output despite a type error, so tests of other parts can still run.
+// tsc writes its output despite a type error, so the build goes on, and fails at its end.
 process.exitCode = status ?? 1;
 chmodSync('dist/src/cli/main.js', 0o755);
 cpSync('src/format/schemas', 'dist/src/format/schemas', { recursive: true });

@@ -1,6 +1,6 @@
 import { defineConfig } from '@playwright/test';
 
-const port = Number(process.env.PORT ?? 4314);
+const port = Number(process.env.PORT ?? 4312);
 
 export default defineConfig({
   reporter: [['list'], ['playwright-faults/reporter'], ['html', { open: 'never' }]],

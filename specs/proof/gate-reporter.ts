@@ -6,8 +6,11 @@ import type { Gate } from './gate.js';
 
 const FOLDER = 'proof-report';
 
+/** A figure may quote a failure's message, or a program's output. */
+const cellOf = (value: string | number) => String(value).trim().replaceAll('|', '\\|').replaceAll('\n', ' ');
+
 function markdownTable([header = [], ...rows]: (string | number)[][]) {
-  return [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+  return [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.map(cellOf).join(' | ')} |`).join('\n');
 }
 
 /** The gates of one proof that have the same header share a table. */

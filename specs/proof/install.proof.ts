@@ -6,7 +6,15 @@ import which from 'which';
 import { startExample } from '../support/example-server.js';
 import { ROOT } from '../support/runner.js';
 import { gate, median } from './gate.js';
-import { must, nodeOfVersion, shell, test } from './shell.js';
+import { must, nodeOfVersion, shell, test as base } from './shell.js';
+
+const test = base.extend<{ notesOrigin: string }>({
+  async notesOrigin({}, use) {
+    const server = await startExample('notes', { env: { BINDING: 'correct' } });
+    await use(server.origin);
+    await server.close();
+  },
+});
 
 const FIRST_TEST = readFileSync(join(ROOT, 'examples/notes/notes.spec.ts'), 'utf8');
 
@@ -63,20 +71,18 @@ const CASES = [
 
 for (const { source, type, major, fastCheck } of CASES) {
   const name = `From ${source} into a ${type} suite, on Node ${major} with fast-check ${fastCheck}`;
-  test(name, async ({ scratch }) => {
+  test(name, async ({ scratch, notesOrigin }) => {
     const node = nodeOfVersion(major);
     test.skip(!node, `NODE_BINARIES must list the path of Node ${major}`);
-    const server = await startExample('notes', { env: { BINDING: 'correct' } });
     const ours = source === 'a tarball' ? pack(scratch) : `git+${pathToFileURL(ROOT).href}`;
     const folder = install(
       scratch,
-      existingSuite(type, server.origin),
+      existingSuite(type, notesOrigin),
       [ours, `fast-check@${fastCheck}`, 'typescript', `@types/node@${major}`],
       node,
     );
     const types = shell(folder, ['npx', 'tsc'], { node });
     const { output } = shell(folder, ['npx', 'playwright', 'test', '--workers=1'], { node });
-    await server.close();
     const behaves =
       /1 failed\n.*an old failing test.*\n\s*2 passed/.test(output) && output.includes('no counterexample in 1 run');
     if (!behaves || types.code !== 0) console.log(types.output, output);

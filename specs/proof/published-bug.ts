@@ -8,7 +8,7 @@ import type { Timed } from '../support/timed-search.js';
 import { gate, median } from './gate.js';
 
 const SEEDS = chosenSeeds([1, 2, 3, 4, 5]);
-const VERSIONS = (process.env.VERSIONS ?? 'buggy,fixed').split(',');
+export const VERSIONS = (process.env.VERSIONS ?? 'buggy,fixed').split(',');
 // The shrinker chose its result by its own confirmations, so those would flatter it.
 const REPLAYS_PER_SEED = 2;
 const HEADER = [

@@ -30,10 +30,11 @@ export function must(...args: Parameters<typeof shell>) {
   return output;
 }
 
-/** NODE_BINARIES lists the paths of other versions of Node. */
+/** This Node, and the other versions whose paths NODE_BINARIES lists. */
+export const NODES = [process.execPath, ...(process.env.NODE_BINARIES?.split(delimiter).filter(Boolean) ?? [])];
+
 export function nodeOfVersion(major: number) {
-  const nodes = [process.execPath, ...(process.env.NODE_BINARIES?.split(delimiter).filter(Boolean) ?? [])];
-  return nodes.find((node) => must('.', [node, '--version']).startsWith(`v${major}.`));
+  return NODES.find((node) => must('.', [node, '--version']).startsWith(`v${major}.`));
 }
 
 export const test = base.extend<{ scratch: string }>({

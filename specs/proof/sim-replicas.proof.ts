@@ -2,7 +2,7 @@
 // of the runs. NODE_BINARIES lists the other versions of Node, like PATH.
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { type Counterexample, test } from 'playwright-faults';
@@ -15,15 +15,15 @@ import { firstDifference } from '../../src/search/same-trace.js';
 import { BUGS } from '../real-bugs/sync/bugs.js';
 import * as apps from '../real-bugs/sync/simulated.js';
 import { FOLDER, startApp } from '../real-bugs/sync/site.js';
+import { cpuMs } from '../sim/cpu.js';
 import { browserDriver } from '../support/browser-driver.js';
 import { timedSearch } from '../support/timed-search.js';
 import { gate, median } from './gate.js';
-import { chosenSeeds, installLibraries } from './published-bug.js';
+import { VERSIONS, chosenSeeds, installLibraries } from './published-bug.js';
 import { shareOf } from './share.js';
+import { NODES } from './shell.js';
 
 const SEEDS = chosenSeeds([1, 2, 3, 4, 5]);
-const VERSIONS = (process.env.VERSIONS ?? 'buggy,fixed').split(',');
-const NODES = [process.execPath, ...(process.env.NODE_BINARIES?.split(delimiter).filter(Boolean) ?? [])];
 const SHRINK_WITHIN_MS = 5000;
 const STEPS = 25;
 
@@ -97,8 +97,6 @@ for (const name of Object.keys(HAS_FIX) as Name[]) {
   });
 }
 
-const cpuSeconds = () => (process.cpuUsage().user + process.cpuUsage().system) / 1e6;
-
 test('speed and memory, with three ShareDB clients', async ({ browser }) => {
   setFlagsFromString('--expose-gc');
   const heapMb = () => (runInNewContext('gc')(), process.memoryUsage().heapUsed / 1e6);
@@ -125,10 +123,10 @@ test('speed and memory, with three ShareDB clients', async ({ browser }) => {
     passed: lateMb <= 1.2 * earlyMb,
   });
 
-  const [ROUNDS, cpuBefore, start] = [10, cpuSeconds(), performance.now()];
+  const [ROUNDS, cpuBefore, start] = [10, cpuMs(), performance.now()];
   for (let round = 0; round < ROUNDS; round++) for (const plan of plans) await driver.run(plan, { purpose: 'confirm' });
   const [ofCpu, simulatedMs] = [
-    (ROUNDS * plans.length) / (cpuSeconds() - cpuBefore),
+    (1000 * ROUNDS * plans.length) / (cpuMs() - cpuBefore),
     (performance.now() - start) / ROUNDS,
   ];
   await driver.close();

@@ -2,12 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser } from '@playwright/test';
 import { test as base } from 'playwright-faults';
 import { Host } from '../../dist/src/replicas/browser/host.js';
-import { BrowserWorlds } from '../../dist/src/replicas/browser/worlds.js';
-import { ReplicasDriver } from '../../dist/src/replicas/driver.js';
-import { resolveOptions } from '../../dist/src/replicas/options.js';
 import { Dice } from '../../dist/src/search/dice.js';
 import { minimize } from '../../dist/src/search/minimize.js';
 import { seconds } from '../../src/base/words.js';
+import { browserDriver } from '../support/browser-driver.js';
 import { startExample } from '../support/example-server.js';
 import { startListApp } from '../support/list-app/index.js';
 import { addInPage, inPageCounter as app } from './builds/counter.js';
@@ -137,8 +135,8 @@ test('replays to shrink', async ({ browser }) => {
   const table: (string | number)[][] = [['Bug', 'Replays', 'Steps left', 'Its minimum']];
   const minimums = { noDedup: 3, noCatchUp: 2, lastWriterWins: 3 };
   for (const [bug, minimum] of Object.entries(minimums)) {
-    const spec = resolveOptions({ ...list.options({ bug }), clients: 3, graceMs: 200, maxSteps: 40 } as any);
-    const driver = new ReplicasDriver(new BrowserWorlds(new Host(browser, {}), spec), spec);
+    const host = new Host(browser, {});
+    const driver = browserDriver(host, { ...list.options({ bug }), clients: 3, graceMs: 200, maxSteps: 40 });
     await driver.rehearse();
     for (let seed = 1, shrunk = 0; shrunk < 3; seed++) {
       // With no checkpoint, the failure cannot cut the plan short.
@@ -157,6 +155,7 @@ test('replays to shrink', async ({ browser }) => {
       shrunk++;
     }
     await driver.close();
+    await host.close();
   }
   list.close();
   const rows = table.slice(1);

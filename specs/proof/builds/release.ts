@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { ROOT } from '../../support/runner.js';
 import { must } from '../shell.js';
 
-export const RELEASE = '52f50c3';
+const RELEASE = '52f50c3';
 
 /** Builds the released commit, once, and gives its folder. */
 export function builtRelease() {
