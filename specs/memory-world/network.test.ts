@@ -255,6 +255,20 @@ test('an EventSource retries with the last id, and gives up on an error status',
   expect(ids).toEqual([undefined, '1', '2']);
 });
 
+test('an EventSource keeps an id that came with no data, but not that of an unfinished event', async ({ start }) => {
+  const ids: unknown[] = [];
+  const { ann, sleep } = await start({
+    serve: () =>
+      createServer(({ headers }, response) => {
+        ids.push(headers['last-event-id']);
+        response.writeHead(200, { 'content-type': 'text/event-stream' }).end('id: 5\r\n\r\nid: 6\r\ndata: a\r\n');
+      }),
+  });
+  await ann.run(() => void new EventSource('/events'));
+  await sleep(4000);
+  expect(ids).toEqual([undefined, '5']);
+});
+
 test('a server can tell connections apart as it does real ones', async ({ start }) => {
   const seen: Record<string, any>[] = [];
   const serve = () =>

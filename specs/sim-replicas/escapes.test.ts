@@ -41,6 +41,11 @@ for (const [index, [what, deed]] of ESCAPES.entries()) {
   });
 }
 
+test("a navigation is an escape, and no error of the app's", async ({ sim }) => {
+  for (const deed of [() => void (location.href = '/login?next=1'), () => location.assign('/login')])
+    await expect(sim.replicas.search(onClient(deed))).rejects.toThrow('client 1 navigated to http://app.test/login.');
+});
+
 test('no request leaves the simulation, also where the app catches the error', async ({ sim }) => {
   let bytes = 0;
   const real = createServer().on('connection', (socket) => socket.on('data', () => bytes++));

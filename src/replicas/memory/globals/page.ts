@@ -32,8 +32,15 @@ const OF_PAGES: Record<string, unknown> = {
     sendBeacon,
   },
   location: Object.defineProperties(
-    { reload: () => currentPage().reload(), toString: () => currentPage().url.href },
-    Object.fromEntries(URL_PARTS.map((part) => [part, { get: () => currentPage().url[part], enumerable: true }])),
+    {
+      reload: () => currentPage().reload(),
+      assign: navigate,
+      replace: navigate,
+      toString: () => currentPage().url.href,
+    },
+    Object.fromEntries(
+      URL_PARTS.map((part) => [part, { get: () => currentPage().url[part], set: navigate, enumerable: true }]),
+    ),
   ),
   addEventListener: (...args: Parameters<PageEvents['addEventListener']>) =>
     currentPage().events.addEventListener(...args),
@@ -41,6 +48,14 @@ const OF_PAGES: Record<string, unknown> = {
     currentPage().events.removeEventListener(...args),
   dispatchEvent: (event: Event) => currentPage().events.dispatchEvent(event),
 };
+
+function navigate(address: unknown): never {
+  const advice = 'A simulated client has only one page. Call `location.reload()` there, or replace that by a stand-in.';
+  throw currentPage().escape(
+    `navigated to ${withoutQueries(new URL(String(address), currentPage().url).href)}`,
+    advice,
+  );
+}
 
 export function replacePageGlobals(replace: Replacements): void {
   replace.inRealms(globalThis, 'fetch', (realm, [input, init]: Parameters<typeof fetch>) => {

@@ -6,6 +6,9 @@ import { redirectOf, request } from './request.js';
 
 const STATES = { CONNECTING: 0, OPEN: 1, CLOSED: 2 };
 const DEFAULT_RETRY_MS = 3000;
+// A last CR may be half of a CRLF.
+const LINE_END = /\r\n|\n|\r(?!$)/;
+const ID_FIELD = /^id(?:: ?(.*))?$/s;
 
 /** A browser's EventSource. Its wait before a retry is not one of the app's timers. */
 export class EventSource extends PageEvents {
@@ -43,24 +46,37 @@ export class EventSource extends PageEvents {
     if (this.#state === STATES.CLOSED) return;
     const headers: Headers = { accept: 'text/event-stream', 'cache-control': 'no-cache' };
     if (this.#lastEventId) headers['last-event-id'] = Buffer.from(this.#lastEventId).toString('latin1');
-    const decoder = new TextDecoder();
-    const parser = createParser({
-      onRetry: (ms) => (this.#retryMs = ms),
-      onEvent: ({ event = 'message', id, data }) => {
-        this.#lastEventId = id ?? this.#lastEventId;
-        this.#fireIfOpen(event, { data, lastEventId: this.#lastEventId, origin: url.origin });
-      },
-    });
     this.#hangUp = request(
       this.#page,
       { kind: 'eventSource', method: 'GET', url, headers },
       {
         head: (status, fields) => this.#onHead(url, status, fields),
-        write: (bytes) => parser.feed(decoder.decode(bytes, { stream: true })),
+        write: this.#readerOf(url),
         end: () => this.#retry(),
         fail: () => this.#retry(),
       },
     );
+  }
+
+  #readerOf({ origin }: URL): (bytes: Buffer) => void {
+    const decoder = new TextDecoder();
+    const parser = createParser({
+      onRetry: (ms) => (this.#retryMs = ms),
+      onEvent: ({ event = 'message', data }) =>
+        this.#fireIfOpen(event, { data, lastEventId: this.#lastEventId, origin }),
+    });
+    let [unfinished, id] = ['', this.#lastEventId];
+    return (bytes) => {
+      const lines = (unfinished + decoder.decode(bytes, { stream: true })).split(LINE_END);
+      unfinished = lines.pop()!;
+      for (const line of lines) {
+        // The parser does not tell of an id that comes with no data, such as a stream's first cursor.
+        const field = ID_FIELD.exec(line);
+        if (field) id = field[1] ?? '';
+        if (line === '') this.#lastEventId = id;
+        parser.feed(`${line}\n`);
+      }
+    };
   }
 
   #onHead(url: URL, status: number, headers: Headers): void {
