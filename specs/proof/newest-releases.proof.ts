@@ -19,6 +19,7 @@ const isOutOfSync = (found: Counterexample) => found.failure.check !== 'noPageEr
 /** For each app, the plain scripts that show a bug of its library, and the findings that each stands for. */
 const CONFIRMED: Record<string, Record<string, (found: Counterexample) => boolean>> = {
   tinybase: { 'tinybase-deaf': isOutOfSync },
+  'tinybase-channel': { 'tinybase-late-row': isOutOfSync },
   'automerge-repo': {
     'automerge-lost-message': isOutOfSync,
     'automerge-reset': ({ failure }) => failure.message.includes('ECONNRESET'),

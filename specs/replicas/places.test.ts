@@ -129,6 +129,12 @@ test.describe('removed or lost', () => {
     expect(await verdictOf({ ...DELETES, durable: true }, steps)).toBe('noRevivedEdit');
   });
 
+  test('a page that has yet to load has not shown a removal', async () => {
+    const lost = [add(0), CHECKPOINT, hold(1, 'up'), on('remove', 1, 0), fault('crash', 1)];
+    const steps = [...lost, hold(0, 'down', { letsOpen: true }), fault('reload', 0), add(0)];
+    expect(await verdictOf(DELETES, steps)).toBe('pass');
+  });
+
   test('what was removed may be brought back by an action', async () => {
     const restore = { apply: (items: string[]) => (items.includes('kab000') ? items : [...items, 'kab000']) };
     const app = { actions: { ...DELETES.actions, restore } };

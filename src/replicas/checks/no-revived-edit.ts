@@ -78,7 +78,11 @@ function returnOf(facts: Facts, { removal, change, isIn }: ReturnedItem): Violat
     ({ id, reads: all }) =>
       id !== removal.lane &&
       all.some(
-        (read, index) => read.index > removal.began.index && !isIn(read) && !!all[index - 1] && isIn(all[index - 1]!),
+        (read, index) =>
+          read.index > removal.began.index &&
+          !isIn(read) &&
+          all[index - 1]?.page === read.page &&
+          isIn(all[index - 1]!),
       ),
   );
   const owed = whyOwed(facts, removal, { shown, isShownByOther });

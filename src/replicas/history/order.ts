@@ -34,9 +34,12 @@ export function hasShownBefore(facts: Facts, edit: Edit, lane: string, index: nu
         isKnownToRemove(facts, other);
       return !(effectOf(facts, other)?.took.includes(token) ?? mayHave);
     });
+  // A new page may lack a token only because it has yet to load it.
+  const wentFromPage = (sighting?: Sighting): boolean =>
+    !!sighting && sighting.read.index > edit.began.index && sighting.previous?.page === sighting.read.page;
   return (
     took.every((token) => !lastOn(token)?.isShown) &&
-    took.some((token) => (lastOn(token)?.read.index ?? -1) > edit.began.index && isOnlyItsDoing(token))
+    took.some((token) => wentFromPage(lastOn(token)) && isOnlyItsDoing(token))
   );
 }
 

@@ -16,6 +16,12 @@ export async function relayTo(port) {
     dropsDown: false,
     resetsNew: false,
     bytesDown: 0,
+    /** While it is a list, what the server sends waits in it. */
+    held: undefined,
+    release() {
+      for (const send of relay.held) send();
+      relay.held = undefined;
+    },
     cut() {
       for (const socket of sockets) socket.end();
       sockets.clear();
@@ -28,7 +34,8 @@ export async function relayTo(port) {
     client.pipe(upstream);
     upstream.on('data', (bytes) => {
       relay.bytesDown += bytes.length;
-      if (!relay.dropsDown) client.write(bytes);
+      if (relay.held) relay.held.push(() => client.write(bytes));
+      else if (!relay.dropsDown) client.write(bytes);
     });
     sockets.add(client).add(upstream);
   });
