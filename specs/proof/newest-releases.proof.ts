@@ -13,8 +13,11 @@ const BUDGET_MS = 600_000;
 const MAX_FINDINGS = 50;
 
 const endsConnection = ({ plan }: Counterexample) =>
-  plan.steps.some(({ kind }: any) => ['cut', 'offline', 'outage', 'serverRestart', 'timePasses'].includes(kind));
-const isOutOfSync = (found: Counterexample) => found.failure.check !== 'noPageError' && endsConnection(found);
+  plan.steps.some(({ kind }: any) =>
+    ['cut', 'offline', 'outage', 'slowConnect', 'serverRestart', 'timePasses'].includes(kind),
+  );
+const isOutOfSync = (found: Counterexample) =>
+  !['noPageError', 'noConnectionLeak'].includes(found.failure.check) && endsConnection(found);
 
 /** For each app, the plain scripts that show a bug of its library, and the findings that each stands for. */
 const CONFIRMED: Record<string, Record<string, (found: Counterexample) => boolean>> = {
@@ -23,6 +26,7 @@ const CONFIRMED: Record<string, Record<string, (found: Counterexample) => boolea
   'automerge-repo': {
     'automerge-lost-message': isOutOfSync,
     'automerge-reset': ({ failure }) => failure.message.includes('ECONNRESET'),
+    'automerge-leak': ({ failure }) => failure.check === 'noConnectionLeak',
   },
 };
 

@@ -21,6 +21,9 @@ test('it has the action that was harmed, and the faults on its clients since the
   expect(failure.faults).not.toContain('reload');
   const apart = await run({ Server: NoCatchUp, clients: 3 }, [fault('hide', 2), offline(1), add(0)]);
   expect(apart.failure).toMatchObject({ check: 'convergence', actions: ['add'], faults: ['offline'] });
+  // Here it is client 0 that has missed the edit.
+  const mirrored = await run({ Server: NoCatchUp }, [offline(0), add(1)]);
+  expect(mirrored.failure).toMatchObject({ check: 'convergence', actions: ['add'], faults: ['offline'] });
 });
 
 test('it has the actions that raced with that one at its place', async () => {

@@ -16,6 +16,8 @@ export const convergence: Check = {
     const odd = reads.filter((read) => !agreeing.includes(read));
     const violation = odd.length > 0 && divergence(facts, 'convergence', agreeing, odd);
     if (!violation) return;
+    // With no majority, either side may be the one that went wrong.
+    if (agreeing.length <= odd.length) violation.lanes = reads.map(({ lane }) => lane);
     const deaf = deafOf(facts);
     if (deaf.length > 0) violation.message += `: nothing but a reload or \`refresh\` makes ${namesOf(deaf)} fetch`;
     violation.hint = deaf.length > 0 ? REFRESH_HINT : differFromTheStart(facts) ? OPEN_HINT : undefined;

@@ -16,6 +16,7 @@ export async function relayTo(port) {
     dropsDown: false,
     resetsNew: false,
     bytesDown: 0,
+    openCount: 0,
     /** While it is a list, what the server sends waits in it. */
     held: undefined,
     release() {
@@ -31,7 +32,8 @@ export async function relayTo(port) {
     client.on('error', () => {});
     if (relay.resetsNew) return void client.once('data', () => client.resetAndDestroy());
     const upstream = connect(port, HOST).on('error', () => {});
-    client.pipe(upstream);
+    relay.openCount++;
+    client.on('close', () => relay.openCount--).pipe(upstream);
     upstream.on('data', (bytes) => {
       relay.bytesDown += bytes.length;
       if (relay.held) relay.held.push(() => client.write(bytes));
