@@ -1,7 +1,7 @@
 // Mistakes that need a rare order of steps, which the first plans of every campaign have.
 import { expect, test } from '@playwright/test';
-import { Client } from './support/client.js';
-import type { Op } from './support/data.js';
+import { Client, Posting } from './support/client.js';
+import { ADD, type Op } from './support/data.js';
 import { search } from './support/memory.js';
 import { Server, type Snapshot } from './support/server.js';
 
@@ -50,3 +50,17 @@ for (const [what, app, kinds] of MISTAKES) {
     expect(plan.steps.map(({ kind }: any) => kind)).toEqual(kinds);
   });
 }
+
+test('the first plans repeat the write of each action, and say which of those nothing checks', async () => {
+  class CountsRepeats extends Server {
+    override isNew = (op: Op) => op.action === 'like' || super.isNew(op);
+  }
+  const actions = { add: ADD, like: { apply: (items: string[]) => [...items, 'liked'] } };
+  const apply = (items: string[], { action, token }: any) => [...items, action === 'like' ? 'liked' : token];
+  const app = { actions, Client: Posting, Server: CountsRepeats, maxSteps: 300 };
+  for (const seed of [1, 2, 3])
+    expect((await search({ ...app, model: { initial: [], apply } }, { runs: 2, seed })).check).toBe('model');
+  expect((await search(app)).coverage.lines).toContain(
+    'Not checked for loss or doubling, for lack of a token or a `model`: like',
+  );
+});

@@ -2,7 +2,7 @@
 import { expect, test } from '@playwright/test';
 import { CHECKPOINT, act, add, fault, hold, offline } from '../support/plans.js';
 import { Client, Posting, WipedByResync } from './support/client.js';
-import { CLEARS, FORM, type Op } from './support/data.js';
+import { CARDS, CLEARS, FORM, type Op } from './support/data.js';
 import { run, settled, verdictOf } from './support/memory.js';
 import { AppliesAgain, DropsResent, Server } from './support/server.js';
 
@@ -104,4 +104,22 @@ test('an edit that waits behind a failed write may arrive after its checkpoint',
   }
   const steps = [fault('loseResponse', 1), add(1), act('clear', 1), act('clear', 0)];
   expect(await verdictOf({ ...CLEARS, Client: Pausing }, steps)).toBe('pass');
+});
+
+test('with lastWriteWins, an edit of a card still races with a delete that its author had not seen', async () => {
+  class BringsBack extends Server {
+    override apply = (cards: any[], op: Op) =>
+      op.action === 'rename' && cards.length === 0 ? [{ id: op.target, title: op.token }] : super.apply(cards, op);
+  }
+  const app = { ...CARDS, settled, lastWriteWins: true };
+  const deleted = [add(0), CHECKPOINT, hold(0, 'down'), act('remove', 1, { targetIndex: 0, pace: 'synced' })];
+  const renamed = [...deleted, act('rename', 0, { targetIndex: 0 })];
+  expect(await verdictOf(app, renamed)).toBe('pass');
+  expect(await verdictOf({ ...app, Server: BringsBack }, renamed)).toBe('pass');
+
+  class DropsAfterDelete extends Server {
+    override apply = (cards: any[], op: Op) =>
+      cards.length === 0 && this.snapshot.seen.length === 2 ? cards : super.apply(cards, op);
+  }
+  expect(await verdictOf({ ...app, Server: DropsAfterDelete }, [...deleted, add(0)])).toBe('noLostEdit');
 });

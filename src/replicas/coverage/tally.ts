@@ -70,6 +70,7 @@ export class Tally {
     const times = this.syncTimesMs.sort((one, other) => one - other);
     const situations = goals.situationCounts;
     const unfired = goals.faults.map(({ fault }) => fault);
+    const unchecked = spec.model ? [] : spec.pickable.filter((name) => hasNothingToCount(spec, learned, name));
     const lines = [
       ...fired.lines('Faults fired'),
       ...neverFiredLines(fired.zeros),
@@ -79,6 +80,8 @@ export class Tally {
         `Syncing took ${timeInWords(times[times.length >> 1]!)} at the median, and ${timeInWords(times.at(-1)!)} at worst`,
       lessons.length > 0 && `Learned: ${lessons.join('; ')}`,
       `${count(this.owedTokens, 'token')} owed; ${count(this.skippedSteps, 'step')} skipped`,
+      unchecked.length > 0 &&
+        `Not checked for loss or doubling, for lack of a token or a \`model\`: ${unchecked.join(', ')}`,
       !waived.isEmpty && `Waived: ${waivers.join(', ')}`,
     ];
 
@@ -115,6 +118,11 @@ export class Tally {
           : undefined,
     };
   }
+}
+
+function hasNothingToCount({ actions }: Spec, learned: Learned, name: string): boolean {
+  const { changesState, showsToken, removes } = learned.actions[name] ?? {};
+  return !!changesState && !showsToken && !removes && !actions.get(name)!.removes;
 }
 
 /** For each checkpoint with an edit before it: from the last action or healing to the last change that a page showed. */

@@ -1,6 +1,9 @@
 import { type Edit, type Sighting, firstShownOn } from './edit.js';
 import { effectOf, isKnownToRemove } from './effects.js';
 import type { Facts } from './facts.js';
+import { habitsOf } from './habits.js';
+import { type Place, covers, isItem } from './places.js';
+import { addsOwnItem, placesOfAction } from './reach.js';
 
 /** Whether `first` must have taken effect before `second`. If neither comes before the other, they race. */
 export function comesBefore(facts: Facts, first: Edit, second: Edit): boolean {
@@ -10,7 +13,20 @@ export function comesBefore(facts: Facts, first: Edit, second: Edit): boolean {
   if (first.page === second.page) return true;
   const hasShown = hasShownBefore(facts, first, second.lane, index) && !hasYetToLoad(facts, first, second);
   if (!facts.premises.lastWriteWins) return hasShown && !mayComeAgain(facts, first, index);
-  return hasShown || [first.settledWhileShown, first.shownByOther].some((read) => read && read.index < index);
+  const wasSaved = [first.settledWhileShown, first.shownByOther].some((read) => read && read.index < index);
+  return hasShown || (wasSaved && !editsWhatWasDeleted(facts, first, second));
+}
+
+/** The last write wins a field. Whether it also brings back a deleted record is for the app to choose. */
+function editsWhatWasDeleted(facts: Facts, removal: Edit, edit: Edit): boolean {
+  const seen = (effectOf(facts, removal)?.changes ?? []).flatMap(({ kind, place }) =>
+    kind === 'removed' ? [place] : [],
+  );
+  const deleted = habitsOf(facts, removal.action).only === 'removes' ? placesOfAction(facts, removal) : seen;
+  // A new item is no part of one that was there before.
+  const parentOf = (place: Place): Place =>
+    place.slice(0, addsOwnItem(facts, edit) ? Math.max(0, place.findLastIndex(isItem)) : -1);
+  return deleted.some((place) => placesOfAction(facts, edit).some((each) => covers(place, parentOf(each))));
 }
 
 export function race(facts: Facts, one: Edit, other: Edit): boolean {

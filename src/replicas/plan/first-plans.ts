@@ -70,7 +70,7 @@ function concurrency(plan: PlanWriter, { all: actions, editing, inHalves, hasTok
 }
 
 /** No page ends here, since a reload would mend a client before the last checks see it. */
-function lostMessages(plan: PlanWriter): void {
+function lostMessages(plan: PlanWriter, { all }: Actions): void {
   // First to a client that has had no update yet, and so has no place to resume from. Then to one that has.
   for (const pattern of [PATTERNS.updateLost, PATTERNS.updateLost, PATTERNS.editLost, PATTERNS.acknowledgementLost])
     writeChecked(plan, pattern, ['cut', 'offline']);
@@ -82,6 +82,17 @@ function lostMessages(plan: PlanWriter): void {
   for (const ending of plan.enabled('serverRestart')) writeChecked(plan, PATTERNS.editThenLose, [ending], 'synced');
   writeChecked(plan, PATTERNS.restartBeforeRetry, []);
   writeChecked(plan, PATTERNS.missThenWrite, ['offline'], 'synced');
+
+  // A server may know a repeat of one kind of write, and apply another twice.
+  const others = plan.dice.shuffled(all.filter((name) => !plan.features.actions.includes(name)));
+  for (const action of all.filter((name) => others.slice(0, MAX_MORE_ACTIONS).includes(name))) {
+    for (const trap of plan.enabled('loseResponse', 'resend')) {
+      const client = plan.writer();
+      plan.start(trap, client);
+      plan.act(client, 'synced', { action });
+      plan.checkpoint();
+    }
+  }
 }
 
 /** What has been deleted or overwritten must stay so, and what has not must stay too. */
