@@ -32,6 +32,8 @@ const MAX_PAIRS = 8;
 // Enough for two clients to work on different items, and leave one over.
 const ITEMS = 3;
 const MAX_MORE_ACTIONS = 5;
+// An outbox may still be backing off after the fault before.
+const WRITE_WAIT_MS = 5000;
 
 /** It starts on the new document, which no later step can bring back. */
 function concurrency(plan: PlanWriter, { all: actions, editing, inHalves, hasToken }: Actions): void {
@@ -86,9 +88,9 @@ function lostMessages(plan: PlanWriter, { all }: Actions): void {
   // A server may know a repeat of one kind of write, and apply another twice.
   const others = plan.dice.shuffled(all.filter((name) => !plan.features.actions.includes(name)));
   for (const action of all.filter((name) => others.slice(0, MAX_MORE_ACTIONS).includes(name))) {
-    for (const trap of plan.enabled('loseResponse', 'resend')) {
+    for (const trap of plan.enabled('resend', 'loseResponse')) {
       const client = plan.writer();
-      plan.start(trap, client);
+      plan.start(trap, client, { forMs: WRITE_WAIT_MS });
       plan.act(client, 'synced', { action });
       plan.checkpoint();
     }
