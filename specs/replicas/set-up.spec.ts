@@ -23,13 +23,6 @@ test('a callback that throws is named with its client, and nothing is left open'
     { create() {}, open: () => Promise.reject(new Error('lost')) },
     '`open` on client 0 threw: lost\n`create` returned nothing',
   );
-  async function logIn(page: any) {
-    await page.setContent('<input disabled>');
-    await page.locator('input').fill('horse-battery-9', { timeout: 1000 });
-  }
-  await expect(replicas.fuzz({ ...list.options(), ...QUICK, clients: 1, open: logIn })).rejects.toThrow(
-    'fill("REDACTED")',
-  );
   await expect(replicas.fuzz({ ...list.options(), ...QUICK, url: (url: any) => url.includes('/') })).rejects.toThrow(
     '`url` threw: url.includes is not a function',
   );
@@ -38,6 +31,17 @@ test('a callback that throws is named with its client, and nothing is left open'
   ).rejects.toThrow('is a Playwright locator');
   expect(browser.contexts()).toEqual([]);
   await expect.poll(() => list.sockets.size).toBe(0);
+});
+
+test('an error in a callback that may log in does not quote what it was typing', async ({ replicas, list }) => {
+  for (const callback of ['prepare', 'create', 'open']) {
+    async function logIn(page: any) {
+      await page.setContent('<input disabled>');
+      await page.locator('input').fill(`horse-${callback}-9`, { timeout: 1500 });
+    }
+    const options = { ...list.options(), ...QUICK, clients: 1, [callback]: logIn };
+    await expect(replicas.fuzz(options), callback).rejects.toThrow('fill("REDACTED")');
+  }
 });
 
 test('a `read` that waits in vain says what it was waiting for', async ({ replicas, list }) => {
