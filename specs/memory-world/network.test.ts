@@ -264,7 +264,7 @@ test('an EventSource keeps an id that came with no data, but not that of an unfi
         response.writeHead(200, { 'content-type': 'text/event-stream' }).end('id: 5\r\n\r\nid: 6\r\ndata: a\r\n');
       }),
   });
-  await ann.run(() => void new EventSource('/events'));
+  await ann.run(() => new EventSource('/events').url);
   await sleep(4000);
   expect(ids).toEqual([undefined, '5']);
 });
