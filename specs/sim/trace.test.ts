@@ -4,6 +4,7 @@ import { simulate } from 'playwright-faults/sim';
 import { scenario } from '../../examples/sim-raft/scenario.js';
 import { encode } from '../../src/format/codec.js';
 import { parseTrace } from '../../src/format/trace-reader.js';
+import { redactLines } from '../../src/secrets/redact.js';
 import { PINNED_HASHES, traceHashes } from './pinned.js';
 import { eventsOf, run } from './support.js';
 
@@ -38,6 +39,22 @@ test('the patches of a trace rebuild the state', () => {
     expect(last).toEqual(JSON.parse(JSON.stringify(encode({ value: values.at(-1) }))));
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
+test("a secret that only a Map's key names is masked when it is added, changed or moved", () => {
+  const states = [
+    { a: 1 },
+    { a: 1, password: 'horse one' },
+    { a: 1, password: 'horse two' },
+    { password: 'horse two' },
+  ];
+  const jsonl = redactLines(traceOfStates(states.map((state) => new Map(Object.entries(state)))));
+  expect(jsonl).not.toContain('horse');
+  const last = eventsOf(jsonl, 'patch').reduce(
+    (state, { patch }) => patched(state, patch),
+    eventsOf(jsonl, 'state')[0].value,
+  );
+  expect(last).toEqual(encode({ value: new Map([['password', 'REDACTED']]) }));
 });
 
 test('a change deep in a long log is one small patch', () => {

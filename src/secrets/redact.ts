@@ -70,9 +70,7 @@ function redactField(text: string, name: string): string {
 /** JSON Lines. A line with no secret keeps its bytes. */
 export function redactLines(text: string): string {
   const mayHoldSecret = (part: string): boolean =>
-    part.includes('"bytes"') ||
-    Array.from(part.matchAll(NAME_APART_FROM_VALUE)).some(([, name]) => isCredentialName(name!)) ||
-    redactText(part) !== part;
+    part.includes('"bytes"') || namesCredential(part) || redactText(part) !== part;
   if (!mayHoldSecret(text)) return text;
   return text.replace(/[^\r\n]+/g, (line) => {
     if (!mayHoldSecret(line)) return line;
@@ -83,6 +81,11 @@ export function redactLines(text: string): string {
       return redactText(line);
     }
   });
+}
+
+function namesCredential(json: string): boolean {
+  for (const [, name] of json.matchAll(NAME_APART_FROM_VALUE)) if (isCredentialName(name!)) return true;
+  return false;
 }
 
 /** The URL without its user, password and fragment, and with its secrets replaced. `maskRandom` is for what may be none. */

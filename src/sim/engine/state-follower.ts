@@ -1,4 +1,5 @@
 import type { Json } from '../../format/codec.js';
+import { isCredentialName } from '../../secrets/names.js';
 import { jsonText, remembered } from './json-text.js';
 import { isConstant, shapeOf, snapshot } from './snapshot.js';
 
@@ -30,11 +31,15 @@ export class StateFollower {
       known !== null &&
       Array.isArray(shape) === Array.isArray(known);
     if (!areAlike) return this.put('replace', value);
+    const before = this.patch;
     this.ancestors.push(value);
     if (Array.isArray(known)) this.followItems(known, shape as unknown[]);
     else this.followFields(known, shape as Fields);
     this.ancestors.pop();
-    return known;
+    if (this.patch === before || !namesCredential(value)) return known;
+    // A path into a Map has no key in it, and the key is what gets the value masked.
+    this.patch = before;
+    return this.put('replace', value);
   }
 
   private followItems(known: Json[], items: unknown[]): void {
@@ -106,6 +111,10 @@ export class StateFollower {
     for (const key of this.path) pointer += segmentOf(key);
     return pointer;
   }
+}
+
+function namesCredential(value: unknown): boolean {
+  return value instanceof Map && [...value.keys()].some((key) => typeof key === 'string' && isCredentialName(key));
 }
 
 /** The hot loop for a long log. It stands three times, so that the compiler can fit each `===` to one type. */
