@@ -3,7 +3,7 @@ import { expect, test } from '@playwright/test';
 import { CHECKPOINT, act, add, fault } from '../support/plans.js';
 import { Client, Posting, pollingEvery } from './support/client.js';
 import { ADD, type Op } from './support/data.js';
-import { run, scripted, search, setUp, verdictOf } from './support/memory.js';
+import { replay, run, scripted, search, setUp, verdictOf } from './support/memory.js';
 import { Server } from './support/server.js';
 
 const kindsOf = ({ steps }: any) => steps.map(({ kind }: any) => kind);
@@ -181,4 +181,20 @@ test.describe('an action in two halves', () => {
     });
     expect(() => setUp({ actions: { draft: { ...draft, finish: undefined } } })).toThrow('"finish"');
   });
+});
+
+test('a tab stays hidden until the last of two `hide` faults has healed', async () => {
+  const log: string[] = [];
+  class Tells extends Client {
+    override open() {
+      for (const type of ['blur', 'focus']) addEventListener(type, () => log.push(type));
+      return super.open();
+    }
+    override do(op: Op) {
+      log.push('edit');
+      super.do(op);
+    }
+  }
+  await replay({ Client: Tells }, [fault('hide', 0, { until: 2 }), fault('hide', 0, { until: 3 }), add(1), add(1)]);
+  expect(log.slice(0, 4)).toEqual(['blur', 'edit', 'focus', 'edit']);
 });

@@ -74,8 +74,8 @@ export const PAGE_FAULTS = {
     byDefault: false,
     traits: ['firesAtOnce', 'keepsAway'],
     async start(_, { client }) {
-      await client.setConditions({ isHidden: true });
-      return () => client.setConditions({ isHidden: false });
+      await client.setConditions({ isHidden: ++client.hides > 0 });
+      return () => client.setConditions({ isHidden: --client.hides > 0 });
     },
     describe: () => 'its tab is hidden',
     script: { healer: { method: 'show', words: 'its tab is shown' } },

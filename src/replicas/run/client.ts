@@ -20,6 +20,8 @@ export class Client {
   openError?: CallbackError;
   isCrashed = false;
   isFrozen = false;
+  /** How many `hide` faults are on it. */
+  hides = 0;
   /** A fault has ended its connections since `reconnect` was last called on it. */
   needsReconnect = false;
   /** An action that has not ended yet. */
