@@ -7,6 +7,9 @@ import { expect, test } from 'playwright-faults';
 import { WebSocket, WebSocketServer } from 'ws';
 import { LIST, listClient, listServer, onClient, onServer, pause } from './list.js';
 
+// A campaign that gets nowhere sits out every wait, and each poll in that time costs real time.
+const pollsRarely = (who: any) => listClient(who, { pollMs: 10_000 });
+
 test('a correct app that polls slowly passes, and no timer of its own comes early', async ({ sim }) => {
   let shortest = Infinity;
   const { counterexample, coverage } = await sim.replicas.search({
@@ -62,7 +65,7 @@ for (const [what, thrower] of Object.entries(THROWERS)) {
 
 test('a campaign that gets nowhere names the error that came before', async ({ sim }) => {
   const serve = () => createServer(() => JSON.parse('{'));
-  await expect(sim.replicas.search({ ...LIST, serve })).rejects.toThrow(
+  await expect(sim.replicas.search({ ...LIST, serve, open: pollsRarely })).rejects.toThrow(
     /actions do nothing[^]*Before that, the server had an uncaught error: SyntaxError.*\n.*campaigns.test.ts/,
   );
 });
@@ -236,7 +239,7 @@ test('a mistake that an action runs into fails noPageError, and a refusal on pur
 
 test('a campaign that gets nowhere names the refusals, and what was logged', async ({ sim }) => {
   const serve = () => createServer((_, response) => (console.error('No login'), response.writeHead(401).end('[]')));
-  await expect(sim.replicas.search({ ...LIST, serve })).rejects.toThrow(
+  await expect(sim.replicas.search({ ...LIST, serve, open: pollsRarely })).rejects.toThrow(
     /actions do nothing[^]*answered 401 to GET \/items[^]*the server, console: "No login"/,
   );
 });

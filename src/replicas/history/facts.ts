@@ -266,17 +266,16 @@ export class Facts {
         : undefined;
       if (edit.segment < this.checkpoints.length || edit.shownByOther) continue;
       const { traffic } = this.lane(edit.lane);
-      // An outbox sends in order, so an earlier write may keep it from leaving.
-      const isUnsent = this.isUnsent(edit);
       edit.mayArriveLate =
         !edit.completed ||
         reads.length === 1 ||
         (this.isDisturbed(edit.lane) && traffic.lacksStream(this.premises.learned.streams)) ||
         traffic.unfinishedWrites.some(
           ({ began, endpoint, isOwn, tokens }) =>
-            (began.index > edit.began.index || isUnsent) &&
             (isOwn || tokens.length > 0) &&
-            !this.longPolls.has(endpoint),
+            !this.longPolls.has(endpoint) &&
+            // An outbox sends in order, so an earlier write may keep it from leaving.
+            (began.index > edit.began.index || this.isUnsent(edit)),
         );
     }
     this.checkpoints.push({ ...at, reads });

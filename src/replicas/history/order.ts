@@ -26,7 +26,8 @@ function editsWhatWasDeleted(facts: Facts, removal: Edit, edit: Edit): boolean {
   // A new item is no part of one that was there before.
   const parentOf = (place: Place): Place =>
     place.slice(0, addsOwnItem(facts, edit) ? Math.max(0, place.findLastIndex(isItem)) : -1);
-  return deleted.some((place) => placesOfAction(facts, edit).some((each) => covers(place, parentOf(each))));
+  const parents = placesOfAction(facts, edit).map(parentOf);
+  return deleted.some((place) => parents.some((parent) => covers(place, parent)));
 }
 
 export function race(facts: Facts, one: Edit, other: Edit): boolean {

@@ -32,13 +32,12 @@ const MAX_PAIRS = 8;
 // Enough for two clients to work on different items, and leave one over.
 const ITEMS = 3;
 const MAX_MORE_ACTIONS = 5;
-// An outbox may still be backing off after the fault before.
+// An outbox may still be backing off after the fault before. The wait is in the plan, so that its script has it too.
 const WRITE_WAIT_MS = 5000;
 
 /** It starts on the new document, which no later step can bring back. */
 function concurrency(plan: PlanWriter, { all: actions, editing, inHalves, hasToken }: Actions): void {
   const { dice, features } = plan;
-  const building = features.actions;
   writeChecked(plan, PATTERNS.concurrentTwice, ['hold']);
   writeChecked(plan, PATTERNS.concurrentEdits, ['offline']);
 
@@ -62,8 +61,8 @@ function concurrency(plan: PlanWriter, { all: actions, editing, inHalves, hasTok
   }
 
   // And all the others meet themselves.
-  const more = dice.shuffled(actions.filter((name) => !building.includes(name))).slice(0, MAX_MORE_ACTIONS);
-  for (const action of actions.filter((name) => more.includes(name))) {
+  const more = moreActions(plan, actions);
+  for (const action of more) {
     features.actions = [action];
     writeChecked(plan, PATTERNS.concurrentOnce, ['offline']);
   }
@@ -86,8 +85,7 @@ function lostMessages(plan: PlanWriter, { all }: Actions): void {
   writeChecked(plan, PATTERNS.missThenWrite, ['offline'], 'synced');
 
   // A server may know a repeat of one kind of write, and apply another twice.
-  const others = plan.dice.shuffled(all.filter((name) => !plan.features.actions.includes(name)));
-  for (const action of all.filter((name) => others.slice(0, MAX_MORE_ACTIONS).includes(name))) {
+  for (const action of moreActions(plan, all)) {
     for (const trap of plan.enabled('resend', 'loseResponse')) {
       const client = plan.writer();
       plan.start(trap, client, { forMs: WRITE_WAIT_MS });
@@ -95,6 +93,12 @@ function lostMessages(plan: PlanWriter, { all }: Actions): void {
       plan.checkpoint();
     }
   }
+}
+
+/** A few of the actions that the plan's patterns leave out, in their given order. */
+function moreActions({ dice, features }: PlanWriter, all: string[]): string[] {
+  const drawn = dice.shuffled(all.filter((name) => !features.actions.includes(name))).slice(0, MAX_MORE_ACTIONS);
+  return all.filter((name) => drawn.includes(name));
 }
 
 /** What has been deleted or overwritten must stay so, and what has not must stay too. */

@@ -87,7 +87,8 @@ function* waitsOfLane(
     traffic.streams.length === 0 &&
     ![...traffic.open].some(({ endpoint }) => facts.longPolls.has(endpoint))
   ) {
-    const polls = traffic.exchanges.filter(({ began, ended, failed }) => began.index > since.index && ended && !failed);
+    const first = traffic.exchanges.findLastIndex(({ began }) => began.index <= since.index) + 1;
+    const polls = traffic.exchanges.slice(first).filter(({ ended, failed }) => ended && !failed);
     const words = 'had no stream open, and had not asked for news';
     if (polls.length < POLLS_TO_CATCH_UP)
       yield { for: 'poll', words, limitMs: limitMs * TIMER_SLACK, holdsPass: false };

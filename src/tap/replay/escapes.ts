@@ -37,21 +37,22 @@ export async function watchEscapes(
   const paused = new Set<string>();
   // The browser pauses requests sooner than a busy worker tells of them. Those in between are unseen, and yet replayed.
   const announced = new Set<string>();
-  const pauses: { networkId: string; url: string }[] = [];
-  const wasPausedUnseen = (url?: string): boolean =>
-    pauses.some((pause) => !announced.has(pause.networkId) && pause.url === (url ?? pause.url));
+  let pausedUnseen: { networkId: string; url: string }[] = [];
+  const wasPausedUnseen = (url?: string): boolean => pausedUnseen.some((pause) => pause.url === (url ?? pause.url));
   session.on('Network.requestWillBeSent', ({ requestId, type = '', request: { method, url } }) => {
     announced.add(requestId);
+    pausedUnseen = pausedUnseen.filter(({ networkId }) => networkId !== requestId);
     if (['Fetch', 'XHR', 'EventSource'].includes(type))
       unpaused.set(requestId, { kind: 'http', method, url: new URL(url) });
   });
   session.on('Fetch.requestPaused', ({ networkId = '', request: { url } }) => {
     paused.add(networkId);
-    pauses.push({ networkId, url });
+    if (!announced.has(networkId)) pausedUnseen.push({ networkId, url });
   });
   function settle(requestId: string, isFromNetwork: boolean): void {
     const request = unpaused.get(requestId);
     unpaused.delete(requestId);
+    announced.delete(requestId);
     if (!paused.delete(requestId) && request && isFromNetwork) check(request, ADVICE.worker);
   }
   // One that a route or a service worker answers has no address.
