@@ -38,6 +38,10 @@ const eventually = expect.configure({ timeout: 15_000 });
 const advice = (control: Page) => eventually(control.getByRole('status', { name: 'Next step' }));
 const click = (page: Page, name: string) => page.getByRole('button', { name, exact: true }).click();
 
+async function shoot(control: Page, name: string) {
+  if (process.env.SCREENSHOTS) await control.screenshot({ path: test.info().outputPath(`${name}.png`) });
+}
+
 async function chooseTab(control: Page, role: string, title: string) {
   const select = control.getByLabel(`${role} tab`);
   await select.selectOption(await select.locator('option', { hasText: title }).getAttribute('value'));
@@ -57,12 +61,10 @@ test('a first-time user mirrors a chat app into a React renderer, and keeps a sp
   const source = await chrome.tab(sourceUrl);
   const { url, child, done } = await startTap('--attach', chrome.address);
   const control = await chrome.tabAt(url);
-  const shoot = async (name: string) =>
-    process.env.SCREENSHOTS && control.screenshot({ path: testInfo.outputPath(`${name}.png`) });
 
   await test.step('choose the tabs', async () => {
     await advice(control).toContainText('Choose the source');
-    await shoot('start');
+    await shoot(control, 'start');
     await chooseTab(control, 'Source', 'Some chat app');
     await advice(control).toContainText('Choose the renderer');
     await control.getByLabel('Renderer address').fill('renderer.test');
@@ -106,7 +108,7 @@ test('a first-time user mirrors a chat app into a React renderer, and keeps a sp
     await control.getByText('Click an element in the source tab').waitFor();
     await click(source, 'Send');
     await eventually(control.getByLabel('Tag name')).toHaveValue('send');
-    await shoot('elements');
+    await shoot(control, 'elements');
     await click(control, 'Add tag');
     await eventually(control.getByText('paired')).toHaveCount(3);
     await expect(source.getByLabel('Message')).toHaveValue('not to be sent');
@@ -137,7 +139,7 @@ test('a first-time user mirrors a chat app into a React renderer, and keeps a sp
     await eventually(control.getByText('answer: differs')).toBeVisible();
     await eventually(control.getByText('prompt: same')).toBeVisible();
     await eventually(control.locator('del').first()).toHaveText('**');
-    await shoot('timeline');
+    await shoot(control, 'timeline');
   });
 
   await test.step('keep it', async () => {
@@ -153,7 +155,7 @@ test('a first-time user mirrors a chat app into a React renderer, and keeps a sp
     expect(readTape(project.path('mirrored.tape.jsonl')).streams).toHaveLength(2);
     await click(control, 'Write spec');
     await control.getByText('npx playwright test mirrored.spec.ts').waitFor();
-    await shoot('network');
+    await shoot(control, 'network');
   });
 
   child.kill('SIGINT');
@@ -385,11 +387,9 @@ test('the control page shows what is in force, and lets each slip be mended', as
   const renderer = await chrome.tab(site.url);
   const { url } = await startTap('--attach', chrome.address, '--source', `127.0.0.1:${await freePort()}`);
   await control.goto(url);
-  const shoot = async (name: string) =>
-    process.env.SCREENSHOTS && control.screenshot({ path: test.info().outputPath(`${name}.png`) });
 
   await advice(control).toContainText('The source did not load');
-  await shoot('dead');
+  await shoot(control, 'dead');
   await control.getByLabel('Source address').fill(app.url);
   await click(control, 'Open');
   await eventually(control.getByText('watched', { exact: true })).toBeVisible();
@@ -412,7 +412,7 @@ test('the control page shows what is in force, and lets each slip be mended', as
   await size.blur();
   await eventually(control.getByText('rechunk needs a whole number from 1 up. It stays at 3.')).toBeVisible();
   await expect(size).toHaveValue('3');
-  await shoot('network');
+  await shoot(control, 'network');
 
   await control.getByRole('tab', { name: 'Elements' }).click();
   await click(control, 'List elements');
@@ -423,7 +423,7 @@ test('the control page shows what is in force, and lets each slip be mended', as
   await click(control, 'Tag button Stop');
   await control.getByLabel('Tag name').fill('send');
   await expect(control.getByText('"send" is the tag of role=button[name="Go"s] now.')).toBeVisible();
-  await shoot('elements');
+  await shoot(control, 'elements');
   await click(control, 'Replace it');
   await until(() => project.readJson(SETTINGS).tags).toEqual({ send: 'role=button[name="Stop"s]' });
 });

@@ -28,7 +28,7 @@ function writeExample(project: Project, name: string) {
 const SUITES: Record<string, (project: Project) => unknown> = {
   replicas: (project) => writeExample(project, 'notes'),
   tap: (project) => writeExample(project, 'chat'),
-  sim: (project) => project.write({ 'tally.spec.js': TALLY.mistaken }),
+  sim: (project) => project.write({ 'tally.spec.js': TALLY.mistaken.replace('test.sim(', 'test(') }),
 };
 
 for (const [kind, writeSuite] of Object.entries(SUITES)) {

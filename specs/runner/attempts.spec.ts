@@ -101,22 +101,22 @@ test.sim('breaks', () => { log('body'); throw new Error('plainly ' + 'broken'); 
 test('a campaign that is not awaited, or never started, fails its test', async ({ project }) => {
   writeToySpec(
     project,
-    `test.sim('hasty', ({ toy }) => { void toy.fuzz({ judge: () => false }); });
+    `test.tap('skips', () => test.skip());
+test.sim('runs', ({ sim }) => sim.run({ seed: 1, nodes: 1, process: class { init() { return {}; } }, until: { steps: 1 } }));
+test.sim('hasty', ({ toy }) => { void toy.fuzz({ judge: () => false }); });
 test('hasty run', ({ sim }) => { void sim.run({ seed: 1, nodes: 1, process: class { init() {} }, until: { steps: 1 } }); });
 test.replicas('idle', () => {});
-test.describe.serial('serial', () => test.sim('idle', ({ sim }) => {}));
-test.tap('skips', () => test.skip());
-test.sim('runs', ({ sim }) => sim.run({ seed: 1, nodes: 1, process: class { init() { return {}; } }, until: { steps: 1 } }));`,
+test.describe.serial('serial', () => test.sim('idle', ({ sim }) => {}));`,
   );
   const { code, tests } = await project.test();
   expect(code).toBe(1);
-  expect(tests[0].results.map(errorOf)).toEqual([expect.stringContaining('Put `await` in front')]);
-  expect(errorOf(tests[1].results[0])).toContain('Put `await` in front');
-  expect(tests.slice(2).map(({ outcome, results }) => [outcome, errorOf(results.at(-1))])).toEqual([
-    ['unexpected', expect.stringContaining('never used `replicas`, `tap` or `sim`')],
-    ['unexpected', expect.stringContaining('never used `replicas`, `tap` or `sim`')],
+  expect(tests[2].results.map(errorOf)).toEqual([expect.stringContaining('Put `await` in front')]);
+  expect(errorOf(tests[3].results[0])).toContain('Put `await` in front');
+  expect(tests.toSpliced(2, 2).map(({ outcome, results }) => [outcome, errorOf(results.at(-1))])).toEqual([
     ['skipped', ''],
     ['expected', ''],
+    ['unexpected', expect.stringContaining('never used `replicas`, `tap` or `sim`')],
+    ['unexpected', expect.stringContaining('never used `replicas`, `tap` or `sim`')],
   ]);
 });
 

@@ -16,7 +16,9 @@ test("a test's last counterexample is kept, and replayed before its search, unti
 test('other', () => {});`,
   );
   const seed = (value: number) => ({ PLAYWRIGHT_FAULTS_ROOT_SEED: String(value) });
-  const [, file] = /FAULTS_REPLAY=(\S+)/.exec((await project.test([], { LUCKY: '1', ...seed(11) })).output)!;
+  const [, file] = /FAULTS_REPLAY=(\S+)/.exec(
+    (await project.test(['--grep=pairs'], { LUCKY: '1', ...seed(11) })).output,
+  )!;
   const stored = project.read(file);
 
   project.write({ 'log.txt': '' });
@@ -39,14 +41,14 @@ test('each part replays its own, one that no longer applies gives way, and one t
   writeToySpec(
     project,
     `const isFirst = !process.env.AGAIN;
-test.describe.serial('serial', () => test.sim('parts', { parts: 2 }, ({ toy }, { title }) =>
-  toy.fuzz({ runs: 2, judge: (_, { purpose }) => (isFirst || purpose !== 'search') && title.includes('2 of') && 'second' })));
+test('caught', ({ toy }) => expect(toy.fuzz({ judge: (_, { purpose }) => (isFirst || log(purpose), 'meant') })).rejects.toThrow());
 test('changed', ({ toy }) => toy.fuzz({ runs: 1, kind: isFirst ? 'sim' : 'tap', judge: () => isFirst && 'old' }));
-test('caught', ({ toy }) => expect(toy.fuzz({ judge: (_, { purpose }) => (isFirst || log(purpose), 'meant') })).rejects.toThrow());`,
+test.describe.serial('serial', () => test.sim('parts', { parts: 2 }, ({ toy }, { title }) =>
+  toy.fuzz({ runs: 2, judge: (_, { purpose }) => (isFirst || purpose !== 'search') && title.includes('2 of') && 'second' })));`,
   );
   await project.test();
   const { tests, output } = await project.test([], { AGAIN: '1' });
-  expect(tests.map(({ outcome }) => outcome)).toEqual(['expected', 'unexpected', 'expected', 'expected']);
+  expect(tests.map(({ outcome }) => outcome)).toEqual(['expected', 'expected', 'expected', 'unexpected']);
   expect(output).toContain('The last counterexample no longer applies');
   expect(logOf(project)[0]).toBe('search');
   expect(foldersOf(project).map((name) => name.split('-')[0])).toEqual(['caught', 'parts']);

@@ -29,7 +29,7 @@ const kept = (test: object) => JSON.stringify({ ...COUNTEREXAMPLE, test: { ...CO
 
 test('the printed command replays that plan alone: red with the bug, and green without', async ({ project }) => {
   writeToySpec(project, SPEC);
-  const found = await project.test(['--reporter=line']);
+  const found = await project.test(['--grep=pairs', '--reporter=line']);
   const [, FAULTS_REPLAY, spec] = /FAULTS_REPLAY=(\S+) npx playwright test (\S+)/.exec(found.output)!;
   const stored = project.read(FAULTS_REPLAY);
   project.write({ 'ordinary.spec.js': `import { test } from './toy.js';\ntest('ordinary', () => Promise.reject(1));` });
@@ -91,7 +91,7 @@ test('a kept counterexample replays before each search, however an editor saved 
     /^Kept as toy\.spec\.js-regressions\/pairs-\w+\.json/,
   );
 
-  const red = await project.test();
+  const red = await project.test(['--grep=pairs']);
   expect(errorOf(red.tests[0].results[0])).toMatch(/This is a kept regression[^]*reproduced 3\/4/);
   expect(logOf(project)).not.toContain('pairs search');
   rmSync(project.path('faults-report'), { recursive: true });

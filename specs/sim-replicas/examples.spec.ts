@@ -37,7 +37,8 @@ test('a library that is loaded too early, or that joins the clients, is named', 
 test('a counterexample is shrunk in retries, and replays byte for byte in a new process', async ({ project }) => {
   // It keeps no edit through a reload, so it must not claim to.
   const correct = withYjs(project).stripTypes().read('y-websocket.spec.js');
-  project.write({ 'y-websocket.spec.js': correct.replace('read:', 'durable: true, read:') });
+  const mistaken = correct.replace('read:', 'durable: true, read:');
+  project.write({ 'y-websocket.spec.js': mistaken });
   const { output, tests } = await project.test(['--workers=1'], { FAULTS_SEED: '1' });
   expect(tests[0].results).toHaveLength(3);
   expect(output).toMatch(/noLostEdit.*2\. client \d: /s);
@@ -46,6 +47,8 @@ test('a counterexample is shrunk in retries, and replays byte for byte in a new 
   const trace = project.read(join(dirname(file), 'trace.jsonl'));
   project.write({ 'kept.json': project.read(file), [join(dirname(file), 'trace.jsonl')]: '' });
 
+  // As a plain test, the replay fails in one attempt and not in three.
+  project.write({ 'y-websocket.spec.js': mistaken.replace('test.sim(', 'test(') });
   const again = await project.test(['--workers=1'], { FAULTS_REPLAY: 'kept.json' });
   expect(project.read(/\S+trace\.jsonl/.exec(again.output)[0])).toBe(trace);
   project.write({ 'y-websocket.spec.js': correct });

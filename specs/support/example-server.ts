@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { rmSync } from 'node:fs';
 import { Project } from './runner.js';
 
 /** A change to an example's source. `from` must be in the file exactly once. */
@@ -36,7 +35,7 @@ export async function startExample(
   async function close() {
     child.kill();
     await done;
-    rmSync(project.folder, { recursive: true, force: true });
+    project.remove();
   }
   if (origin) return { origin, close };
   await close();

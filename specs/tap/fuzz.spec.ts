@@ -110,7 +110,10 @@ test('losing all but the first event of a chunk shrinks to two joined events', a
 
 test('an uncaught error fails noPageError, and a stuck spinner its invariant', async ({ tap, page }) => {
   const thrown = await tap.search({ ...campaign(page, WHOLE), faults: ['cut'], shrinkBudgetMs: 0 });
-  expect(thrown.counterexample!.failure).toMatchObject({ check: 'noPageError', message: /TypeError/ });
+  expect(thrown.counterexample!.failure).toMatchObject({
+    check: 'noPageError',
+    message: expect.stringContaining('TypeError'),
+  });
 
   const spins = campaign(page, `show('…'); try { ${WHOLE} } catch {}`);
   const stuck = await tap.search({ ...spins, faults: ['drop', 'cut'], invariants: { ends: (text) => text !== '…' } });

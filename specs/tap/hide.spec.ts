@@ -11,7 +11,7 @@ const onShown = (script: string) =>
 
 test('a page that asks again when it is shown doubles its text, with the default faults', async ({ tap, site }) => {
   const asksAgain = onShown(`app.receive('a', await fetch('/api/chat'))`);
-  const { counterexample } = await tap.search({ ...chat(site, asksAgain), runs: 12, shrinkBudgetMs: 20_000 });
+  const { counterexample } = await tap.search({ ...chat(site, asksAgain), runs: 12 });
   expect(counterexample).toMatchObject({
     failure: {
       check: 'sameResult',
@@ -47,8 +47,10 @@ test('a page is not blamed for what a tape cannot answer', async ({ tap, site })
   // With no answer, this gives nothing.
   const read = (page: Page) => page.getByText('ferry').innerText();
   const pages = [loadsHistory, hangsUp + resumes, queries, hangsUp + fillsUp].map((change) => () => chat(site, change));
-  for (const options of [...pages, () => ({ ...chat(site, loadsHistory), read })]) {
-    const { counterexample, coverage } = await tap.search<unknown>({ ...options(), runs: 12 });
+  for (const [index, options] of [...pages, () => ({ ...chat(site, loadsHistory), read })].entries()) {
+    // The fifth plan hides the tab, and the seventh would do so again. One page also goes on to the random plans.
+    const runs = index === 0 ? 12 : 7;
+    const { counterexample, coverage } = await tap.search<unknown>({ ...options(), runs });
     expect([counterexample, coverage.faults.hide]).toEqual([null, 1]);
   }
 });

@@ -195,7 +195,10 @@ test('the tape has the time to the first byte, a reset, and a stream left open',
   expect(warnings).toEqual([expect.stringContaining('GET /api/open had not ended')]);
 
   await tap.replay(page, file, { speed: Infinity });
-  expect(await fetched(page, '/api/dies')).toMatchObject({ chunks: [EVENTS[0]], error: /TypeError/ });
+  expect(await fetched(page, '/api/dies')).toMatchObject({
+    chunks: [EVENTS[0]],
+    error: expect.stringContaining('TypeError'),
+  });
 });
 
 test('a body that Chromium hides is an error, and an empty one is not', async ({ page, tap, site, file }) => {

@@ -1,9 +1,8 @@
-import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { pathToFileURL } from 'node:url';
 import { type Page, expect } from '@playwright/test';
+import { listen } from '../support/loopback.js';
 import { type Project, test as base } from '../support/runner.js';
 import { captionOf, stateOf } from './fixtures.js';
 
@@ -36,16 +35,14 @@ const test = base.extend<{ fail: (body: string) => Promise<Page> }>({
     const server = createServer(({ url = '' }, response) => {
       response.setHeader('content-type', url in PAGES ? 'text/html' : 'text/event-stream');
       response.end(PAGES[url] ?? 'data: café\n\n');
-    }).listen(0, '127.0.0.1');
-    await once(server, 'listening');
+    });
+    const { origin, close } = await listen(server);
     await use(async (body) => {
       project.write({
         'playwright.config.js': CONFIG,
         'a.spec.js': `import { test } from 'playwright-faults';\n${body}`,
       });
-      const { code, output } = await project.test([], {
-        APP: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-      });
+      const { code, output } = await project.test([], { APP: origin });
       expect(code, output).toBe(1);
       expect(output).not.toContain('no timeline was drawn');
       expectNoSecret(project);
@@ -59,8 +56,7 @@ const test = base.extend<{ fail: (body: string) => Promise<Page> }>({
       await expect(timeline.getByRole('heading', { level: 1 })).toHaveText('it fails');
       return timeline;
     });
-    server.close();
-    server.closeAllConnections();
+    close();
   },
 });
 
@@ -99,6 +95,7 @@ test('the report of a tap failure leads to its chunks and what the page showed, 
     run: (page) => page.goto('/chat'),
     read: (page) => page.locator('p').textContent(),
     graceMs: 200,
+    shrinkBudgetMs: 0,
   }));`);
   await expect(captionOf(page)).toContainText('sameResult fails');
   await expect(stateOf(page, 'Page')).toHaveText('data: caf\ufffd\ufffd');
