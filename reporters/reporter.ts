@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import type { FullConfig, Reporter, TestCase, TestResult } from '@playwright/test/reporter';
 import { messageOf } from '../src/base/errors.js';
 import { aString, anything, fields } from '../src/base/options.js';
-import { cutShort } from '../src/format/finding.js';
+import { cutShort } from '../src/search/cut-short.js';
 import { Journal, STATE_ATTACHMENT, type TestState } from '../src/search/journal.js';
 import { ourReporterIndex, reportFolder } from '../src/search/report-folder.js';
 import { writeFinding } from '../src/viewer/artifacts.js';

@@ -33,7 +33,7 @@ jobs:
       - run: npx playwright install --with-deps chromium
       # It stops after 50 minutes, in time to write its report.
       - name: Search
-        run: npx playwright test --shard="$SHARD" --reporter=dot,blob --global-timeout=3000000
+        run: npx playwright test --shard="$SHARD" --reporter=dot,blob,playwright-faults/reporter --global-timeout=3000000
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

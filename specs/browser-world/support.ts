@@ -1,6 +1,6 @@
 import { test as base } from 'playwright-faults';
 import type { BrowserDevice } from '../../dist/src/replicas/browser/device.js';
-import { Host } from '../../dist/src/replicas/browser/host.js';
+import { ClientBrowser } from '../../dist/src/replicas/browser/client-browser.js';
 import type { BrowserWorld } from '../../dist/src/replicas/browser/world.js';
 import { BrowserWorlds } from '../../dist/src/replicas/browser/worlds.js';
 import { startEchoApp } from '../support/echo-app.js';
@@ -22,15 +22,15 @@ export const test = base.extend<Fixtures>({
     echo.close();
   },
   async makeWorld({ browser, echo }, use) {
-    const host = new Host(browser, {});
+    const clientBrowser = new ClientBrowser(browser, {});
     const made: { close(): Promise<void> }[] = [];
     await use((options, stage) => {
-      const worlds = new BrowserWorlds(host, { ...echo.app, clients: [{}], ...options } as any);
+      const worlds = new BrowserWorlds(clientBrowser, { ...echo.app, clients: [{}], ...options } as any);
       const world = worlds.make({ seed: 1, stage });
       made.push(world, worlds);
       return world;
     });
-    for (const each of [...made, host]) await each.close();
+    for (const each of [...made, clientBrowser]) await each.close();
   },
   async device({ makeWorld }, use) {
     const [device] = await makeWorld().start([0]);

@@ -1,4 +1,5 @@
-import { editorText, expect, formatAction, test } from 'playwright-faults';
+import { editorText, expect, formatAction } from 'playwright-faults';
+import { act, test } from './support.js';
 
 test('formatAction selects whole words, for a key and for a function', async ({ page }) => {
   await page.setContent('<div contenteditable>one two three four</div>');
@@ -9,6 +10,16 @@ test('formatAction selects whole words, for a key and for a function', async ({ 
   expect(await editor().innerHTML()).toBe('one <b>two three </b><i>four</i>');
   expect(() => formatAction(editor, undefined as any)).toThrow('must be a key or a function');
 });
+
+for (const kind of ['quill', 'tiptap', 'slate']) {
+  test(`formatAction makes its words bold in ${kind}`, async ({ page, origin }) => {
+    await page.goto(`${origin}/${kind}/${crypto.randomUUID()}`);
+    const editor = page.locator('[contenteditable=true]');
+    await act(editor, 'insert', { gap: 0 }, 'one two three four');
+    await formatAction(() => editor, 'ControlOrMeta+b').run(page, { args: { gap: 1, words: 2 } } as any);
+    await expect(editor.locator('strong')).toHaveText('two three');
+  });
+}
 
 const LATER = {
   'two timers': '(take) => setTimeout(() => setTimeout(take, 100))',

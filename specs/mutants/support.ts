@@ -1,6 +1,6 @@
 import type { Counterexample, ReplicasOptions } from 'playwright-faults';
 import { test as base } from 'playwright-faults';
-import { Host } from '../../dist/src/replicas/browser/host.js';
+import { ClientBrowser } from '../../dist/src/replicas/browser/client-browser.js';
 import { browserDriver } from '../support/browser-driver.js';
 import { type Replacement, startExample } from '../support/example-server.js';
 import { replayed } from '../support/replays.js';
@@ -43,13 +43,13 @@ export const test = base.extend<{
   },
 
   async replay({ browser, baseURL }, use) {
-    const host = new Host(browser, { baseURL });
+    const clientBrowser = new ClientBrowser(browser, { baseURL });
     await use((options, counterexample, times, origin = baseURL) => {
       const clients = Array.from({ length: 3 }, () => ({ baseURL: origin }));
-      const driver = browserDriver(host, { ...options, clients });
+      const driver = browserDriver(clientBrowser, { ...options, clients });
       return replayed(driver, counterexample, times, REPLAYS_AT_ONCE);
     });
-    await host.close();
+    await clientBrowser.close();
   },
 });
 

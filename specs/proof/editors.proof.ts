@@ -9,7 +9,7 @@ import { shareOf } from './share.js';
 const RUNS = shareOf(50);
 const MAX_STEPS = 16;
 
-/** Each goes without the actions that show a real bug in it. docs/editors.md has those. */
+/** Each goes without the actions that docs/editors.md lists under its known bugs. */
 const EDITORS: Record<string, string[]> = {
   quill: ['compose'],
   tiptap: [],

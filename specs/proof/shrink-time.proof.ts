@@ -2,7 +2,7 @@
 // BUGS is a pattern for the names to run. SEEDS=1,2,3 runs more than one seed. PROOF_SHARE=0.2 does a fifth of the replays.
 import type { Browser } from '@playwright/test';
 import { type Counterexample, test } from 'playwright-faults';
-import { Host } from '../../dist/src/replicas/browser/host.js';
+import { ClientBrowser } from '../../dist/src/replicas/browser/client-browser.js';
 import { seconds } from '../../src/base/words.js';
 import { BUGS, type Bug } from '../real-bugs/sync/bugs.js';
 import { FOLDER, startApp } from '../real-bugs/sync/site.js';
@@ -28,13 +28,13 @@ function figuresOf(results: Measured[]) {
 
 async function failedReplays(browser: Browser, bug: Bug, counterexamples: Counterexample[]) {
   const site = await startApp(bug, 'buggy');
-  const host = new Host(browser, {});
+  const clientBrowser = new ClientBrowser(browser, {});
   let failed = 0;
   try {
     for (const each of counterexamples)
-      failed += timesFailed(each, await replayed(browserDriver(host, bug.spec(site)), each, REPLAYS_PER_SEED));
+      failed += timesFailed(each, await replayed(browserDriver(clientBrowser, bug.spec(site)), each, REPLAYS_PER_SEED));
   } finally {
-    await Promise.all([site.close(), host.close()]);
+    await Promise.all([site.close(), clientBrowser.close()]);
   }
   return failed;
 }

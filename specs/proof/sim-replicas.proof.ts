@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { type Counterexample, test } from 'playwright-faults';
-import { Host } from '../../dist/src/replicas/browser/host.js';
+import { ClientBrowser } from '../../dist/src/replicas/browser/client-browser.js';
 import { SimReplicasDriver } from '../../dist/src/replicas/memory/driver.js';
 import { searchPlans } from '../../dist/src/search/campaign.js';
 import { forgetSecrets } from '../../dist/src/secrets/known.js';
@@ -138,8 +138,8 @@ test('speed and memory, with three ShareDB clients', async ({ browser }) => {
   });
 
   const bug = BUGS.find(({ name }) => name === 'sharedb')!;
-  const [site, host] = [await startApp(bug, 'fixed'), new Host(browser, {})];
-  const inBrowsers = browserDriver(host, bug.spec(site));
+  const [site, clientBrowser] = [await startApp(bug, 'fixed'), new ClientBrowser(browser, {})];
+  const inBrowsers = browserDriver(clientBrowser, bug.spec(site));
   const browserStart = performance.now();
   // There `remove` takes its item by `args`. As a search's runs, they may fire timers early.
   for (const plan of plans) {
@@ -151,7 +151,7 @@ test('speed and memory, with three ShareDB clients', async ({ browser }) => {
   }
   const times = (performance.now() - browserStart) / simulatedMs;
   await inBrowsers.close();
-  await Promise.all([site.close(), host.close()]);
+  await Promise.all([site.close(), clientBrowser.close()]);
   await gate({
     name: 'Runs a second, against the same plans in browsers',
     target: 'at least 30 times',

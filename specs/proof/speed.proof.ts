@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser } from '@playwright/test';
 import { test as base } from 'playwright-faults';
-import { Host } from '../../dist/src/replicas/browser/host.js';
+import { ClientBrowser } from '../../dist/src/replicas/browser/client-browser.js';
 import { Dice } from '../../dist/src/search/dice.js';
 import { minimize } from '../../dist/src/search/minimize.js';
 import { seconds } from '../../src/base/words.js';
@@ -135,8 +135,8 @@ test('replays to shrink', async ({ browser }) => {
   const table: (string | number)[][] = [['Bug', 'Replays', 'Steps left', 'Its minimum']];
   const minimums = { noDedup: 3, noCatchUp: 2, lastWriterWins: 3 };
   for (const [bug, minimum] of Object.entries(minimums)) {
-    const host = new Host(browser, {});
-    const driver = browserDriver(host, { ...list.options({ bug }), clients: 3, graceMs: 200, maxSteps: 40 });
+    const clientBrowser = new ClientBrowser(browser, {});
+    const driver = browserDriver(clientBrowser, { ...list.options({ bug }), clients: 3, graceMs: 200, maxSteps: 40 });
     await driver.rehearse();
     for (let seed = 1, shrunk = 0; shrunk < 3; seed++) {
       // With no checkpoint, the failure cannot cut the plan short.
@@ -155,7 +155,7 @@ test('replays to shrink', async ({ browser }) => {
       shrunk++;
     }
     await driver.close();
-    await host.close();
+    await clientBrowser.close();
   }
   list.close();
   const rows = table.slice(1);

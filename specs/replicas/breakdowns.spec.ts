@@ -1,6 +1,6 @@
 import { chromium } from '@playwright/test';
 import { expect } from 'playwright-faults';
-import { Host } from '../../dist/src/replicas/browser/host.js';
+import { ClientBrowser } from '../../dist/src/replicas/browser/client-browser.js';
 import { LIMITS_MS } from '../../dist/src/replicas/browser/limits.js';
 import { Tab } from '../../dist/src/replicas/browser/tab.js';
 import { test } from '../support/list-app/index.js';
@@ -43,7 +43,12 @@ test('a server that has died is no counterexample, though a page cannot open', a
 });
 
 test('a fault does not wait for ever on a page that is stuck', async ({ browser, context }) => {
-  const tab = await Tab.open(new Host(browser, {}), context, { loaded() {}, threw() {}, handled() {}, said() {} });
+  const tab = await Tab.open(new ClientBrowser(browser, {}), context, {
+    loaded() {},
+    threw() {},
+    handled() {},
+    said() {},
+  });
   await tab.page.evaluate('void setTimeout(() => { for (;;); })');
   await expect(tab.page.waitForFunction('true', undefined, { timeout: 200 })).rejects.toThrow('Timeout');
   const usual = { ...LIMITS_MS };

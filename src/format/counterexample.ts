@@ -11,7 +11,10 @@ export interface FailedCheck {
 
 /** What `ignore` is asked about, and what a counterexample stores. */
 export interface Failure extends FailedCheck {
-  /** In `replicas`, the action whose edit was harmed, and those that raced with it at its place. Else empty. */
+  /**
+   * In `replicas`, the action whose edit was harmed, and those that raced with it at its place. In `tap`, all that
+   * ran. In `sim`, none.
+   */
   actions: string[];
   /**
    * Kinds of fault, each once. In `replicas`, those on the clients concerned since the last checkpoint. In `tap` and

@@ -1,7 +1,8 @@
 // What is done to one finding. Each function takes and gives a Finding, so any attempt can do it.
 import { messageOf } from '../base/errors.js';
 import type { Plan } from '../format/counterexample.js';
-import { CUT_SHORT, type Finding } from '../format/finding.js';
+import type { Finding } from '../format/finding.js';
+import { CUT_SHORT } from './cut-short.js';
 import { unmasked } from './drawn.js';
 import type { Driver, Failed, RunOptions } from './driver.js';
 import { findingOf } from './finding-of.js';

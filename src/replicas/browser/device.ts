@@ -11,7 +11,7 @@ import type { Who } from '../types.js';
 import { bestEffort, screenshotOf } from '../../browser/best-effort.js';
 import { type Conditions, applyConditions } from '../../browser/conditions-script.js';
 import { dismissDialog, keepDialogs } from './dialogs.js';
-import type { Host } from './host.js';
+import type { ClientBrowser } from './client-browser.js';
 import { withoutTypedText } from '../../browser/secrets.js';
 import { LIMITS_MS } from './limits.js';
 import { PageTimers } from './page-timers.js';
@@ -33,7 +33,7 @@ export class BrowserDevice implements Device {
   private opening?: object;
 
   private constructor(
-    private readonly host: Host,
+    private readonly clientBrowser: ClientBrowser,
     private readonly app: AppSpec,
     readonly index: number,
     readonly proxy: ClientProxy,
@@ -51,23 +51,23 @@ export class BrowserDevice implements Device {
   }
 
   /** Makes one with a blank page. The index after the app's last client is the late joiner's. */
-  static async start(host: Host, app: AppSpec, index: number): Promise<BrowserDevice> {
+  static async start(clientBrowser: ClientBrowser, app: AppSpec, index: number): Promise<BrowserDevice> {
     const options = app.clients[index] ?? app.clients[0]!;
-    const { baseURL, proxy: usersProxy, ignoreHTTPSErrors } = { ...host.use, ...options };
+    const { baseURL, proxy: usersProxy, ignoreHTTPSErrors } = { ...clientBrowser.use, ...options };
     const proxy = await ClientProxy.start({
       proxy: usersProxy,
       ignoreHTTPSErrors,
       matches: app.url === undefined ? undefined : urlMatcher(app.url, baseURL),
-      onTls: () => host.trustProxyCertificates(),
+      onTls: () => clientBrowser.trustProxyCertificates(),
     });
     // The proxy checks certificates in the browser's place.
-    const context = await host.browser
+    const context = await clientBrowser.browser
       .newContext({ ...options, proxy: { server: proxy.address }, ignoreHTTPSErrors: true })
       .catch((error: unknown) => {
         proxy.close();
         throw error;
       });
-    const device = new BrowserDevice(host, app, index, proxy, context);
+    const device = new BrowserDevice(clientBrowser, app, index, proxy, context);
     try {
       await device.timers.install();
       if (app.usesEditor) await context.addInitScript(exposeMonaco);
@@ -161,7 +161,7 @@ export class BrowserDevice implements Device {
   }
 
   async addTab(): Promise<void> {
-    const tab: Tab = await Tab.open(this.host, this.context, {
+    const tab: Tab = await Tab.open(this.clientBrowser, this.context, {
       loaded: () => this.observer && this.tab === tab && this.observer.loaded(),
       threw: (error) => this.observer?.threw(error),
       handled: (error) => this.observer?.handled(error),
@@ -210,7 +210,9 @@ export class BrowserDevice implements Device {
 
   /** In Firefox, Playwright knows of none, but its script has crossed the proxy. */
   private get hasServiceWorker(): boolean {
-    return this.host.isFirefox ? this.wiring.traffic.hasServiceWorker : this.context.serviceWorkers().length > 0;
+    return this.clientBrowser.isFirefox
+      ? this.wiring.traffic.hasServiceWorker
+      : this.context.serviceWorkers().length > 0;
   }
 
   private get tab(): Tab {

@@ -4,7 +4,7 @@ import { CALLBACK_MS } from '../run/limits.js';
 import type { PageObserver } from '../run/world.js';
 import { bestEffort, hasLoaded } from '../../browser/best-effort.js';
 import { type Conditions, applyConditions } from '../../browser/conditions-script.js';
-import type { Host } from './host.js';
+import type { ClientBrowser } from './client-browser.js';
 import { LIMITS_MS, UNLOAD_PAUSE_MS, UNLOAD_TRIES } from './limits.js';
 import { BLANK, type PageControl } from './page-control.js';
 
@@ -15,16 +15,16 @@ export class Tab {
   private readonly calls = new Set<NodeJS.Timeout>();
 
   private constructor(
-    private readonly host: Host,
+    private readonly clientBrowser: ClientBrowser,
     readonly page: Page,
     readonly control: PageControl,
   ) {
     page.on('crash', () => (this.isKilled = true));
   }
 
-  static async open(host: Host, context: BrowserContext, observer: PageObserver): Promise<Tab> {
+  static async open(clientBrowser: ClientBrowser, context: BrowserContext, observer: PageObserver): Promise<Tab> {
     const page = await context.newPage();
-    return new Tab(host, page, await host.controlOf(page, observer));
+    return new Tab(clientBrowser, page, await clientBrowser.controlOf(page, observer));
   }
 
   /** While the callback runs, `limitMs` is the page's default timeout. A scripted test then uses the page itself. */
@@ -32,7 +32,7 @@ export class Tab {
     const { page, calls } = this;
     const end = (): void => {
       clearTimeout(overdue);
-      if (calls.delete(overdue) && calls.size === 0) page.setDefaultTimeout(this.host.use.actionTimeout ?? 0);
+      if (calls.delete(overdue) && calls.size === 0) page.setDefaultTimeout(this.clientBrowser.use.actionTimeout ?? 0);
     };
     const overdue = setTimeout(end, limitMs + CALLBACK_MS.lead).unref();
     calls.add(overdue);

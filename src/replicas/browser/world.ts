@@ -12,7 +12,7 @@ import type { World } from '../run/world.js';
 import type { Run, StopSignal } from '../types.js';
 import type { DevicePool } from './device-pool.js';
 import type { BrowserDevice } from './device.js';
-import type { Host } from './host.js';
+import type { ClientBrowser } from './client-browser.js';
 import { LIMITS_MS } from './limits.js';
 import type { ServerProcess } from './server-process.js';
 
@@ -27,7 +27,7 @@ export class BrowserWorld implements World {
   private isClosed = false;
 
   constructor(
-    private readonly host: Host,
+    private readonly clientBrowser: ClientBrowser,
     private readonly app: AppSpec,
     private readonly pool: DevicePool,
     private readonly server?: ServerProcess,
@@ -78,7 +78,8 @@ export class BrowserWorld implements World {
   assertRunning(): void {
     if (this.devices.some(({ cannotReachProxy }) => cannotReachProxy)) throw loopbackUnreachable("its client's proxy");
     if (this.isClosed) throw new HarnessError('The test ended while its clients were running.');
-    if (!this.host.browser.isConnected()) throw new HarnessError('The browser died. It may have run out of memory.');
+    if (!this.clientBrowser.browser.isConnected())
+      throw new HarnessError('The browser died. It may have run out of memory.');
     const failed = this.devices.map(({ wiring }) => wiring.traffic.matchError).find(Boolean);
     if (failed) throw new SetupError(`\`url\` threw: ${messageOf(failed.error)}`);
     const lost = this.devices.find(({ hasKilledPage }) => hasKilledPage);

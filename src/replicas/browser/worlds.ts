@@ -3,7 +3,7 @@ import type { Stage } from '../../search/driver.js';
 import type { AppSpec } from '../options.js';
 import type { Worlds } from '../run/world.js';
 import { DevicePool } from './device-pool.js';
-import type { Host } from './host.js';
+import type { ClientBrowser } from './client-browser.js';
 import { ServerProcess } from './server-process.js';
 import { BrowserWorld } from './world.js';
 
@@ -13,17 +13,17 @@ export class BrowserWorlds implements Worlds {
   private readonly server?: ServerProcess;
 
   constructor(
-    private readonly host: Host,
+    private readonly clientBrowser: ClientBrowser,
     private readonly app: AppSpec,
   ) {
-    this.pool = new DevicePool(host, app);
+    this.pool = new DevicePool(clientBrowser, app);
     const { command, url, cwd = '', env } = app.server ?? {};
     if (command && url)
-      this.server = new ServerProcess({ command, url, env, cwd: resolve(host.use.configFolder ?? '', cwd) });
+      this.server = new ServerProcess({ command, url, env, cwd: resolve(clientBrowser.use.configFolder ?? '', cwd) });
   }
 
   make({ stage }: { seed: number; stage?: Stage }): BrowserWorld {
-    return new BrowserWorld(this.host, this.app, this.pool, this.server, stage);
+    return new BrowserWorld(this.clientBrowser, this.app, this.pool, this.server, stage);
   }
 
   close(): Promise<void> {

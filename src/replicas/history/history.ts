@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { Clock } from '../../base/clock.js';
 import { isOwnToken, tokensIn } from '../../base/tokens.js';
-import { TraceRecorder } from '../../format/trace-recorder.js';
+import { TraceRecorder } from '../../search/trace-recorder.js';
 import type { Connection, LinkObserver } from '../../wire/observer.js';
 import { type EventBody, SERVER_LANE } from './events.js';
 import { Facts, type Premises } from './facts.js';

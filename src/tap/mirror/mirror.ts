@@ -12,7 +12,7 @@ import type { Action, Delivery } from './protocol.js';
 import { Renderer } from './renderer.js';
 import { type MirroredEndpoint, Route } from './routes.js';
 import { Showing } from './script.js';
-import type { Host } from './side.js';
+import type { SideHooks } from './side.js';
 import { MAX_KEPT_BYTES, type SourceStream, SourceStreams } from './source-streams.js';
 import { Source } from './source.js';
 import { Timeline } from './timeline.js';
@@ -20,11 +20,11 @@ import { Timeline } from './timeline.js';
 /** Finds a tag's elements in whichever tab is the source. */
 export type Locate = (source: Page) => Locator;
 
-export interface MirrorSetup extends Pick<Host, 'warn' | 'hide'> {
+export interface MirrorSetup extends Pick<SideHooks, 'warn' | 'hide'> {
   /** Whether to record endpoints that are not exposed: the source's for a catalogue, the renderer's for a spec. */
   recordsAll: boolean;
   /** Told of a request of the renderer that was for the mirror and went to the network. By default `stop` throws. */
-  onEscape?: Host['warn'];
+  onEscape?: SideHooks['warn'];
 }
 
 const EXCUSES: Partial<Record<Delivery, string>> = {
@@ -51,11 +51,11 @@ export class Mirror {
   private readonly escapes: string[] = [];
   private ownRequests: Recorder | undefined;
   private readonly showings = new WeakMap<Play, Showing>();
-  private readonly host: Host;
+  private readonly hooks: SideHooks;
 
   constructor(private readonly setup: MirrorSetup) {
     const { changed } = this;
-    this.host = { ...setup, notify: () => changed.notify(), sighted: () => this.compare() };
+    this.hooks = { ...setup, notify: () => changed.notify(), sighted: () => this.compare() };
     this.sourceStreams = new SourceStreams(
       (sourceStream) => this.isExposed(sourceStream),
       ({ endpoint }) =>
@@ -89,7 +89,7 @@ export class Mirror {
 
   async setSource(page: Page): Promise<void> {
     this.refuseBoth(page, this.renderer);
-    const [before, source] = [this.source, new Source(page, this.host)];
+    const [before, source] = [this.source, new Source(page, this.hooks)];
     source.onAction = (action, doneAt) => this.forward(action, doneAt);
     this.source = source;
     await before?.stop();
@@ -106,7 +106,7 @@ export class Mirror {
     this.refuseBoth(page, this.source);
     if (!isLocal(page.url())) throw notLocalError(page.url());
     await Promise.all([this.renderer?.stop(), this.ownRequests?.stop()]);
-    const renderer = (this.renderer = new Renderer(page, this.host));
+    const renderer = (this.renderer = new Renderer(page, this.hooks));
     await renderer.feed(this.player, this.setup.onEscape ?? ((message) => this.escapes.push(message)));
     if (this.setup.recordsAll) this.ownRequests = await recordOwnRequests(renderer, this.library);
     await renderer.setTags(this.tags.keys());

@@ -36,8 +36,8 @@ export class Renderer extends Side {
     return this.setUp(async () => {
       this.interception = await Interception.start(this.page, player, { localHosts: LOOPBACK_HOST, warn: onEscape });
       this.probe = await Probe.start(this.page, 'renderer', (report) => this.hear(report));
-      const watch = (this.watch = new TagWatch(this.probe, () => this.host.sighted()));
-      void this.host.hide(() => watch.run());
+      const watch = (this.watch = new TagWatch(this.probe, () => this.hooks.sighted()));
+      void this.hooks.hide(() => watch.run());
     });
   }
 
@@ -89,6 +89,6 @@ export class Renderer extends Side {
     if (report.type === 'loaded') this.script = new Script(report.url);
     if (report.type === 'step') this.script.act(report.step);
     else this.watch?.nudge();
-    if (report.type === 'loaded') this.host.notify();
+    if (report.type === 'loaded') this.hooks.notify();
   }
 }

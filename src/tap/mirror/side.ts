@@ -2,7 +2,7 @@ import type { Page } from '@playwright/test';
 import type { Warn } from '../warn.js';
 
 /** What a side needs from its mirror. */
-export interface Host {
+export interface SideHooks {
   /** Something that the user can see has changed. */
   notify(): void;
   /** The tagged elements were looked at again. */
@@ -20,7 +20,7 @@ export abstract class Side {
 
   constructor(
     readonly page: Page,
-    protected readonly host: Host,
+    protected readonly hooks: SideHooks,
   ) {
     page.on('close', this.onGone).on('crash', this.onGone);
   }
@@ -28,8 +28,8 @@ export abstract class Side {
   stop(): Promise<void> {
     this.isGone = true;
     this.page.off('close', this.onGone).off('crash', this.onGone);
-    this.stopping ??= this.host.hide(() => this.letGo()).finally(() => this.host.notify());
-    this.host.notify();
+    this.stopping ??= this.hooks.hide(() => this.letGo()).finally(() => this.hooks.notify());
+    this.hooks.notify();
     return this.stopping;
   }
 

@@ -28,16 +28,16 @@ export class Source extends Side {
         maxBytes: MAX_RECORDED_BYTES,
         onFeed: (feed) => {
           sourceStreams.add(feed, () => recorder);
-          void feed.changed.until(() => (this.host.notify(), feed.hasEnded));
+          void feed.changed.until(() => (this.hooks.notify(), feed.hasEnded));
         },
       });
     });
-    void recorder!.changed.until(() => recorder!.unseen).then(() => this.host.warn(recorder!.unseen!.message));
+    void recorder!.changed.until(() => recorder!.unseen).then(() => this.hooks.warn(recorder!.unseen!.message));
     void recorder!.changed
       .until(() => recorder!.isStopped)
       .then(async () => {
         if (this.isGone) return;
-        this.host.warn(
+        this.hooks.warn(
           `The source's streams went past the limit of ${count(MAX_RECORDED_BYTES, 'byte')}, so those that were open are cut there. New ones are recorded.`,
         );
         await this.record(sourceStreams, matches).catch(() => {});
@@ -70,9 +70,9 @@ export class Source extends Side {
 
   private async startProbe(): Promise<Probe> {
     const probe = await Probe.start(this.page, 'source', (report, ask) => this.hear(report, ask));
-    const watch = (this.watch = new TagWatch(probe, () => this.host.sighted()));
+    const watch = (this.watch = new TagWatch(probe, () => this.hooks.sighted()));
     if (this.isGone) watch.stop();
-    void this.host.hide(() => watch.run());
+    void this.hooks.hide(() => watch.run());
     return probe;
   }
 
@@ -85,11 +85,11 @@ export class Source extends Side {
     const { doubt } = report;
     // Asked at once, and not in its turn: the page goes on changing.
     const settled =
-      doubt === undefined ? undefined : this.host.hide(async () => (await this.watch?.look(), ask('settle', doubt)));
+      doubt === undefined ? undefined : this.hooks.hide(async () => (await this.watch?.look(), ask('settle', doubt)));
     const forward = async (): Promise<void> => {
       const action = (await settled) ?? report.action;
       if (action && !this.isGone) await this.onAction(action, doneAt);
     };
-    this.actions = this.actions.then(() => this.host.hide(forward)).catch(() => {});
+    this.actions = this.actions.then(() => this.hooks.hide(forward)).catch(() => {});
   }
 }

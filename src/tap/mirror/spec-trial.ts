@@ -10,13 +10,13 @@ const ACTION_TIMEOUT_MS = 10_000;
 // A text that is only passed through, as in an animation, would be found by some runs and missed by others.
 const STEADY_MS = 250;
 
-export interface Failure {
+export interface FailedLine {
   line: Line;
   message: string;
 }
 
 /** Carries out a spec as a test would, in a new context with no logins or storage. Gives its first failure, if any. */
-export async function trySpec(browser: Browser, lines: readonly Line[], tape: Tape): Promise<Failure | undefined> {
+export async function trySpec(browser: Browser, lines: readonly Line[], tape: Tape): Promise<FailedLine | undefined> {
   const context = await browser.newContext();
   const replays = new Map<string, Replay>();
   const checks = lines.filter((line) => line.verb === 'expect').map((line) => ({ ...line, timeout: 2 * STEADY_MS }));

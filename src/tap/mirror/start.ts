@@ -14,7 +14,7 @@ import { warnOnConsole } from '../warn.js';
 import { DEFAULT_WAIT_MS } from './live-library.js';
 import { Mirror } from './mirror.js';
 import type { MirroredEndpoint } from './routes.js';
-import type { Host } from './side.js';
+import type { SideHooks } from './side.js';
 import { tapeOfStreams } from './source-streams.js';
 import type { PairState } from './timeline.js';
 
@@ -55,7 +55,7 @@ export async function startMirror(
   source: Page,
   renderer: Page,
   options: MirrorOptions,
-  hide: Host['hide'],
+  hide: SideHooks['hide'],
 ): Promise<Mirroring> {
   fields(RULES, ['endpoints'])(options, 'tap.mirror');
   const { endpoints, tags = {}, faults = [], speed = 1, waitMs = DEFAULT_WAIT_MS, redact } = options;

@@ -1,7 +1,7 @@
 import { type CloseFrame, type TapeChunk, type TapeEnding, isLeftOpen } from '../../format/tape.js';
 import type { Feed } from '../feed.js';
 import { Signal } from '../signal.js';
-import { Clock } from './clock.js';
+import { Deadlines } from './deadlines.js';
 import { type Cue, type FaultCue, cuesOf, isPauseCue } from './cues.js';
 import { type Pause, type PlacedFault, isPause } from './faults.js';
 import type { Answer, StreamRequest } from './library.js';
@@ -44,7 +44,7 @@ export class Play {
   private isReset = false;
   private pausesAfterEnd: Pause[] = [];
   private readonly hiding = new Set<Pause>();
-  private readonly clock = new Clock();
+  private readonly deadlines = new Deadlines();
 
   constructor(
     private readonly player: Player,
@@ -64,7 +64,7 @@ export class Play {
   connect(sink: Sink): void {
     if (this.isGone) return sink.destroy();
     this.sink = sink;
-    this.clock.anchor(0, performance.now());
+    this.deadlines.anchor(0, performance.now());
     void sink.changed.until(() => (this.changed.notify(), sink.isGone)).then(() => this.abort());
   }
 
@@ -115,8 +115,8 @@ export class Play {
     const { player } = this;
     const { stream } = feed;
     this.answered = answer;
-    this.clock.speed = speed;
-    if (resume) this.clock.anchor(resume.ms, performance.now());
+    this.deadlines.speed = speed;
+    if (resume) this.deadlines.anchor(resume.ms, performance.now());
     const faults = player.faultsOfNext(index);
     const pauses = faults.filter(isPause).filter(({ at }) => !at);
     this.pausesAfterEnd = pauses.filter(({ afterEnd }) => afterEnd);
@@ -135,7 +135,7 @@ export class Play {
     );
     if (ending || this.isGone) return ending;
     if (feed.hasHead) {
-      await this.waitUntil(this.clock.dueAt(stream.headersMs));
+      await this.waitUntil(this.deadlines.dueAt(stream.headersMs));
       const isWhole = stream.end.how !== 'reset' && !isLeftOpen(stream.end);
       if (stream.end.closedBy && stream.end.code !== undefined) this.sink!.closeAnswer = stream.end;
       const mayBreak = !isWhole || faults.some(({ kind }) => kind === 'cut' || kind === 'stall');
@@ -156,24 +156,24 @@ export class Play {
       await this.follow(feed, () => feed.hasEnded || stream.chunks.length > known);
     }
     if (isLeftOpen(stream.end)) return 'open';
-    await this.waitUntil(this.clock.dueAt(stream.end.ms));
+    await this.waitUntil(this.deadlines.dueAt(stream.end.ms));
     return this.finish(stream.end.how === 'reset' || !feed.hasHead ? 'reset' : 'complete', stream.end);
   }
 
   /** Gives an ending if a fault ends the stream. */
   private async cue(cues: readonly Cue[]): Promise<TapeEnding | undefined> {
-    const { clock, player } = this;
+    const { deadlines, player } = this;
     for (let index = 0, cue; (cue = cues[index]); index++) {
       if (isPauseCue(cue)) {
         // The second at one place still happens if the first has ended the response, as Stop does.
         const pauses = [cue];
         for (let next; isPauseCue((next = cues[index + 1])); index++) pauses.push(next);
-        await this.waitUntil(clock.dueAt(cue.ms));
+        await this.waitUntil(deadlines.dueAt(cue.ms));
         if (!this.isGone) await player.pacer!.pause(async () => (this.isGone ? undefined : this.performPauses(pauses)));
-        clock.stall(0);
+        deadlines.stall(0);
       } else if ('fault' in cue) {
         const { fault } = cue;
-        await this.waitUntil(this.clock.dueAt(cue.ms));
+        await this.waitUntil(this.deadlines.dueAt(cue.ms));
         if (this.isGone) return undefined;
         // Another response may have come to it first. A fault that changes the chunks is in the cues already.
         if (['cut', 'truncate', 'stall'].includes(fault.kind) && !player.mayFire(fault)) continue;
@@ -181,12 +181,12 @@ export class Play {
         if (fault.kind === 'cut') return this.finish('reset');
         if (fault.kind === 'truncate') return this.finish('complete');
         if (fault.kind === 'stall' && (fault.forMs ?? Infinity) === Infinity) return 'open';
-        if (fault.kind === 'stall') await this.waitUntil(clock.stall(fault.forMs!));
-        if (fault.kind === 'latency') clock.slowDown(fault);
+        if (fault.kind === 'stall') await this.waitUntil(deadlines.stall(fault.forMs!));
+        if (fault.kind === 'latency') deadlines.slowDown(fault);
       } else if (cue.from) {
         await this.listen(cue);
       } else {
-        await this.waitUntil(clock.chunkDueAt(cue.ms));
+        await this.waitUntil(deadlines.chunkDueAt(cue.ms));
         if (!(await player.mayStep(this))) return undefined;
         index = await this.send(cues, index);
         // A parser that chokes on half an event may hang up. The faults that ended the chunk there have had their effect.
@@ -251,7 +251,7 @@ export class Play {
     await this.listenUntil(() => arrivals.length > this.heard);
     if (this.isGone) return;
     const since = arrivals[this.heard++]!;
-    this.clock.anchor(message.ms, since);
+    this.deadlines.anchor(message.ms, since);
     this.player.tell(this, { type: 'chunk', chunk: message, since });
   }
 

@@ -12,22 +12,22 @@ export class StateHistory {
   readonly changedAt: number[] = [];
   private readonly changes: (readonly PatchOperation[])[] = [];
   private readonly checkpoints: (Json | undefined)[] = [];
-  private draft = new Draft(undefined);
+  private patcher = new Patcher(undefined);
 
   /** Valid until the next change. */
   get latest(): Json | undefined {
-    return this.draft.value;
+    return this.patcher.value;
   }
 
   /** False if a part of the patch did not apply. */
   change(index: number, patch: readonly PatchOperation[]): boolean {
     if (this.changes.length % CHANGES_PER_CHECKPOINT === 0) {
       this.checkpoints.push(this.latest);
-      this.draft = new Draft(this.latest);
+      this.patcher = new Patcher(this.latest);
     }
     this.changedAt.push(index);
     this.changes.push(patch);
-    return this.draft.apply(patch);
+    return this.patcher.apply(patch);
   }
 
   /** The state once the event at `index` has happened. */
@@ -35,17 +35,17 @@ export class StateHistory {
     const last = countUpTo(this.changedAt, index) - 1;
     if (last < 0) return undefined;
     const checkpoint = Math.floor(last / CHANGES_PER_CHECKPOINT);
-    const draft = new Draft(this.checkpoints[checkpoint]);
-    for (const patch of this.changes.slice(checkpoint * CHANGES_PER_CHECKPOINT, last + 1)) draft.apply(patch);
-    return draft.value;
+    const patcher = new Patcher(this.checkpoints[checkpoint]);
+    for (const patch of this.changes.slice(checkpoint * CHANGES_PER_CHECKPOINT, last + 1)) patcher.apply(patch);
+    return patcher.value;
   }
 
   /** Every state in turn, each valid until the next. */
   *all(): Generator<[index: number, state: Json | undefined]> {
-    const draft = new Draft(undefined);
+    const patcher = new Patcher(undefined);
     for (const [position, patch] of this.changes.entries()) {
-      draft.apply(patch);
-      yield [this.changedAt[position]!, draft.value];
+      patcher.apply(patch);
+      yield [this.changedAt[position]!, patcher.value];
     }
   }
 }
@@ -67,7 +67,7 @@ export function keysOf(path: string): string[] {
 }
 
 /** Patches a value without touching the original. It copies a container once, so a growing log stays cheap. */
-class Draft {
+class Patcher {
   private readonly copies = new Set<Container>();
 
   constructor(public value: Json | undefined) {}

@@ -3,7 +3,7 @@ import type { PlacedFault } from './faults.js';
 const DEFAULT_LATENCY_FACTOR = 3;
 
 /** Turns a tape's times into deadlines. Each follows from the last and not from the present, so lateness never adds up. */
-export class Clock {
+export class Deadlines {
   speed = 1;
   private due = performance.now();
   private ms = 0;

@@ -1,5 +1,5 @@
 import type { Clock } from '../base/clock.js';
-import type { Json } from './codec.js';
+import type { Json } from '../format/codec.js';
 
 interface StateEvent {
   type: 'state';

@@ -37,7 +37,7 @@ export const FIREFOX_PREFERENCES = {
 };
 
 /** The browser that clients run in. */
-export class Host {
+export class ClientBrowser {
   readonly isFirefox: boolean;
   private readonly cdp: BrowserCdp;
   private trustsProxies?: Promise<unknown>;
