@@ -1,5 +1,5 @@
-import { editorText, expect, formatAction } from 'playwright-faults';
-import { act, test } from './support.js';
+import { editorText, expect, formatAction, textActions } from 'playwright-faults';
+import { test } from './support.js';
 
 test('formatAction selects whole words, for a key and for a function', async ({ page }) => {
   await page.setContent('<div contenteditable>one two three four</div>');
@@ -12,12 +12,17 @@ test('formatAction selects whole words, for a key and for a function', async ({ 
 });
 
 for (const kind of ['quill', 'tiptap', 'slate']) {
-  test(`formatAction makes its words bold in ${kind}`, async ({ page, origin }) => {
-    await page.goto(`${origin}/${kind}/${crypto.randomUUID()}`);
-    const editor = page.locator('[contenteditable=true]');
-    await act(editor, 'insert', { gap: 0 }, 'one two three four');
-    await formatAction(() => editor, 'ControlOrMeta+b').run(page, { args: { gap: 1, words: 2 } } as any);
-    await expect(editor.locator('strong')).toHaveText('two three');
+  test(`formatAction makes its words bold in ${kind}, right after typing`, async ({ replicas, origin }) => {
+    const editor = (page: any) => page.locator('[contenteditable=true]');
+    const { clients } = await replicas.launch({
+      clients: 1,
+      open: (page, { runId }) => page.goto(`${origin}/${kind}/${runId}`),
+      editor,
+      actions: { insert: textActions(editor).insert, bold: formatAction(editor, 'ControlOrMeta+b') },
+    });
+    await clients[0]!.act('insert', { token: 'one two three four', args: { gap: 0 } });
+    await clients[0]!.act('bold', { args: { gap: 1, words: 2 } });
+    await expect(editor(clients[0]!.page).locator('strong')).toHaveText('two three');
   });
 }
 

@@ -171,3 +171,11 @@ test('runs overlap only where each has an address of its own, and no callback ca
   for (const shared of [{ setup() {} }, { teardown() {} }, { server: {} }])
     expect(widthAfter(shared, ['/docs/abc', 'abc'])).toBe(1);
 });
+
+test('a campaign with no token is warned that it cannot see a lost edit, unless it has a model', async () => {
+  const counter = { initial: 0, actions: { like: { apply: (likes: number) => likes + 1 } } };
+  expect((await search(counter)).warnings).toEqual([expect.stringContaining('No token was ever owed')]);
+  expect((await search({ ...counter, model: { initial: 0, apply: (likes: number) => likes + 1 } })).warnings).toEqual(
+    [],
+  );
+});

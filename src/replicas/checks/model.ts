@@ -72,10 +72,12 @@ class OrderSearch {
 
   async standingOf(edit: Edit, by = this.facts.startOf(edit.segment + 1)): Promise<Standing> {
     const { facts } = this;
-    if (!edit.completed || (edit.refusable && !edit.shownByOther)) return 'inDoubt';
+    // One that arrives late was still in doubt at the end of its own segment.
+    const isShownByOther = !!edit.shownByOther && edit.shownByOther.index < by;
+    if (!edit.completed || (edit.refusable && !isShownByOther)) return 'inDoubt';
     if (!facts.isDisturbed(edit.lane, edit.segment)) return 'certain';
     const shown = edit.shown ?? ((await this.isShownAsPredicted(edit)) ? edit.after[0] : undefined);
-    if (!whyOwed(facts, edit, { shown, by })) return 'inDoubt';
+    if (!whyOwed(facts, edit, { shown, isShownByOther, by })) return 'inDoubt';
     const { excuse, isUnsure } = edit.shown ? tokenTakenBack(facts, edit) : this.takenBackWithoutToken(edit, by);
     return excuse ? 'inDoubt' : isUnsure ? 'unsure' : 'certain';
   }
@@ -233,7 +235,7 @@ class OrderSearch {
   ): Promise<Linearization['verdict']> {
     const edits = [...standings.keys()];
     const history: OrderedOperation<Edit | null, never>[] = edits.map((edit, index) => {
-      const previous = edits.findLastIndex((other, position) => position < index && other.lane === edit.lane);
+      const previous = edits.slice(0, index).findLastIndex(({ lane, tab }) => lane === edit.lane && tab === edit.tab);
       const end = standings.get(edit) === 'inDoubt' ? undefined : 1;
       return { input: edit, start: 0, end, after: previous < 0 ? [] : [previous] };
     });

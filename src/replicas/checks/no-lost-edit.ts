@@ -23,7 +23,9 @@ export const noLostEdit: Check = {
   byDefault: true,
   stages: ['checkpoint'],
   *violations(facts) {
-    const lost = gone(facts).filter((edit) => !wasExcused(edit) && !isIgnored(facts, edit) && !excuseFor(facts, edit));
+    const lost = gone(facts).filter(
+      (edit) => !wasExcused(facts, edit) && !isIgnored(facts, edit) && !excuseFor(facts, edit),
+    );
     for (const edit of lost) yield violationOf(facts, edit, lost);
   },
   waived: (facts) => gone(facts).flatMap((edit) => excuseFor(facts, edit) ?? []),
@@ -35,8 +37,11 @@ function gone(facts: Facts): Edit[] {
 }
 
 /** A checkpoint has passed without it, and nobody has shown it since. */
-function wasExcused({ atCheckpoint, sightings }: Edit): boolean {
-  return atCheckpoint?.isKept === false && sightings.at(-1)!.read.index < atCheckpoint.index;
+function wasExcused(facts: Facts, edit: Edit): boolean {
+  const { atCheckpoint, sightings } = edit;
+  if (atCheckpoint?.isKept !== false || sightings.at(-1)!.read.index >= atCheckpoint.index) return false;
+  // One that could only have been in storage then is still to come.
+  return !(facts.premises.durable && facts.awaitsLoad(edit, atCheckpoint.index));
 }
 
 function excuseFor(facts: Facts, edit: Edit): string | undefined {

@@ -91,7 +91,8 @@ export class Tally {
     const warnings = [
       idle.length > 0 && `${listed(idle.map((name) => `"${name}"`))} never changed the state that \`read\` gives.`,
       this.owedTokens === 0 &&
-        'No token was ever owed, so no lost or doubled edit could be seen by one. Have an action put its `token` into the state.',
+        !spec.model &&
+        'No token was ever owed, so no lost or doubled edit could be seen. Have an action put its `token` into the state, or give a `model`.',
       this.flickers > 0 &&
         `${count(this.flickers, 'edit')} left a page and came back. To fail on that, set \`checks: { noFlicker: true }\`.`,
     ];

@@ -27,6 +27,8 @@ export interface Edit extends Omit<ActionBegan, 'type'> {
   began: Instant;
   /** How many checkpoints had passed before it. */
   segment: number;
+  /** Which of its client's tabs it was made in. */
+  tab: number;
   /** The token that it was given. `token` differs if the app chose another. */
   givenToken: string;
   /** Set once the action has returned, and did not throw. */

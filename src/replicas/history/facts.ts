@@ -33,6 +33,10 @@ export class Lane {
   readError?: string;
   /** Each fault that could touch it, and each time that its page reloaded itself. */
   readonly disturbances: Instant[] = [];
+  /** The index of each event after which its first tab loaded anew. */
+  readonly firstTabLoads: number[] = [];
+  /** The tab in front: 0 for its first, and for a second one the index of the event that opened it. */
+  tab = 0;
   readonly said: { how: 'console' | 'dialog'; text: string; index: number }[] = [];
   stuck?: Instant & { error?: string };
   /** The state of its next read. */
@@ -111,6 +115,12 @@ export class Facts {
     return writes.length > 0 && !exchanges.some(mayBeIts);
   }
 
+  /** Whether an edit's tab had closed by then, with no page loading since that could find the edit in storage. */
+  awaitsLoad({ lane, page, began }: Edit, by = Infinity): boolean {
+    const hasLoaded = this.lane(lane).firstTabLoads.some((index) => index > began.index && index < by);
+    return (this.endedPages.get(page) ?? Infinity) < by && !hasLoaded;
+  }
+
   add(event: Event): void {
     const at = { index: this.length++, t: event.t };
     switch (event.type) {
@@ -119,6 +129,7 @@ export class Facts {
           ...event,
           began: at,
           segment: this.checkpoints.length,
+          tab: this.lane(event.lane).tab,
           givenToken: event.token,
           after: [],
           sharesReads: !!event.isInHalves,
@@ -145,10 +156,14 @@ export class Facts {
       case 'join':
         if (event.isLate) this.lane(event.lane).disturbances.push(at);
         return this.lane(event.lane).traffic.pageBegan(at, 1);
-      case 'unload':
+      case 'unload': {
+        const lane = this.lane(event.lane);
         this.endedPages.set(event.page, at.index);
-        if (event.bySelf) this.lane(event.lane).disturbances.push(at);
-        return this.lane(event.lane).traffic.pageBegan(at, event.tabs);
+        if (event.bySelf) lane.disturbances.push(at);
+        if (event.tabs === 1 && lane.tab === 0) lane.firstTabLoads.push(at.index);
+        lane.tab = event.tabs === 1 ? 0 : lane.tab || at.index;
+        return lane.traffic.pageBegan(at, event.tabs);
+      }
       case 'fault': {
         const { id, fault: kind, disturbs, lasts } = event;
         const healed = lasts ? undefined : at;
@@ -269,6 +284,7 @@ export class Facts {
       edit.mayArriveLate =
         !edit.completed ||
         reads.length === 1 ||
+        this.awaitsLoad(edit) ||
         (this.isDisturbed(edit.lane) && traffic.lacksStream(this.premises.learned.streams)) ||
         traffic.unfinishedWrites.some(
           ({ began, endpoint, isOwn, tokens }) =>

@@ -20,7 +20,7 @@ export function whyOwed(
   if (edit.isInHalves && !edit.completed) return undefined;
   if (edit.settled && edit.settled.index > shown.index) return 'and then said that it was saved';
   if ((facts.endedPages.get(shown.page) ?? Infinity) >= by) return 'and stayed open';
-  return facts.premises.durable ? 'in a durable app' : undefined;
+  return facts.premises.durable && !facts.awaitsLoad(edit, by) ? 'in a durable app' : undefined;
 }
 
 /** Between these two reads of its author's, an edit went from the page. */
