@@ -136,11 +136,12 @@ test('replays to shrink', async ({ browser }) => {
   const minimums = { noDedup: 3, noCatchUp: 2, lastWriterWins: 3 };
   for (const [bug, minimum] of Object.entries(minimums)) {
     const clientBrowser = new ClientBrowser(browser, {});
-    const driver = browserDriver(clientBrowser, { ...list.options({ bug }), clients: 3, graceMs: 200, maxSteps: 40 });
+    const driver = browserDriver(clientBrowser, { ...list.options({ bug }), clients: 3, graceMs: 200, maxSteps: 60 });
     await driver.rehearse();
     for (let seed = 1, shrunk = 0; shrunk < 3; seed++) {
       // With no checkpoint, the failure cannot cut the plan short.
-      const plan = { ...(await driver.generate(await Dice.from(seed), 30)), checkpoints: [] };
+      const drawn = await driver.generate(await Dice.from(seed), 30);
+      const plan = { ...drawn, steps: drawn.steps.slice(0, 40), checkpoints: [] };
       const found = plan.steps.length === 40 ? await driver.run(plan, { purpose: 'search' }) : undefined;
       if (found?.verdict !== 'fail' || found.failure.check === 'stillSyncs') continue;
       let replays = 0;
@@ -152,6 +153,7 @@ test('replays to shrink', async ({ browser }) => {
         ignore: () => false,
       });
       table.push([bug, replays, failed.plan.steps.length, minimum]);
+      console.log(`${bug}, seed ${seed}: ${replays} replays`);
       shrunk++;
     }
     await driver.close();

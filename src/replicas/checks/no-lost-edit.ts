@@ -41,7 +41,7 @@ function wasExcused(facts: Facts, edit: Edit): boolean {
   const { atCheckpoint, sightings } = edit;
   if (atCheckpoint?.isKept !== false || sightings.at(-1)!.read.index >= atCheckpoint.index) return false;
   // One that could only have been in storage then is still to come.
-  return !(facts.premises.durable && facts.awaitsLoad(edit, atCheckpoint.index));
+  return !(facts.premises.durable && !edit.shownByOther && facts.awaitsLoad(edit, atCheckpoint.index));
 }
 
 function excuseFor(facts: Facts, edit: Edit): string | undefined {
